@@ -1,4 +1,4 @@
-//! Labels on a model's own words, by fixed rules. `docs/labels.md` states each rule and what it misses.
+//! Labels on a model's own words, by fixed rules. `docs/reference/labels.md` states each rule and what it misses.
 
 mod cadence;
 mod fee;

@@ -1,4 +1,4 @@
-"""Calibrate the default profile and the 21-day scenario to the real market. See docs/calibration.md."""
+"""Calibrate the default profile and the 21-day scenario to the real market. See docs/concepts/calibration.md."""
 
 import argparse
 import sys

@@ -1,4 +1,4 @@
-"""The real market's figures. docs/calibration.md gives the source of each."""
+"""The real market's figures. docs/concepts/calibration.md gives the source of each."""
 
 DECISIONS = 7_500_000
 TRADES = 300_000

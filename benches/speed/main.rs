@@ -1,4 +1,4 @@
-//! Speed and memory as ratios, each beside its target. `docs/performance.md` gives the method.
+//! Speed and memory as ratios, each beside its target. `docs/reference/performance.md` gives the method.
 //!
 //! Exits with 1 if a target is missed, and with 2 if something could not be measured.
 

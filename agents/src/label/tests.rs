@@ -75,7 +75,7 @@ fn the_manual_gives_the_scores_on_held_out_notes() {
         format!("| `{label}` | {} | {} | {} |\n", count(true, true), count(true, false), count(false, true))
     });
     let table = String::from_iter(rows);
-    assert!(include_str!("../../../docs/labels.md").replace('\r', "").contains(&table), "{table}");
+    assert!(include_str!("../../../docs/reference/labels.md").replace('\r', "").contains(&table), "{table}");
 }
 
 #[test]

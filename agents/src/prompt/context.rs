@@ -1,4 +1,4 @@
-//! The variables that a template sees. Their names are public: each is listed in `docs/prompts.md`.
+//! The variables that a template sees. Their names are public: each is listed in `docs/reference/prompts.md`.
 
 use prelaunch_core::{Action, Share, Slider, Time, TokenId};
 use prelaunch_market::{Position, QuoteSheet, Remembered, Snapshot, Stage, Standing};

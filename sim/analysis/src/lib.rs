@@ -1,7 +1,7 @@
 //! Internal to prelaunch: metrics folded from events, and paired statistics.
 //!
 //! A [`Meter`] turns one run's events into [`Measures`], and [`compare`] judges the measures of variants that
-//! ran on the same seeds. `docs/metrics.md` has the definitions.
+//! ran on the same seeds. `docs/reference/metrics.md` has the definitions.
 
 mod comparison;
 mod labels;

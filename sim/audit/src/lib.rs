@@ -1,6 +1,6 @@
 //! Internal to prelaunch: a second, plain derivation of a stored run's results.
 //!
-//! It follows `docs/market.md` and `docs/metrics.md`, and is worth something only while it shares no code with what
+//! It follows `docs/concepts/market.md` and `docs/reference/metrics.md`, and is worth something only while it shares no code with what
 //! it checks. So it repeats on purpose what `sim/pool`, `sim/market`, `sim/engine` and `sim/analysis` do, in the
 //! simplest way that is fast enough. When a rule changes, change it here from the docs, and not by copying.
 
@@ -33,7 +33,7 @@ pub use sample::SampledDecision;
 
 const FORMAT: u32 = 1;
 
-/// What `audit --json` prints. `docs/audit.md` describes its fields.
+/// What `audit --json` prints. `docs/reference/audit.md` describes its fields.
 #[derive(Debug, Serialize)]
 pub struct Audit {
     pub format: u32,

@@ -1,4 +1,4 @@
-//! The metrics of `docs/metrics.md`, for the run and each window, and in each for the market and each cohort.
+//! The metrics of `docs/reference/metrics.md`, for the run and each window, and in each for the market and each cohort.
 
 mod herding;
 mod rushes;

@@ -182,7 +182,7 @@ def test_an_interrupted_sweep_goes_on(files, done_there):
 
 @pytest.mark.filterwarnings("ignore::prelaunch.PrelaunchWarning")
 def test_the_manuals_example_works(done_there):
-    follow("docs/sweeps.md", {"ray://head:10001": ADDRESS})
+    follow("docs/reference/sweeps.md", {"ray://head:10001": ADDRESS})
     assert done_there == [120]
     assert Path("output/steps/manifest.json").exists()
 

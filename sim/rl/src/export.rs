@@ -1,4 +1,4 @@
-//! Stored runs as data sets. `docs/datasets.md` describes them.
+//! Stored runs as data sets. `docs/reference/datasets.md` describes them.
 //!
 //! One run is open at a time, and its rows go to disk as they are made.
 

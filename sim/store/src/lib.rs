@@ -1,6 +1,6 @@
 //! Internal to prelaunch: result folders, format versions and the file of events.
 //!
-//! Every file appears whole or not at all, and names its format version. `docs/formats.md` describes them.
+//! Every file appears whole or not at all, and names its format version. `docs/reference/formats.md` describes them.
 
 mod atomic;
 mod document;

@@ -25,7 +25,7 @@ fn paths(value: &Value, path: &str) -> BTreeSet<String> {
 
 #[test]
 fn the_manual_names_every_variable_and_no_other() {
-    let manual = include_str!("../../../../docs/prompts.md");
+    let manual = include_str!("../../../../docs/reference/prompts.md");
     let (_, variables) = manual.split_once("\n## Variables\n").unwrap();
     let (variables, rest) = variables.split_once("\n## ").unwrap();
     let (mut named, mut owner) = (BTreeSet::new(), String::new());

@@ -1,8 +1,8 @@
-//! Past each limit of `docs/limits.md`, a refusal that gives the number. The size of a reply is in `servers.rs`.
+//! Past each limit of `docs/reference/limits.md`, a refusal that gives the number. The size of a reply is in `servers.rs`.
 
 use crate::harness::{Project, Server};
 
-const MANUAL: &str = include_str!("../../../../docs/limits.md");
+const MANUAL: &str = include_str!("../../../../docs/reference/limits.md");
 const SCENARIO: &str = "duration = '1h'
 cohort.pilot = { vaults = 1, agent = 'llm', prompt = '0.md' }
 model.local = { url = 'http://127.0.0.1:9', name = 'none' }

@@ -34,7 +34,7 @@ const UNREAD: &str =
 
 const SIMULATED: &str = "\
 The market is simulated. A name that ends in `_wei` is an exact decimal string. Train and test share no seed. Every column
-is described in prelaunch's `docs/datasets.md`.";
+is described in prelaunch's `docs/reference/datasets.md`.";
 
 /// JSON Lines have no schema, and a reader that guesses one from the first rows fails at a later label or argument.
 pub(super) fn features(row: &Row<'_>) -> String {

@@ -37,7 +37,7 @@ named_enum! {
     }
 }
 
-/// `docs/datasets.md` describes each. An empty list or a `None` takes the format's default.
+/// `docs/reference/datasets.md` describes each. An empty list or a `None` takes the format's default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ExportOptions {

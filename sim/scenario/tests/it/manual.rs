@@ -1,10 +1,10 @@
-//! Holds `docs/scenarios.md` to what the reader does.
+//! Holds `docs/reference/scenarios.md` to what the reader does.
 
 use std::collections::BTreeSet;
 
 use crate::{every_key, study};
 
-const MANUAL: &str = include_str!("../../../../docs/scenarios.md");
+const MANUAL: &str = include_str!("../../../../docs/reference/scenarios.md");
 
 #[test]
 fn its_examples_load_together_without_a_warning() {

@@ -108,7 +108,7 @@ pub fn export(args: &ExportArgs, out: &mut dyn Write) -> Result<(), Failure> {
         Format::Minari => {
             return Err(Failure::Input(
                 "only the Python package writes Minari data sets. Install it with its `minari` extra, as \
-                 docs/python.md says, and give this command to the `prelaunch` that comes with it"
+                 docs/reference/python.md says, and give this command to the `prelaunch` that comes with it"
                     .to_owned(),
             ));
         }

@@ -14,7 +14,7 @@ use crate::setup::{Project, Setup};
 use crate::{Error, Options};
 
 /// The half-width of a fitted comparison's 95% interval, times the root of the replies for each variant.
-/// They are from the study in `docs/fitting.md`.
+/// They are from the study in `docs/concepts/fitting.md`.
 const FITTED_HALF_WIDTHS: [(Metric, f64); 3] =
     [(Metric::Paralysis, 1.2), (Metric::CapitalDeployment, 4.6), (Metric::Herding, 5.3)];
 /// So many pairs that the test is a normal one, as that of a fit to many replies is.

@@ -96,10 +96,10 @@ fn tools_and_outcomes_are_named_as_everywhere_else() {
 
 #[test]
 fn the_manual_names_every_column_and_kind() {
-    let manual = include_str!("../../../../../docs/formats.md");
+    let manual = include_str!("../../../../../docs/reference/formats.md");
     let columns: Vec<_> = Batch::default().columns().iter().map(|column| column.name()).collect();
     for name in Kind::ALL.iter().map(|kind| kind.name()).chain(columns) {
-        assert!(manual.contains(&format!("`{name}`")), "docs/formats.md lacks `{name}`");
+        assert!(manual.contains(&format!("`{name}`")), "docs/reference/formats.md lacks `{name}`");
     }
 }
 
