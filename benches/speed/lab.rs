@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use prelaunch_runner::internal::StoredRun;
+use prelaunch_results::StoredRun;
 use prelaunch_runner::{Chain, Comparison, Options, Summary};
 use prelaunch_scenario::{Scenario, Study, Trace};
 use serde::{Deserialize, Serialize};

@@ -8,12 +8,11 @@ mod market;
 mod rule;
 
 use clap::Parser;
+use market::Result;
 use prelaunch_analysis::{ALPHA, Measures, PairedT, Spread, paired_t};
 use prelaunch_core::Metric;
-use prelaunch_runner::internal::Fits;
-use prelaunch_runner::internal::{Project, Setup};
-
-use market::Result;
+use prelaunch_project::{Project, Setup};
+use prelaunch_study::Fits;
 use rule::Rule;
 
 const SEEDS: usize = 8;

@@ -5,11 +5,12 @@ use std::fmt::Write;
 
 use prelaunch_analysis::Measures;
 use prelaunch_core::{Action, Event, Purpose, Stream, Time};
+use prelaunch_drive::{NoHost, Simulation};
 use prelaunch_engine::{Host, Poll, Stop, Ticket};
 use prelaunch_market::World;
-use prelaunch_runner::internal::Fits;
-use prelaunch_runner::internal::{NoHost, Project, Setup, Simulation};
+use prelaunch_project::{Project, Setup};
 use prelaunch_runner::{Chain, Options};
+use prelaunch_study::Fits;
 
 use crate::rule::Rule;
 

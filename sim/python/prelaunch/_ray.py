@@ -37,7 +37,7 @@ class Cluster:
         if ray.is_initialized() and self.address not in ("auto", ray.get_runtime_context().gcs_address):
             raise InputError('this process is connected to Ray already. Use that cluster with `ray="auto"`')
 
-    def fulfil(self, orders: list[_native.Order]) -> None:
+    def fulfil(self, orders: list[_native.RemoteRun]) -> None:
         """Leaves undone only the runs that the caller must do itself."""
         if not orders:
             return
@@ -75,11 +75,11 @@ class _Seat:
     """A worker, and the run that it has. It gets none until it has answered, so no run waits for a machine."""
 
     actor: Any
-    run: tuple[_native.Order, _native.Delivery] | None = None
+    run: tuple[_native.RemoteRun, _native.Download] | None = None
 
 
 class _Pool:
-    def __init__(self, orders: list[_native.Order], jobs: int | None) -> None:
+    def __init__(self, orders: list[_native.RemoteRun], jobs: int | None) -> None:
         self._orders, self._jobs = deque(orders), jobs
         self._actor_class = ray.remote(num_cpus=1)(Worker)
         # By the call that each is answering.
@@ -148,10 +148,10 @@ class _Pool:
         if not self._orders:
             return None
         order = self._orders.popleft()
-        parcel, delivery = order.open()
-        seat.run = order, delivery
+        bundle, download = order.open()
+        seat.run = order, download
         names = {model: path.name for model, path in order.replies.items()}
-        call: Ref = seat.actor.start.remote(parcel, BATCH_BYTES, names, *map(self._shipped, order.replies.values()))
+        call: Ref = seat.actor.start.remote(bundle, BATCH_BYTES, names, *map(self._shipped, order.replies.values()))
         return call
 
     def _shipped(self, path: Path) -> Ref:
@@ -161,7 +161,7 @@ class _Pool:
 
     def _receive(self, seat: _Seat, batch: Batch) -> "Ref | None":
         assert seat.run
-        order, delivery = seat.run
+        order, download = seat.run
         for warning in batch.warnings:
             self._say(warning)
         # The sweep's own pass can ask a model for a reply that the file lacks, and stores a bug as a failed run.
@@ -169,11 +169,11 @@ class _Pool:
             self._lose(seat, batch.error)
             return None
         for name, piece in batch.pieces:
-            delivery.append(name, piece)
+            download.append(name, piece)
         if not batch.last:
             call: Ref = seat.actor.more.remote()
             return call
-        delivery.finish()
+        download.finish()
         seat.run = None
         return self._assign(seat)
 
@@ -183,8 +183,8 @@ class _Pool:
             if self._false_starts >= ATTEMPTS * len(self._seats) and not self._running():
                 raise UnfinishedError(f"no worker could start. Is prelaunch installed on every machine? {error}")
             return
-        order, delivery = seat.run
-        delivery.abandon()
+        order, download = seat.run
+        download.abandon()
         self._failures[order.folder] += 1
         if self._failures[order.folder] < ATTEMPTS:
             self._orders.append(order)

@@ -28,16 +28,16 @@ class Worker:
     def version(self) -> str:
         return _native.VERSION
 
-    def start(self, parcel: str, batch_bytes: int, replies: dict[str, str], *contents: bytes) -> Batch:
+    def start(self, bundle: str, batch_bytes: int, replies: dict[str, str], *contents: bytes) -> Batch:
         """`replies` has, for each model, the name of its file of replies, and `contents` has those files."""
-        self._batches = _run(parcel, batch_bytes, replies, contents)
+        self._batches = _run(bundle, batch_bytes, replies, contents)
         return self.more()
 
     def more(self) -> Batch:
         return next(self._batches)
 
 
-def _run(parcel: str, batch_bytes: int, replies: dict[str, str], contents: tuple[bytes, ...]) -> Iterator[Batch]:
+def _run(bundle: str, batch_bytes: int, replies: dict[str, str], contents: tuple[bytes, ...]) -> Iterator[Batch]:
     batch, room = Batch(), batch_bytes
     with tempfile.TemporaryDirectory(prefix="prelaunch-") as scratch:
         # The ending says whether a file is compressed.
@@ -47,7 +47,7 @@ def _run(parcel: str, batch_bytes: int, replies: dict[str, str], contents: tuple
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", PrelaunchWarning)
             try:
-                files = _native.run_parcel(parcel, scratch, copies)
+                files = _native.run_bundle(bundle, scratch, copies)
             except Error as error:
                 files, batch.error = [], error
         batch.warnings = [str(warning.message) for warning in caught if warning.category is PrelaunchWarning]

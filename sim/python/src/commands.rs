@@ -82,12 +82,10 @@ fn sweep(
 ) -> PyResult<(Stored, String)> {
     let mut selection = Selection::default();
     (selection.only, selection.shard) = (only, shard.map(str::parse).transpose().map_err(to_python)?);
-    let is_local = cluster.is_none();
+    let has_cluster = cluster.is_some();
     supervise(py, request.options()?, cluster, move |options, offer| {
-        let finished = match is_local {
-            true => prelaunch_runner::sweep(&request.scenario, &selection, options),
-            false => prelaunch_runner::internal::remote::sweep(&request.scenario, &selection, options, offer),
-        }?;
+        let finished =
+            prelaunch_study::sweep(&request.scenario, &selection, options, has_cluster.then_some(offer))?;
         let (invalid, table) = (finished.result.invalid_because(), finished.result.table());
         Ok((Stored::new(finished, invalid, options), columns(table).to_string()))
     })

@@ -4,27 +4,26 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use prelaunch_runner::Options;
-use prelaunch_runner::internal::remote;
 use pyo3::prelude::*;
 
 use crate::error::{input, to_python};
 use crate::supervise::supervise;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<Order>()?;
-    module.add_class::<Delivery>()?;
-    module.add_function(wrap_pyfunction!(run_parcel, module)?)
+    module.add_class::<RemoteRun>()?;
+    module.add_class::<Download>()?;
+    module.add_function(wrap_pyfunction!(run_bundle, module)?)
 }
 
 #[pyclass(frozen, module = "prelaunch._native")]
-pub struct Order(pub remote::Order);
+pub struct RemoteRun(pub prelaunch_drive::RemoteRun);
 
 /// Empty once it is closed.
 #[pyclass(module = "prelaunch._native")]
-struct Delivery(Option<remote::Delivery>);
+struct Download(Option<prelaunch_drive::Download>);
 
 #[pymethods]
-impl Order {
+impl RemoteRun {
     #[getter]
     fn folder(&self) -> PathBuf {
         self.0.folder().to_owned()
@@ -35,22 +34,22 @@ impl Order {
         self.0.replies()
     }
 
-    /// The parcel is JSON.
-    fn open(&self, py: Python<'_>) -> PyResult<(String, Delivery)> {
-        let (parcel, delivery) = py.detach(|| self.0.open()).map_err(to_python)?;
-        Ok((serde_json::to_string(&parcel).expect("a parcel has string keys"), Delivery(Some(delivery))))
+    /// The bundle is JSON.
+    fn open(&self, py: Python<'_>) -> PyResult<(String, Download)> {
+        let (bundle, download) = py.detach(|| self.0.open()).map_err(to_python)?;
+        Ok((serde_json::to_string(&bundle).expect("a bundle has string keys"), Download(Some(download))))
     }
 }
 
 #[pymethods]
-impl Delivery {
+impl Download {
     fn append(&mut self, py: Python<'_>, name: &str, piece: &[u8]) -> PyResult<()> {
-        let delivery = self.0.as_mut().ok_or_else(|| input("the delivery is closed"))?;
-        py.detach(|| delivery.append(name, piece)).map_err(to_python)
+        let download = self.0.as_mut().ok_or_else(|| input("the download is closed"))?;
+        py.detach(|| download.append(name, piece)).map_err(to_python)
     }
 
     fn finish(&mut self, py: Python<'_>) -> PyResult<()> {
-        py.detach(|| self.0.take().map_or(Ok(()), remote::Delivery::finish)).map_err(to_python)
+        py.detach(|| self.0.take().map_or(Ok(()), prelaunch_drive::Download::finish)).map_err(to_python)
     }
 
     /// Frees the folder now: a traceback can keep this object alive for long.
@@ -60,12 +59,12 @@ impl Delivery {
 }
 
 #[pyfunction]
-fn run_parcel(
+fn run_bundle(
     py: Python<'_>,
-    parcel: &str,
+    bundle: &str,
     scratch: PathBuf,
     replies: BTreeMap<String, PathBuf>,
 ) -> PyResult<Vec<PathBuf>> {
-    let parcel: remote::Parcel = serde_json::from_str(parcel).map_err(input)?;
-    supervise(py, Options::default(), None, move |options, _| parcel.run(&scratch, &replies, options))
+    let bundle: prelaunch_drive::RunBundle = serde_json::from_str(bundle).map_err(input)?;
+    supervise(py, Options::default(), None, move |options, _| bundle.run(&scratch, &replies, options))
 }

@@ -7,12 +7,11 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
 use std::time::Duration;
 
-use prelaunch_runner::internal::remote;
 use prelaunch_runner::{Error, Options, Update};
 use pyo3::prelude::*;
 
 use crate::error::{to_python, warn};
-use crate::remote::Order;
+use crate::remote::RemoteRun;
 
 /// How long Ctrl-C can go unnoticed.
 const PATIENCE: Duration = Duration::from_millis(50);
@@ -22,11 +21,11 @@ const STACK_BYTES: usize = 8 << 20;
 enum News<T> {
     Warning(String),
     /// The command goes on once the sender is dropped.
-    Orders(Vec<remote::Order>, Sender<()>),
+    RemoteRuns(Vec<prelaunch_drive::RemoteRun>, Sender<()>),
     Done(thread::Result<Result<T, Error>>),
 }
 
-/// Gives what `command` gives. It may offer runs to `cluster`, a Python function of a list of [`Order`]s.
+/// Gives what `command` gives. It may offer runs to `cluster`, a Python function of a list of [`RemoteRun`]s.
 ///
 /// After an exception on the caller's thread, the command is stopped and waited for, so that the replies in flight
 /// are stored and the folder is free. A second Ctrl-C leaves it to end by itself.
@@ -34,7 +33,7 @@ pub fn supervise<T: Send + 'static>(
     py: Python<'_>,
     mut options: Options,
     cluster: Option<&Bound<'_, PyAny>>,
-    command: impl FnOnce(&Options, &dyn Fn(Vec<remote::Order>)) -> Result<T, Error> + Send + 'static,
+    command: impl FnOnce(&Options, &dyn Fn(Vec<prelaunch_drive::RemoteRun>)) -> Result<T, Error> + Send + 'static,
 ) -> PyResult<T> {
     let (sender, mut news) = channel();
     let stop = Arc::clone(&options.stop);
@@ -42,7 +41,7 @@ pub fn supervise<T: Send + 'static>(
     thread::Builder::new().name("prelaunch".into()).stack_size(STACK_BYTES).spawn(move || {
         let offer = |orders| {
             let (done, wait) = channel();
-            _ = sender.send(News::Orders(orders, done));
+            _ = sender.send(News::RemoteRuns(orders, done));
             _ = wait.recv();
             leave_if(&options.stop);
         };
@@ -60,8 +59,8 @@ pub fn supervise<T: Send + 'static>(
                 return outcome.unwrap_or_else(|bug| resume_unwind(bug)).map_err(to_python);
             }
             Ok(News::Warning(warning)) => warn(py, &warning).map_err(stopping),
-            Ok(News::Orders(orders, _done)) => {
-                let orders: Vec<Order> = orders.into_iter().map(Order).collect();
+            Ok(News::RemoteRuns(orders, _done)) => {
+                let orders: Vec<RemoteRun> = orders.into_iter().map(RemoteRun).collect();
                 cluster.map(|cluster| cluster.call1((orders,))).transpose().map(drop).map_err(stopping)
             }
             Err(interrupt) => Err(stopping(interrupt)),

@@ -11,8 +11,7 @@ use std::path::Path;
 
 use prelaunch_analysis::Effect;
 use prelaunch_core::{Label, Metric, Span};
-use prelaunch_runner::internal::StoredRun;
-use prelaunch_runner::{Comparison, RunEntry};
+use prelaunch_results::{Comparison, RunEntry, StoredRun};
 
 pub use self::diff::Diff;
 

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use prelaunch_runner::{AgentSource, Chain};
+use prelaunch_project::Chain;
+use prelaunch_results::AgentSource;
 
 use crate::figures::{count, grouped};
 use crate::page::Block;

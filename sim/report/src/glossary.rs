@@ -1,7 +1,7 @@
 //! The metrics and labels in plain words.
 
 use prelaunch_core::{Label, Metric};
-use prelaunch_runner::Measure;
+use prelaunch_fit::Measure;
 
 use crate::chart::Axis;
 use crate::figures::Unit::{self, Eth, Hours, Plain, Share, Times};

@@ -18,8 +18,8 @@ mod sweep;
 
 use std::path::Path;
 
-use prelaunch_runner::Error;
-use prelaunch_runner::internal::StoredResult;
+use prelaunch_project::Error;
+use prelaunch_results::StoredResult;
 use prelaunch_store::{StoreError, write_atomically};
 
 /// A report's name in its result folder.

@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::iter::zip;
 
 use prelaunch_core::{Label, Span};
-use prelaunch_runner::{ExampleReply, Gradient, Measure, Probe, ProbedPrompt, State};
+use prelaunch_fit::{Gradient, Measure, State};
+use prelaunch_results::{ExampleReply, Probe, ProbedPrompt};
 
 use crate::chart::{Axis, Plot};
 use crate::comparison::Diff;

@@ -4,8 +4,8 @@ mod market;
 mod vaults;
 
 use prelaunch_core::{Metric, Span};
-use prelaunch_runner::internal::StoredRun;
-use prelaunch_runner::{Error, Summary};
+use prelaunch_project::Error;
+use prelaunch_results::{StoredRun, Summary};
 
 use crate::evidence;
 use crate::figures::{Unit, count, grouped};

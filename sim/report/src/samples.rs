@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use prelaunch_analysis::timeline::{Cascade, Timeline};
 use prelaunch_core::{Label, Metric};
-use prelaunch_runner::internal::StoredRun;
+use prelaunch_results::StoredRun;
 use serde::Serialize;
 
 use self::search::{Found, Topic};

@@ -2,7 +2,7 @@
 
 mod grid;
 
-use prelaunch_runner::{Rank, RankOrder, Setting, Sweep};
+use prelaunch_results::{Rank, RankOrder, Setting, Sweep};
 
 use crate::chart::{Estimate, Intervals};
 use crate::evidence;

@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use prelaunch_core::{Action, Share, Side, Trade, Wei, Words};
 use prelaunch_market::Snapshot;
-use prelaunch_runner::Error;
-use prelaunch_runner::internal::{Setup, input_error};
+use prelaunch_project::{Error, Setup};
 use prelaunch_scenario::{
     Agent, AmountUnit, Model, ModelAgent, OwnTools, ReplyMode, Scenario, TokenLimitField, ToolMeaning,
     Variant, Wording,
@@ -68,7 +67,7 @@ pub fn as_response(completion: &Value) -> Result<Value, Error> {
         Value::Array(items) if items.last().is_some_and(is_call) => said(&completion.to_string()),
         Value::Array(items) if items.last().is_some_and(is_message) => items[items.len() - 1].clone(),
         _ => {
-            return Err(input_error(
+            return Err(Error::input(
                 "a completion must be text, an assistant's message, a list of messages, or a tool call with \
                  `name` and `arguments`",
             ));

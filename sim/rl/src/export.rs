@@ -24,19 +24,19 @@ use std::collections::BTreeMap;
 use std::iter::zip;
 use std::path::Path;
 
-use prelaunch_runner::internal::{StoredRun, input_error};
-use prelaunch_runner::{Error, Update, VERSION};
+use manifest::{FORMAT, MANIFEST};
+use prelaunch_project::{Error, Update};
+use prelaunch_results::{StoredRun, VERSION};
 use prelaunch_scenario::AgentKind;
 use prelaunch_store::{read_document, write_atomically};
-
-pub use manifest::{Estimate, Manifest, RunEntry, ShardEntry};
-use manifest::{FORMAT, MANIFEST};
-pub use options::{DatasetFormat, ExportOptions, OutcomeKind, Split};
 use sample::Sample;
 use shards::Shards;
 use sources::Source;
 use staging::Staging;
 use walk::{Pass, Sink};
+
+pub use manifest::{Estimate, Manifest, RunEntry, ShardEntry};
+pub use options::{DatasetFormat, ExportOptions, OutcomeKind, Split};
 
 use crate::observation::Observer;
 
@@ -87,7 +87,7 @@ impl Export {
         let left_out = self.left_out_warning(left_out);
         let Some((shards, features)) = shards.finish()? else {
             let why = left_out.as_deref().unwrap_or("chance left none of the decisions");
-            return Err(input_error(format!("there is no row to export: {why}. Export more decisions")));
+            return Err(Error::input(format!("there is no row to export: {why}. Export more decisions")));
         };
         let mut manifest = self.manifest(shards, &agents)?;
         manifest.warnings.extend(left_out);

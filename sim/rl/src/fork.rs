@@ -9,8 +9,8 @@ use std::path::Path;
 use prelaunch_core::{Action, Answer, Decision, Event, EventKind, Outcome, QuoteLabel, Span, Time};
 use prelaunch_engine::{Engine, Host, Policy, Poll, Stop, Ticket};
 use prelaunch_market::{Snapshot, World};
-use prelaunch_runner::Error;
-use prelaunch_runner::internal::{Asker, Setup, StoredRun, input_error};
+use prelaunch_project::{Asker, Error, Setup};
+use prelaunch_results::StoredRun;
 use prelaunch_scenario::{AgentKind, Scenario};
 use serde_json::Value;
 
@@ -77,7 +77,7 @@ pub(crate) fn horizon_end(scenario: &Scenario, poll: Time, horizon: Span) -> (Ti
 pub(crate) fn check_horizon(scenario: &Scenario, horizon: Span) -> Result<(), Error> {
     let longest = Span(scenario.timing.delay_max.0 + scenario.timing.block.0);
     if horizon < longest {
-        return Err(input_error(format!(
+        return Err(Error::input(format!(
             "a horizon of {horizon} may end before the trade does. Give at least {longest}"
         )));
     }
@@ -117,8 +117,9 @@ impl Forks {
     pub fn at(&mut self, vault: &str, number: u32) -> Result<Fork<'_>, Error> {
         let (scenario, folder) = (&self.run.scenario, self.run.folder.display());
         let id = scenario.vault_named(vault);
-        let id = id.ok_or_else(|| input_error(format!("{folder} has no vault {vault:?}")))?;
-        let absent = |why: &str| input_error(format!("{vault} made no decision {number} in {folder}: {why}"));
+        let id = id.ok_or_else(|| Error::input(format!("{folder} has no vault {vault:?}")))?;
+        let absent =
+            |why: &str| Error::input(format!("{vault} made no decision {number} in {folder}: {why}"));
         if number >= rounds(scenario) {
             return Err(absent(&format!("the run's polls go from 0 to {}", rounds(scenario) - 1)));
         }
@@ -193,7 +194,7 @@ impl State {
         forked: Option<Ticket>,
     ) -> Result<Follower<'_>, Error> {
         let mut follower = Follower { ledger: &mut self.ledger, forked, polled: None, decision: None };
-        while let Stop::Waiting(ticket) = self.engine.advance(&mut follower, until)?
+        while let Stop::Waiting(ticket) = self.engine.advance(&mut follower, until).map_err(Error::bug)?
             && Some(ticket) != forked
         {
             let holds = forked.is_some_and(|forked| forked.vault == ticket.vault && forked < ticket);

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use prelaunch_core::{Digest, Event, Time};
+use prelaunch_drive::Simulation;
 use prelaunch_engine::{Engine, Host, Poll, Stop, Ticket};
 use prelaunch_market::{Snapshot, World};
-use prelaunch_runner::internal::{Asker, Replies, Setup, Simulation, StoredRun, input_error};
-use prelaunch_runner::{Chain, Error, VERSION};
+use prelaunch_project::{Asker, Chain, Error, Setup};
+use prelaunch_results::{Replies, StoredRun, VERSION};
 
 pub(crate) type Events = Box<dyn Iterator<Item = Result<Event, Error>>>;
 
@@ -58,7 +59,7 @@ impl Rerun {
             digest: Digest::default(),
             asked: BTreeMap::new(),
             stored_digest: run.summary.digest.clone(),
-            differs: input_error(format!(
+            differs: Error::input(format!(
                 "a repeat of {} does not give its stored digest. {cause}",
                 run.folder.display()
             )),
@@ -69,7 +70,7 @@ impl Rerun {
     pub fn advance(&mut self, until: Time, mut show: impl FnMut(&Event, &World)) -> Result<Stop, Error> {
         loop {
             let mut host = Watch { digest: &mut self.digest, asked: &mut self.asked, show: &mut show };
-            match self.engine.advance(&mut host, until)? {
+            match self.engine.advance(&mut host, until).map_err(Error::bug)? {
                 Stop::Waiting(ticket) => self.answer(ticket)?,
                 Stop::Finished if self.digest.value() != self.stored_digest => {
                     return Err(self.differs.clone());

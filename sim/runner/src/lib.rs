@@ -16,74 +16,42 @@
 //! What this page lists keeps working in later releases. Structs gain fields and enums gain variants, so build
 //! the first from `Default` and match the second with a wildcard.
 
-mod asker;
-mod asking;
-mod automation;
-mod batch;
+mod check;
 mod compare;
-mod error;
-mod fitting;
-mod options;
-mod parallel;
-mod prompting;
-mod replay;
+mod export;
+mod fit;
+mod init;
+mod label;
+mod merge;
+mod plan;
+mod probe;
+mod prompt;
 mod run;
-mod session;
-mod setup;
-mod simulation;
-mod sinks;
-mod stored;
-mod summary;
+mod sweep;
 mod trace;
 mod validate;
-mod viewing;
 
-pub use automation::{
-    Axis, Estimate, Rank, RankOrder, RunStatus, Selection, Setting, Shard, Sweep, SweepRun, merge, sweep,
-};
-pub use automation::{Bound, GateResult, GateVerdict};
-pub use automation::{CaseKind, CaseOutcome, Check, CheckCase, CheckMode, MovedMetric, ScenarioCheck, check};
-pub use automation::{ExportFormat, Exported, export, init};
-pub use compare::{Comparison, RunEntry, compare};
-pub use error::{Error, ErrorKind};
-pub use fitting::{
+pub use check::{CaseKind, CaseOutcome, Check, CheckCase, CheckMode, MovedMetric, ScenarioCheck, check};
+pub use compare::{Bound, Comparison, Effect, GateResult, GateVerdict, RunEntry, Verdict, compare};
+pub use export::{ExportFormat, Exported, export};
+pub use fit::{Fit, FitChange, FitSummary, Gain, Score, Targets, WeightChange, fit};
+pub use init::init;
+pub use label::{LabelQuery, LabelRow, Labelling, label};
+pub use merge::merge;
+pub use plan::{BudgetOutlook, BudgetPlan, DetectableEffect, ModelPlan, Plan, PlanQuery, Trial, plan};
+pub use prelaunch_core::Metric;
+pub use prelaunch_project::{Chain, Error, ErrorKind, Options, Update};
+pub use prelaunch_results::{Finished, VERSION};
+pub use probe::{
     Difference, ExampleReply, Gradient, Measure, Probe, ProbedPrompt, Rates, State, StateRates, Trend, probe,
 };
-pub use fitting::{Fit, FitChange, FitSummary, Gain, Score, Targets, WeightChange, fit};
-pub use options::{Chain, Options, Update};
-pub use prelaunch_analysis::{Effect, Measures, Verdict};
-pub use prelaunch_core::Metric;
-pub use prompting::{BudgetOutlook, BudgetPlan, DetectableEffect, ModelPlan, Plan, PlanQuery, Trial, plan};
-pub use prompting::{LabelQuery, LabelRow, Labelling, PromptDiff, PromptQuery, PromptView, label, prompt};
-pub use run::{Finished, run};
-pub use summary::{AgentSource, Summary};
+pub use prompt::{PromptDiff, PromptQuery, PromptView, prompt};
+pub use run::{AgentSource, Measures, Summary, run};
+pub use sweep::{
+    Axis, Estimate, Rank, RankOrder, RunStatus, Selection, Setting, Shard, Sweep, SweepRun, sweep,
+};
 pub use trace::{TraceRow, trace};
 pub use validate::{Validation, validate};
 
-/// The release, then `+` and a fingerprint of the sources.
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("PRELAUNCH_BUILD"));
-
 /// The terms of the Uniswap PoolManager, which is compiled into this library.
 pub const LICENCE_NOTICE: &str = prelaunch_chain::LICENCE_NOTICE;
-
-/// For this repository's own tests, benchmarks and bindings. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::asker::Asker;
-    pub use crate::automation::remote;
-    pub use crate::fitting::Fits;
-    pub use crate::replay::Replay;
-    pub use crate::setup::{Project, Setup};
-    pub use crate::simulation::{NoHost, Simulation};
-    pub use crate::stored::StoredRun;
-    pub use crate::trace::Replies;
-    pub use crate::viewing::StoredResult;
-
-    pub fn input_error(message: impl std::fmt::Display) -> crate::Error {
-        crate::Error::input(message)
-    }
-
-    pub fn unfinished_error(message: impl std::fmt::Display) -> crate::Error {
-        crate::Error::unfinished(message)
-    }
-}

@@ -1,12 +1,12 @@
-//! Checks a scenario and every file that it names, and runs nothing.
+//! `validate`: checks a scenario and every file that it names, and runs nothing.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use prelaunch_project::Project;
+use prelaunch_study::{Fits, check_grid};
 use serde::Serialize;
 
-use crate::fitting::Fits;
-use crate::setup::Project;
 use crate::{AgentSource, Error, Options};
 
 /// What a valid scenario would run.
@@ -27,7 +27,7 @@ pub struct Validation {
 pub fn validate(scenario: &Path, options: &Options) -> Result<Validation, Error> {
     let project = Project::load(scenario, options)?;
     project.refuse_unread_differences()?;
-    crate::automation::check_grid(scenario, options)?;
+    check_grid(scenario, options)?;
     Fits::check(&project.setups.iter().collect::<Vec<_>>())?;
     for path in
         project.setups.iter().flat_map(|setup| setup.live_models()).filter_map(|model| model.replies.as_ref())

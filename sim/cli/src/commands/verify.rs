@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use clap::Subcommand;
-use prelaunch_runner::internal::Project;
+use prelaunch_project::Project;
 use prelaunch_verify::{Exploration, Verification};
 
 use super::with_options;

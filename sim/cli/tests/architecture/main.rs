@@ -25,11 +25,8 @@ const SIGNS: &[(&str, &[&str])] = &[
     ("printing", &["clap", "comfy-table", "indicatif"]),
 ];
 
-/// These crates reach the market through `sim/runner`, so only what they name themselves can be held against them.
-const DIRECT_SIGNS: &[(&str, &[&str])] = &[
-    ("the market's rules", &["sim/engine", "sim/pool", "sim/chain"]),
-    ("how to run a market", &["sim/engine", "sim/chain"]),
-];
+/// The crates at the top reach the market through others, so only what they name themselves can be held against them.
+const DIRECT_SIGNS: &[(&str, &[&str])] = &[("the market's rules", &["sim/engine", "sim/pool", "sim/chain"])];
 
 /// Each crate's place, and what it depends on outside its tests: ours by their places, and others by their names.
 static CRATES: LazyLock<BTreeMap<String, BTreeSet<String>>> = LazyLock::new(|| {
@@ -122,7 +119,7 @@ fn only_the_chain_names_revm() {
 /// This holds whatever the table comes to say. The chain needs `sim/pool` to open its pools, so the audit reaches it.
 #[test]
 fn the_audit_shares_no_code_with_what_it_checks() {
-    for checked in ["sim/runner", "sim/analysis", "sim/engine", "sim/market", "agents"] {
+    for checked in ["sim/results", "sim/drive", "sim/analysis", "sim/engine", "sim/market", "agents"] {
         assert!(CRATES.contains_key(checked) && !reach("sim/audit").contains(checked), "{checked}");
     }
     assert!(CRATES["sim/audit"].contains("sim/chain"));

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use prelaunch_runner::internal::StoredRun;
+use prelaunch_results::StoredRun;
 
 use super::{Arm, Diff};
 use crate::figures::{count, shortened};

@@ -2,7 +2,7 @@
 
 use prelaunch_analysis::{Effect, Family, WHOLE_MARKET};
 use prelaunch_core::{Label, Metric};
-use prelaunch_runner::Comparison;
+use prelaunch_results::Comparison;
 
 use super::own_effects;
 use crate::contrast::Contrast;

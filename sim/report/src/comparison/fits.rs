@@ -1,6 +1,7 @@
 //! What fitted agents rest on: the model's own replies, and how well each fit follows them.
 
-use prelaunch_runner::{Comparison, Difference, FitSummary, Gain, Measure};
+use prelaunch_fit::{Difference, Gain, Measure};
+use prelaunch_results::{Comparison, FitSummary};
 
 use crate::evidence::ABOUT_REFITS;
 use crate::figures::{NO_VALUE, Unit, grouped};

@@ -1,6 +1,7 @@
 //! The scenario's limits, and whether each variant keeps them.
 
-use prelaunch_runner::{Bound, GateResult, GateVerdict};
+use prelaunch_results::{GateResult, GateVerdict};
+use prelaunch_scenario::Bound;
 
 use crate::figures::count;
 use crate::glossary::{scope, term};

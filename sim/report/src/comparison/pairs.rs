@@ -3,7 +3,7 @@
 use std::iter::zip;
 
 use prelaunch_analysis::{Effect, Family};
-use prelaunch_runner::Comparison;
+use prelaunch_results::Comparison;
 
 use super::own_effects;
 use crate::chart::{Axis, Ink, Plot};

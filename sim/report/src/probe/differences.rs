@@ -1,6 +1,6 @@
 //! Differences between a model's replies to two prompts at the same points.
 
-use prelaunch_runner::{Difference, Measure};
+use prelaunch_fit::{Difference, Measure};
 
 use crate::contrast::Contrast;
 use crate::figures::count;

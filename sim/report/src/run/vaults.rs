@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use prelaunch_analysis::timeline::{Returns, Timeline};
 use prelaunch_analysis::{ByLevel, Measures};
 use prelaunch_core::{Level, Metric, Slider};
-use prelaunch_runner::Summary;
+use prelaunch_results::Summary;
 
 use crate::chart::{Axis, Ink, Plot};
 use crate::figures::{Unit, count, grouped};

@@ -2,8 +2,7 @@
 
 use prelaunch_analysis::timeline::Sale;
 use prelaunch_core::{Cut, Label, Side, Slider, Span, Wei};
-use prelaunch_runner::TraceRow;
-use prelaunch_runner::internal::StoredRun;
+use prelaunch_results::{StoredRun, TraceRow};
 
 use super::search::Found;
 use super::{Passage, Sample, Sampler};

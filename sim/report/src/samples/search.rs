@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use prelaunch_analysis::timeline::Cascade;
 use prelaunch_core::{Label, Span};
-use prelaunch_runner::internal::StoredRun;
-use prelaunch_runner::{Error, TraceRow, trace};
+use prelaunch_project::Error;
+use prelaunch_results::{StoredRun, TraceRow, trace};
 
 use crate::glossary::label_title;
 

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::iter::zip;
 
 use prelaunch_core::Metric;
-use prelaunch_runner::{Estimate, Setting, Sweep};
+use prelaunch_results::{Estimate, Setting, Sweep};
 
 use crate::chart::{Axis, Ink, Key, Plot};
 use crate::figures::{count, shortened};

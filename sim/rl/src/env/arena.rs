@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use prelaunch_core::{VaultId, named_enum};
+use prelaunch_drive::policies;
 use prelaunch_engine::Policy;
-use prelaunch_runner::internal::{Project, Setup, input_error};
-use prelaunch_runner::{Chain, Error, Options, Update};
+use prelaunch_project::{Chain, Error, Options, Project, Setup, Update};
 use prelaunch_scenario::{AgentKind, Scenario, Study, Variant, limits, suggestion};
 
 use crate::reward::INVALID_PENALTY;
@@ -98,14 +98,14 @@ fn check(options: &Options, settings: &Settings) -> Result<(), Error> {
     } else {
         return Ok(());
     };
-    Err(input_error(refusal))
+    Err(Error::input(refusal))
 }
 
 pub fn check_penalty(penalty: f64) -> Result<(), Error> {
     if penalty.is_finite() && penalty >= 0.0 {
         return Ok(());
     }
-    Err(input_error(format!(
+    Err(Error::input(format!(
         "`invalid_penalty` is {penalty}, and must be 0 or more: the ETH that is taken off a reward"
     )))
 }
@@ -122,7 +122,7 @@ fn load_with_learners(
     let own = cohorts.iter().find(|cohort| cohort.name == name);
     if own.is_none() && name != LEARNER {
         let help = suggestion(name, cohorts.iter().map(|cohort| cohort.name.as_str()));
-        return Err(input_error(format!("the scenario has no cohort `{name}`: {help}")));
+        return Err(Error::input(format!("the scenario has no cohort `{name}`: {help}")));
     }
     let count = own.filter(|_| is_counted).map(|cohort| cohort.vaults);
     let vaults = settings.vaults.or(count).unwrap_or(2);
@@ -138,7 +138,7 @@ fn load_with_learners(
     with_learners.sets.extend([key(&format!("vaults={vaults}")), key("poll_offset=aligned")]);
     if settings.mode == Mode::Text && own.is_none_or(|cohort| cohort.agent.model_agent().is_none()) {
         if own.is_some_and(|cohort| cohort.agent.kind() == AgentKind::Script) {
-            return Err(input_error(format!(
+            return Err(Error::input(format!(
                 "the cohort `{name}` follows a script, so it has no prompt: name another `cohort`, or remove its \
                  `agent` and `script`"
             )));
@@ -174,7 +174,7 @@ fn as_written(path: &Path, options: &Options, is_default: bool) -> Result<(Varia
 
 /// An environment calls no model, so every other cohort must be able to decide by itself.
 fn refuse_crowd_without_weights(setup: &Setup, learners: usize) -> Result<(), Error> {
-    let cohorts = setup.scenario.cohorts.iter().zip(setup.policies()).enumerate();
+    let cohorts = setup.scenario.cohorts.iter().zip(policies(setup)).enumerate();
     let mut unanswered =
         cohorts.filter(|(at, (_, policy))| *at != learners && matches!(policy, Policy::External));
     let Some((_, (cohort, _))) = unanswered.next() else { return Ok(()) };
@@ -186,7 +186,7 @@ fn refuse_crowd_without_weights(setup: &Setup, learners: usize) -> Result<(), Er
         ),
         _ => ("needs a model", "Fit it first, as `agent = \"fitted\"` with a `profile`"),
     };
-    Err(input_error(format!(
+    Err(Error::input(format!(
         "the cohort `{name}` {need}, and an environment neither calls a model nor fits one. {remedy}; or let it \
          learn, with cohort=\"{name}\"; or put the built-in surrogate in its place, with \
          set={{\"cohort.{name}.agent\": \"surrogate\"}}"

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use prelaunch_core::{Action, Answer, Digest, Event, EventKind, Time, VaultId};
+use prelaunch_drive::{policies, start_engine};
 use prelaunch_engine::{Engine, Host, Policy, Poll, Stop, Ticket};
 use prelaunch_market::{Status, World};
-use prelaunch_runner::Error;
-use prelaunch_runner::internal::input_error;
+use prelaunch_project::Error;
 use prelaunch_scenario::limits;
 
 use super::Arena;
@@ -78,7 +78,7 @@ impl Episode {
     /// It stands at the first round in which a learner is polled, or at the start if there is none.
     pub fn start(arena: &Arc<Arena>, seed: u64) -> Result<Self, Error> {
         if seed > limits::SEED {
-            return Err(input_error(format!("the seed is {seed}, and must be at most {}", limits::SEED)));
+            return Err(Error::input(format!("the seed is {seed}, and must be at most {}", limits::SEED)));
         }
         let mut episode = Self::open(arena, seed)?;
         episode.skip_idle_rounds()?;
@@ -151,12 +151,12 @@ impl Episode {
 
     fn open(arena: &Arc<Arena>, seed: u64) -> Result<Self, Error> {
         let (setup, learners) = (arena.setup.with_seed(seed), arena.learners().len());
-        let mut policies = setup.policies();
+        let mut policies = policies(&setup);
         policies[arena.cohort] = Policy::External;
         let report = Report { took_part: true, ..Report::default() };
         let mut episode = Self {
             arena: Arc::clone(arena),
-            engine: setup.engine(policies, arena.chain)?,
+            engine: start_engine(&setup, policies, arena.chain)?,
             desk: Desk {
                 first: arena.first,
                 answered: 0,
@@ -177,7 +177,7 @@ impl Episode {
     fn check(&self, answers: &[Option<Answer>]) -> Result<(), Error> {
         assert_eq!(answers.len(), self.reports().len(), "each learner has an entry");
         if self.is_over {
-            return Err(input_error("the episode is over: call `reset` or `restore`"));
+            return Err(Error::input("the episode is over: call `reset` or `restore`"));
         }
         match self
             .reports()
@@ -185,7 +185,7 @@ impl Episode {
             .zip(answers)
             .position(|(report, answer)| report.polled && answer.is_none())
         {
-            Some(at) => Err(input_error(format!("`{}` is polled, and has no action", self.arena.name(at)))),
+            Some(at) => Err(Error::input(format!("`{}` is polled, and has no action", self.arena.name(at)))),
             None => Ok(()),
         }
     }
@@ -195,8 +195,8 @@ impl Episode {
         let scenario = self.arena.scenario();
         let at = Time(round * scenario.poll_every.0);
         let stop = match at < scenario.end() {
-            true => self.engine.advance_to_polls(&mut self.desk, at)?,
-            false => self.engine.advance(&mut self.desk, Time::NEVER)?,
+            true => self.engine.advance_to_polls(&mut self.desk, at).map_err(Error::bug)?,
+            false => self.engine.advance(&mut self.desk, Time::NEVER).map_err(Error::bug)?,
         };
         assert!(!matches!(stop, Stop::Waiting(_)), "each learner that is polled has its answer");
         (self.round, self.is_over) = (round, stop == Stop::Finished);

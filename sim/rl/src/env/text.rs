@@ -2,8 +2,7 @@
 
 use prelaunch_core::{Answer, VaultId};
 use prelaunch_market::Snapshot;
-use prelaunch_runner::Error;
-use prelaunch_runner::internal::{Asker, input_error};
+use prelaunch_project::{Asker, Error};
 use serde_json::{Map, Value, json};
 
 use super::Episode;
@@ -37,7 +36,7 @@ impl Episode {
                 return Ok(None);
             };
             let response = as_response(completion).map_err(|error| {
-                input_error(format!("the action of `{}`: {error}", self.arena().name(at)))
+                Error::input(format!("the action of `{}`: {error}", self.arena().name(at)))
             })?;
             let (asker, snapshot) = self.question(&askers, vault);
             Ok(Some(asker.read(&response, &snapshot)))

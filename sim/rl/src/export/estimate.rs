@@ -4,8 +4,7 @@ use std::cell::Cell;
 use std::iter::zip;
 
 use prelaunch_core::Time;
-use prelaunch_runner::Error;
-use prelaunch_runner::internal::unfinished_error;
+use prelaunch_project::Error;
 
 use super::manifest::FORMAT;
 use super::row::Row;
@@ -57,11 +56,11 @@ impl Export {
             unopened => unopened.insert(Encoder::new(format, Vec::new(), row)?).write(row),
         };
         write_run(&pass, 0, 0, &mut |_, row| {
-            encode(row).map_err(unfinished_error)?;
+            encode(row).map_err(Error::unfinished)?;
             rows.set(wanted.min(rows.get() + 1));
             Ok(())
         })?;
-        let bytes = encoder.map(Encoder::finish).transpose().map_err(unfinished_error)?;
+        let bytes = encoder.map(Encoder::finish).transpose().map_err(Error::unfinished)?;
         Ok(bytes.map(|bytes| bytes.len() as f64 / f64::from(rows.get())))
     }
 }

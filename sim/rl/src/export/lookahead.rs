@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use prelaunch_core::{Decision, Span};
 use prelaunch_market::World;
-use prelaunch_runner::Error;
+use prelaunch_project::Error;
 
 use super::row::Row;
 use super::walk::Pass;

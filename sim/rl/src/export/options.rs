@@ -1,8 +1,7 @@
 //! What to export.
 
 use prelaunch_core::{Label, Span, named_enum};
-use prelaunch_runner::Error;
-use prelaunch_runner::internal::input_error;
+use prelaunch_project::Error;
 use serde::{Deserialize, Serialize};
 
 use crate::reward::INVALID_PENALTY;
@@ -98,7 +97,7 @@ impl ExportOptions {
             (self.shard_rows == Some(0), "a shard must have a row or more"),
         ];
         if let Some((_, fault)) = faults.iter().find(|(found, _)| *found) {
-            return Err(input_error(fault));
+            return Err(Error::input(fault));
         }
         if self.outcomes.is_empty() {
             // A rejected call may name no listed token, or carry a miscopied quote.

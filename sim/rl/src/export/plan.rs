@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::iter::zip;
 use std::path::PathBuf;
 
-use prelaunch_runner::Error;
-use prelaunch_runner::internal::input_error;
+use prelaunch_project::Error;
 use prelaunch_scenario::AgentKind;
 
 use super::sample::Sample;
@@ -25,7 +24,7 @@ impl Export {
         let rows = sources.iter().map(|source| rows_before_sampling(source, &options));
         let rows = rows.collect::<Result<Vec<_>, _>>()?;
         if rows.iter().all(|&rows| rows == 0.0) {
-            return Err(input_error(format!(
+            return Err(Error::input(format!(
                 "no decision of {} passes the filters, so there is nothing to export. `prelaunch trace` shows the \
                  outcomes and labels of a run",
                 options.cohorts.join(", ")
@@ -72,7 +71,7 @@ fn choose_cohorts(
     };
     let (all, driven) = (named(&|_| true), named(&|cohort| cohort.agent == AgentKind::Llm));
     if let Some(unknown) = options.cohorts.iter().find(|name| !all.contains(name)) {
-        return Err(input_error(format!(
+        return Err(Error::input(format!(
             "there is no cohort {unknown:?} here. The cohorts are {}",
             all.join(", ")
         )));
@@ -93,7 +92,7 @@ fn choose_cohorts(
 
 fn check_tokens(sources: &[Source]) -> Result<(), Error> {
     let Some(other) = sources.iter().find(|source| source.tokens != sources[0].tokens) else { return Ok(()) };
-    Err(input_error(format!(
+    Err(Error::input(format!(
         "{} and {} list different tokens, so their observations have different columns. Export them apart, by giving \
          the folders of the runs",
         sources[0].entry.folder.display(),

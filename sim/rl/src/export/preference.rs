@@ -4,7 +4,7 @@ use std::slice::from_ref;
 
 use prelaunch_core::{Action, Decision, Draws, Outcome, Side, TokenSet, Trade};
 use prelaunch_market::Observation;
-use prelaunch_runner::Error;
+use prelaunch_project::Error;
 use prelaunch_scenario::AgentKind;
 
 use super::prompts::{Question, describe};

@@ -2,8 +2,8 @@
 
 use prelaunch_core::{Action, Decision};
 use prelaunch_market::{Snapshot, World};
-use prelaunch_runner::Error;
-use prelaunch_runner::internal::{Asker, Replies};
+use prelaunch_project::{Asker, Error};
+use prelaunch_results::Replies;
 use prelaunch_scenario::AgentKind;
 use serde_json::{Value, json};
 

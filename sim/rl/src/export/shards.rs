@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use prelaunch_runner::Error;
+use prelaunch_project::Error;
 use prelaunch_store::StoreError;
 
 use super::columnar::Columnar;

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::iter::zip;
 use std::path::{Path, PathBuf};
 
-use prelaunch_runner::internal::{StoredResult, StoredRun, input_error};
-use prelaunch_runner::{Error, Metric};
+use prelaunch_core::Metric;
+use prelaunch_project::Error;
+use prelaunch_results::{StoredResult, StoredRun};
 use prelaunch_scenario::AgentKind;
 use prelaunch_store::StoreError;
 
@@ -43,7 +44,7 @@ pub(super) fn find(
             let run = StoredRun::open(&place)?;
             let absolute = place.canonicalize().map_err(|cause| StoreError::read(&place, cause))?;
             if absolute.to_str().is_none() {
-                return Err(input_error(format!(
+                return Err(Error::input(format!(
                     "rows name their run, so {} must be UTF-8. Rename it",
                     absolute.display()
                 )));
@@ -57,7 +58,7 @@ pub(super) fn find(
         }
     }
     if sources.is_empty() {
-        return Err(input_error("there is no run to export. Give the folder of a run, comparison or sweep"));
+        return Err(Error::input("there is no run to export. Give the folder of a run, comparison or sweep"));
     }
     Ok(sources)
 }
@@ -88,14 +89,14 @@ fn runs_in(folder: &Path, warnings: &mut Vec<String>) -> Result<Vec<Placed>, Err
             (runs.collect(), sweep.settings.iter().find_map(|setting| setting.invalid.clone()))
         }
         Some(StoredResult::Probe(_)) | None => {
-            return Err(input_error(format!(
+            return Err(Error::input(format!(
                 "{name} holds no finished run, comparison or sweep. Give the folder that one of those commands \
                  printed. If it was interrupted, run it again to finish it"
             )));
         }
     };
     if let Some((_, place, _)) = runs.iter().find(|(finished, ..)| !finished) {
-        return Err(input_error(format!(
+        return Err(Error::input(format!(
             "{name} holds no finished result: {} is missing. Run its command again to finish it, or give the folders \
              of the runs that did finish",
             place.display()

@@ -4,8 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use prelaunch_runner::Error;
-use prelaunch_runner::internal::input_error;
+use prelaunch_project::Error;
 use prelaunch_store::StoreError;
 
 use super::manifest::MANIFEST;
@@ -30,7 +29,7 @@ impl Staging {
         {
             return Ok(());
         }
-        Err(input_error(format!(
+        Err(Error::input(format!(
             "{} exists, and an export overwrites nothing. Choose a new or empty folder with --out",
             out.display()
         )))

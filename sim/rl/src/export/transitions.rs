@@ -3,9 +3,10 @@
 use prelaunch_agents::Surrogate;
 use prelaunch_agents::surrogate::{features, logistic};
 use prelaunch_core::{Action, Decision, Event, EventKind, Outcome, OwnerAct, Side, Stream, VaultId};
+use prelaunch_drive::policies;
 use prelaunch_engine::Policy;
 use prelaunch_market::{Observation, World};
-use prelaunch_runner::Error;
+use prelaunch_project::Error;
 
 use super::lookahead::{HorizonReturn, Lookahead};
 use super::row::Row;
@@ -88,7 +89,7 @@ impl<'a, 's> Steps<'a, 's> {
             lookahead: Lookahead::new(pass)?,
             seen: vec![0.0; observer.width()],
             observer,
-            policies: pass.setup.policies(),
+            policies: policies(&pass.setup),
             part_names: PARTS.map(|part| [format!("reward_{part}"), format!("reward_{part}_wei")]),
         })
     }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use prelaunch_core::{Answer, Decision, Label, Outcome, Purpose, Span, Stream, Time, Uniforms, VaultId};
 use prelaunch_market::World;
-use prelaunch_runner::Error;
-use prelaunch_runner::internal::{Asker, Replay, Setup, StoredRun};
+use prelaunch_project::{Asker, Error, Setup};
+use prelaunch_results::{Replay, StoredRun};
 use prelaunch_scenario::{AgentKind, Cohort};
 
 use super::ExportOptions;

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use prelaunch_core::{Decision, Event, EventKind, Time, VaultId};
+use prelaunch_drive::Simulation;
 use prelaunch_engine::{Host, Poll};
 use prelaunch_market::World;
 use prelaunch_rl::env::{Arena, Episode, Settings};
 use prelaunch_rl::observation::Observer;
 use prelaunch_runner::Chain;
-use prelaunch_runner::internal::Simulation;
 
 use crate::{Written, all, native, now};
 

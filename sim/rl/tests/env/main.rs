@@ -11,8 +11,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use prelaunch_core::{Action, Answer};
+use prelaunch_project::{Project, Setup};
 use prelaunch_rl::env::{Arena, Episode, Settings, numeric_action};
-use prelaunch_runner::internal::{Project, Setup};
 use prelaunch_runner::{Chain, Error, Options};
 use tempfile::TempDir;
 

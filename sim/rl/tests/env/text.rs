@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use prelaunch_core::{Answer, Event, EventKind, Time, VaultId};
+use prelaunch_drive::Simulation;
 use prelaunch_engine::{Host, Poll, Stop, Ticket};
 use prelaunch_market::World;
+use prelaunch_project::Asker;
 use prelaunch_rl::env::{Episode, Mode, Settings};
 use prelaunch_runner::Chain;
-use prelaunch_runner::internal::{Asker, Simulation};
 use serde_json::{Value, json};
 
 use crate::{Written, now};

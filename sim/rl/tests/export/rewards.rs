@@ -3,8 +3,8 @@ use std::sync::Arc;
 
 use prelaunch_core::{EventKind, Metric, OwnerAct, Violation};
 use prelaunch_market::World;
+use prelaunch_results::StoredRun;
 use prelaunch_rl::reward::{Ledger, PARTS, profit, to_eth};
-use prelaunch_runner::internal::StoredRun;
 use serde_json::json;
 
 use crate::{BUSY, Stored, float, total, wei};

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use prelaunch_core::{Answer, Draws, Event, Time};
+use prelaunch_drive::Simulation;
 use prelaunch_engine::{Host, Poll, Stop, Ticket};
 use prelaunch_market::{Snapshot, World};
+use prelaunch_project::Setup;
 use prelaunch_runner::Chain;
-use prelaunch_runner::internal::{Setup, Simulation};
 
 pub type Answers = BTreeMap<Ticket, Answer>;
 

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use prelaunch_analysis::{Arm, Spread};
 use prelaunch_core::Time;
-use prelaunch_runner::internal::{NoHost, Project, Setup, Simulation};
+use prelaunch_drive::{NoHost, Simulation};
+use prelaunch_project::{Project, Setup};
 use prelaunch_runner::{Chain, Effect, Measures, Options, Verdict};
 
 const SEEDS: u64 = 6;

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use prelaunch_core::{Answer, Draws, Purpose, Stream};
 use prelaunch_engine::Ticket;
 use prelaunch_market::Snapshot;
-use prelaunch_runner::internal::{Project, Setup, StoredRun};
+use prelaunch_project::{Project, Setup};
+use prelaunch_results::StoredRun;
 use prelaunch_runner::{Options, Summary};
 use serde_json::{Value, json};
 

@@ -1,0 +1,70 @@
+//! The exact gate: one run against its record in the baseline file.
+
+use std::collections::BTreeMap;
+
+use prelaunch_core::{Metric, Span};
+use prelaunch_results::{CaseKind, CaseOutcome, CheckCase, MovedMetric, Summary};
+
+use crate::baseline::{Record, metrics};
+
+pub(super) const UPDATE: &str =
+    "If that is intended, run `prelaunch check --update` and commit the baseline file";
+pub(super) const EMPTY: &str = "no vault decided anything, so the run tests nothing. Lengthen `duration`";
+
+/// Only what the record holds is compared, so a later release with more metrics passes an old one.
+pub(super) fn judge(run: &Summary, prompts: &BTreeMap<String, String>, record: &Record) -> CheckCase {
+    let case = |outcome, detail: &str| CheckCase::new(CaseKind::Exact, &run.variant, outcome, detail);
+    if run.measures.decisions == 0 {
+        return case(CaseOutcome::Fail, EMPTY);
+    }
+    let now = metrics(run, run.measures.cohorts.keys().map(String::as_str));
+    let mut stored: Vec<_> = record.metrics.iter().collect();
+    stored.sort_by_key(|(name, _)| Metric::from_name(name).map_or(usize::MAX, |metric| metric as usize));
+    let moved = stored.iter().filter_map(|&(name, &baseline)| {
+        let now = *now.get(name)?;
+        (now != baseline).then(|| MovedMetric::new(name, baseline, now))
+    });
+    let moved: Vec<MovedMetric> = moved.collect();
+
+    let mut faults = Vec::new();
+    if *prompts != record.prompts {
+        faults.push("a prompt has changed, which only `check --against` can judge".to_owned());
+    }
+    if run.seed != record.seed {
+        faults.push(format!("the baseline is of seed {}, not {}", record.seed, run.seed));
+    } else if run.digest != record.digest || run.measures.decisions != record.decisions {
+        faults.push(format!("the runs first parted {}", parting(run, record)));
+    } else if !moved.is_empty() {
+        faults.push("the events are the same, but they are measured differently".to_owned());
+    }
+    let unmeasured = record.metrics.keys().map(String::as_str).filter(|&name| !now.contains_key(name));
+    let unrecorded =
+        Metric::HEADLINE.map(Metric::name).into_iter().filter(|&name| !record.metrics.contains_key(name));
+    faults.extend(unmeasured.take(1).map(|name| format!("the run has no metric `{name}`")));
+    faults.extend(unrecorded.take(1).map(|name| format!("the baseline has no metric `{name}`")));
+    if faults.is_empty() {
+        let detail =
+            format!("seed {} gives the stored digest and {} metrics", run.seed, record.metrics.len());
+        return case(CaseOutcome::Pass, &detail);
+    }
+    let mut failed = case(CaseOutcome::Fail, &format!("{}. {UPDATE}", faults.join("; ")));
+    failed.moved = moved;
+    failed
+}
+
+/// In simulated time.
+fn parting(run: &Summary, record: &Record) -> String {
+    let time = |hour: u16| {
+        if hour == 0 { "the start".to_owned() } else { Span::minutes(u32::from(hour) * 60).to_string() }
+    };
+    let hours: BTreeMap<u16, &String> =
+        record.hours.iter().filter_map(|(hour, digest)| Some((hour.parse().ok()?, digest))).collect();
+    let mut alike = 0;
+    for (&hour, &stored) in hours.range(1..) {
+        match run.hourly_digests.get(usize::from(hour) - 1) {
+            Some(digest) if digest.starts_with(stored.as_str()) => alike = hour,
+            _ => return format!("between {} and {}", time(alike), time(hour)),
+        }
+    }
+    format!("between {} and the end", time(alike))
+}

@@ -1,0 +1,124 @@
+//! Native runs that call no model and store nothing.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use prelaunch_agents::Profile;
+use prelaunch_core::{Answer, Event, Time};
+use prelaunch_engine::{Host, Poll, Stop, Ticket};
+use prelaunch_llm::{Client, LlmError};
+use prelaunch_market::World;
+use prelaunch_project::{AgentFiles, Asker, Chain, Error, Setup};
+use prelaunch_scenario::{AgentKind, Cohort};
+
+use crate::simulation::Simulation;
+
+/// Who answers for the vaults that a model drives.
+#[derive(Clone, Copy)]
+pub enum AnswerSource<'a> {
+    /// The built-in surrogate, for all of them.
+    StandIns,
+    /// Recorded replies, until one is lacking. A fitted agent that has no weights yet still needs a stand-in.
+    Recorded(&'a Client),
+}
+
+pub struct DryRun {
+    pub simulation: Simulation,
+    /// The replies that were found, by cohort and wording.
+    pub replayed: BTreeMap<(usize, usize), u64>,
+}
+
+/// `watch` sees each poll until it asks to stop.
+pub fn dry_run(
+    setup: &Setup,
+    source: AnswerSource<'_>,
+    watch: impl FnMut(Poll, &World) -> ControlFlow<()>,
+) -> Result<DryRun, Error> {
+    let mut simulation = Simulation::new(&source.apply(setup), Chain::Native)?;
+    let mut host = DryRunHost {
+        source,
+        askers: (0..setup.agent_files.len()).map(|cohort| Asker::all(setup, cohort)).collect(),
+        watch,
+        answers: BTreeMap::new(),
+        replayed: BTreeMap::new(),
+        ended: None,
+    };
+    let mut until = Time::START;
+    while host.ended.is_none() {
+        match simulation.advance(&mut host, until)? {
+            Stop::Reached => until = until + setup.scenario.poll_every,
+            Stop::Waiting(ticket) => match host.answers.remove(&ticket) {
+                Some(answer) => simulation.engine.answer(ticket, answer),
+                None => break,
+            },
+            Stop::Finished => break,
+        }
+    }
+    host.ended.transpose()?;
+    Ok(DryRun { simulation, replayed: host.replayed })
+}
+
+impl AnswerSource<'_> {
+    pub fn stands_in(self, cohort: &Cohort, files: &AgentFiles) -> bool {
+        match self {
+            Self::StandIns => cohort.agent.model_agent().is_some(),
+            Self::Recorded(_) => awaits_fit(cohort, files),
+        }
+    }
+
+    fn apply(self, setup: &Setup) -> Setup {
+        let mut with_stand_ins = setup.clone();
+        for (cohort, files) in setup.scenario.cohorts.iter().zip(&mut with_stand_ins.agent_files) {
+            if self.stands_in(cohort, files) {
+                files.profiles = vec![Arc::new(Profile::built_in())];
+            }
+        }
+        with_stand_ins
+    }
+}
+
+pub fn awaits_fit(cohort: &Cohort, files: &AgentFiles) -> bool {
+    cohort.agent.kind() == AgentKind::Fitted && files.profiles.len() < files.prompts.len()
+}
+
+struct DryRunHost<'a, W> {
+    source: AnswerSource<'a>,
+    /// By cohort, then wording.
+    askers: Vec<Vec<Asker<'a>>>,
+    watch: W,
+    answers: BTreeMap<Ticket, Answer>,
+    replayed: BTreeMap<(usize, usize), u64>,
+    ended: Option<Result<(), Error>>,
+}
+
+impl<W> DryRunHost<'_, W> {
+    fn look_up(&mut self, poll: Poll, world: &World, client: &Client) -> Result<(), Error> {
+        let snapshot = world.snapshot(poll.ticket.vault, poll.ticket.number);
+        let cohort = usize::from(snapshot.account.cohort);
+        let asker = &self.askers[cohort][poll.wording];
+        let call = asker.call(&snapshot, asker.scenario.seed, asker.scenario.decision_stream)?;
+        let exchange = match client.submit(&asker.endpoint, call).wait() {
+            Err(LlmError::NotRecorded { .. }) => return Ok(()),
+            found => found?,
+        };
+        self.answers.insert(poll.ticket, asker.read(&exchange.response, &snapshot));
+        *self.replayed.entry((cohort, poll.wording)).or_default() += 1;
+        Ok(())
+    }
+}
+
+impl<W: FnMut(Poll, &World) -> ControlFlow<()>> Host for DryRunHost<'_, W> {
+    fn event(&mut self, _: &Event, _: &World) {}
+
+    fn poll(&mut self, poll: Poll, world: &World) {
+        if self.ended.is_some() {
+            return;
+        }
+        if (self.watch)(poll, world).is_break() {
+            self.ended = Some(Ok(()));
+        } else if let (true, AnswerSource::Recorded(client)) = (poll.external, self.source) {
+            self.ended = self.look_up(poll, world, client).err().map(Err);
+        }
+    }
+}

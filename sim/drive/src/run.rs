@@ -1,0 +1,162 @@
+//! One market run, driven to its end and stored.
+
+use std::path::Path;
+use std::sync::atomic::Ordering;
+
+use prelaunch_analysis::Series;
+use prelaunch_core::{Event, Span, Time};
+use prelaunch_engine::{Host, Poll, Stop, Ticket};
+use prelaunch_llm::RecordedReply;
+use prelaunch_market::World;
+use prelaunch_project::{Chain, Error, Setup, Update};
+use prelaunch_results::{Document, Summary, run_inputs, store_setup};
+use prelaunch_store::Folder;
+
+use crate::asking::Asking;
+use crate::cores::Core;
+use crate::coverage::Coverage;
+use crate::session::Session;
+use crate::simulation::Simulation;
+use crate::sinks::Sinks;
+
+/// How often a run reports progress and looks for a failed sink, in simulated time.
+const STRIDE: Span = Span::minutes(10);
+
+/// Writes all of a run's folder but its summary, which marks the run as finished and is left to the caller.
+pub fn run_into(
+    folder: &Folder,
+    setup: &Setup,
+    session: &Session<'_>,
+    core: &Core<'_>,
+) -> Result<Summary, Error> {
+    store_setup(setup, folder)?;
+    let mut driver = Driver::new(setup, session, Sinks::create(folder, setup)?);
+    let summary = driver.drive(session.options.chain, core)?;
+    driver.sinks.finish(folder)?;
+    Ok(summary)
+}
+
+/// A run of a larger command, in a folder of its own within the session's. A finished one is not run again.
+pub fn run_within(
+    place: &Path,
+    setup: &Setup,
+    session: &Session<'_>,
+    core: &Core<'_>,
+) -> Result<Summary, Error> {
+    let folder = Folder::claim(&session.path().join(place), &run_inputs(setup, session.options))?;
+    match Summary::read(folder.path())? {
+        Some(summary) => {
+            session.options.tell(Update::Advanced(progress_steps(setup)));
+            Ok(summary)
+        }
+        None => {
+            let summary = run_into(&folder, setup, session, core)?;
+            summary.write(&folder).map(|()| summary)
+        }
+    }
+}
+
+/// A run that stores nothing.
+pub fn run_unstored(
+    setup: &Setup,
+    chain: Chain,
+    session: &Session<'_>,
+    core: &Core<'_>,
+) -> Result<Summary, Error> {
+    Driver::new(setup, session, Sinks::default()).drive(chain, core)
+}
+
+/// What a run adds to the progress of its stage.
+pub fn progress_steps(setup: &Setup) -> u64 {
+    setup.scenario.duration.0.into()
+}
+
+struct Driver<'a> {
+    setup: &'a Setup,
+    session: &'a Session<'a>,
+    asking: Asking<'a>,
+    /// Of this run alone.
+    calls_sent: u64,
+    latency_seconds: Series,
+    coverage: Coverage,
+    sinks: Sinks,
+    /// The engine cannot be stopped from inside a callback, so a failure there waits here for the next stop.
+    failure: Option<Error>,
+}
+
+impl<'a> Driver<'a> {
+    fn new(setup: &'a Setup, session: &'a Session<'a>, sinks: Sinks) -> Self {
+        let asking = Asking::new(setup, &session.client);
+        Self {
+            setup,
+            session,
+            asking,
+            calls_sent: 0,
+            latency_seconds: Series::new(1000.0),
+            coverage: Coverage::new(setup),
+            sinks,
+            failure: None,
+        }
+    }
+
+    fn drive(&mut self, chain: Chain, core: &Core<'_>) -> Result<Summary, Error> {
+        let mut simulation = Simulation::new(self.setup, chain)?;
+        let (end, mut until, mut reported) = (self.setup.scenario.end(), Time::START, Time::START);
+        loop {
+            let stop = simulation.advance(self, until)?;
+            self.failure.take().map_or(Ok(()), Err)?;
+            let now = simulation.engine.now().min(end);
+            self.session.options.tell(Update::Advanced((now - reported).0.into()));
+            reported = now;
+            if self.session.options.stop.load(Ordering::Relaxed) {
+                return Err(Error::unfinished("the command was stopped. Give it again to go on"));
+            }
+            match stop {
+                Stop::Reached => until = until + STRIDE,
+                Stop::Waiting(ticket) => self.answer(&mut simulation, ticket, core)?,
+                Stop::Finished => break,
+            }
+        }
+        Ok(self.summary(&simulation, chain))
+    }
+
+    fn summary(&self, Simulation { digest, meter, .. }: &Simulation, chain: Chain) -> Summary {
+        let latency = self.latency_seconds.distribution();
+        let mut summary = Summary::new(self.setup, chain, digest, meter.measures(), self.calls_sent, latency);
+        for (at, cohort) in self.setup.scenario.cohorts.iter().enumerate() {
+            let agent = summary.agents.get_mut(&cohort.name).expect("each cohort has an agent");
+            (agent.outside_sampled, agent.outside_sampled_in) = self.coverage.outside(at);
+        }
+        summary
+    }
+
+    fn answer(&mut self, simulation: &mut Simulation, ticket: Ticket, core: &Core<'_>) -> Result<(), Error> {
+        let exchange = self.asking.answer(ticket, simulation, core)?;
+        self.calls_sent += u64::from(exchange.sent);
+        self.latency_seconds.push(exchange.latency_ms as f64 / 1000.0);
+        self.session.options.tell(Update::Calls(self.session.client.calls_sent()));
+        if let Some(replies) = &mut self.sinks.replies {
+            let vault = self.setup.scenario.vault_name(ticket.vault).expect("the vault was polled");
+            replies.write(&RecordedReply::new(vault, ticket.number, exchange))?;
+        }
+        Ok(())
+    }
+}
+
+impl Host for Driver<'_> {
+    #[inline]
+    fn event(&mut self, event: &Event, world: &World) {
+        if let Err(error) = self.sinks.event(event, world) {
+            self.sinks = Sinks::default();
+            self.failure.get_or_insert(error);
+        }
+    }
+
+    #[inline]
+    fn poll(&mut self, poll: Poll, world: &World) {
+        self.coverage.poll(poll, self.setup, world);
+        if poll.external && self.failure.is_none() {
+            self.failure = self.asking.ask(poll, world).err().map(Error::unfinished);
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! What the runs of one command share: the result folder, the client of models, and the cores.
+
+use std::path::Path;
+
+use prelaunch_llm::Client;
+use prelaunch_project::{Error, Options, Update};
+use prelaunch_results::{Document, Finished, out_folder, reuse_or_make};
+use prelaunch_store::{Folder, Inputs};
+
+use crate::cores::Cores;
+
+const LEDGER: &str = "spending.json";
+
+pub struct Session<'a> {
+    pub options: &'a Options,
+    pub folder: &'a Folder,
+    pub client: Client,
+    pub cores: Cores,
+    /// Sent by the clients that [`Session::reconnect`] replaced.
+    earlier_calls: u64,
+}
+
+impl<'a> Session<'a> {
+    /// Gives the finished result that the command's folder holds, or else stores what `work` gives.
+    ///
+    /// `name` goes into the default folder's name.
+    pub fn reuse_or_run<D: Document>(
+        options: &Options,
+        name: &str,
+        inputs: &Inputs,
+        work: impl FnOnce(&mut Session<'_>) -> Result<D, Error>,
+    ) -> Result<Finished<D>, Error> {
+        let path = out_folder(options, &format!("{name}-{}", inputs.command), inputs);
+        reuse_or_make(&path, inputs, &*options.on_update, |folder| work(&mut Session::new(options, folder)))
+    }
+
+    pub fn new(options: &'a Options, folder: &'a Folder) -> Self {
+        Self { options, folder, client: client(options, folder), cores: Cores::of(options), earlier_calls: 0 }
+    }
+
+    pub fn path(&self) -> &'a Path {
+        self.folder.path()
+    }
+
+    /// The requests that servers have answered.
+    pub fn calls_sent(&self) -> u64 {
+        self.earlier_calls + self.client.calls_sent()
+    }
+
+    /// A client sends nothing more once a call has failed. This replaces it with one that has the same budgets.
+    pub fn reconnect(&mut self) {
+        self.close_client();
+        self.earlier_calls = self.calls_sent();
+        self.client = client(self.options, self.folder);
+    }
+
+    /// Stores the replies in flight, and passes on the server's warnings.
+    fn close_client(&self) {
+        self.client.finish();
+        self.client.warnings().iter().for_each(|warning| self.options.tell(Update::Warning(warning)));
+    }
+}
+
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        self.close_client();
+    }
+}
+
+/// A client that reads the recording, and neither writes nor connects.
+pub fn offline_client(options: &Options) -> Client {
+    Client::new(prelaunch_llm::Options { recording: options.recording.clone(), offline: true, ledger: None })
+}
+
+fn client(options: &Options, folder: &Folder) -> Client {
+    let (recording, ledger) = (options.recording.clone(), Some(folder.path().join(LEDGER)));
+    Client::new(prelaunch_llm::Options { recording, offline: options.offline, ledger })
+        .with_stop(options.stop.clone())
+}

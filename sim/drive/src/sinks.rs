@@ -1,0 +1,52 @@
+//! The files that a run fills as it goes.
+
+use std::path::Path;
+
+use prelaunch_analysis::timeline::Chronicler;
+use prelaunch_core::Event;
+use prelaunch_llm::RepliesWriter;
+use prelaunch_market::World;
+use prelaunch_project::{Error, Setup};
+use prelaunch_results::{EVENTS, REPLIES, TIMELINE};
+use prelaunch_scenario::Trace;
+use prelaunch_store::{EventWriter, Folder};
+
+/// The default keeps nothing.
+#[derive(Default)]
+pub(crate) struct Sinks {
+    events: Option<EventWriter>,
+    pub replies: Option<RepliesWriter>,
+    timeline: Option<Chronicler>,
+}
+
+impl Sinks {
+    pub fn create(folder: &Folder, setup: &Setup) -> Result<Self, Error> {
+        let scenario = &setup.scenario;
+        let events = (scenario.trace != Trace::None)
+            .then(|| EventWriter::create(&folder.path().join(EVENTS), scenario));
+        let replies = setup.live_models().next().map(|_| RepliesWriter::create(&folder.path().join(REPLIES)));
+        Ok(Self {
+            events: events.transpose()?,
+            replies: replies.transpose()?,
+            timeline: Some(Chronicler::new(scenario)),
+        })
+    }
+
+    #[inline]
+    pub fn event(&mut self, event: &Event, world: &World) -> Result<(), Error> {
+        if let Some(timeline) = &mut self.timeline {
+            timeline.record(event, world);
+        }
+        Ok(self.events.as_mut().map_or(Ok(()), |events| events.record(event))?)
+    }
+
+    pub fn finish(self, folder: &Folder) -> Result<(), Error> {
+        self.events.map(EventWriter::finish).transpose()?;
+        self.replies.map(RepliesWriter::finish).transpose()?;
+        if let Some(chronicler) = self.timeline {
+            let json = serde_json::to_vec(&chronicler.timeline()).expect("a timeline has string keys");
+            folder.write(Path::new(TIMELINE), &json)?;
+        }
+        Ok(())
+    }
+}

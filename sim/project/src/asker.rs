@@ -1,0 +1,117 @@
+//! From a snapshot to a request, and from the reply to an answer, for one wording of one cohort.
+
+use std::sync::Arc;
+
+use prelaunch_agents::{
+    Prompt, Rendered, ask_for_quote, chat_request, labels, parse_own_reply, parse_reply, take_quote,
+};
+use prelaunch_core::{Answer, Label, Purpose, Stream, TokenId};
+use prelaunch_llm::{Call, Endpoint, Identity, Prices};
+use prelaunch_market::Snapshot;
+use prelaunch_scenario::{Cohort, Model, Scenario, Wording};
+
+use crate::{Error, Setup};
+
+pub struct Asker<'a> {
+    pub scenario: &'a Scenario,
+    pub cohort: &'a Cohort,
+    pub wording: &'a Wording,
+    pub prompt: &'a Prompt,
+    pub model: &'a Model,
+    pub endpoint: Arc<Endpoint>,
+}
+
+impl<'a> Asker<'a> {
+    /// One for each wording of the cohort at this position: none if it has no model.
+    pub fn all(setup: &'a Setup, cohort: usize) -> Vec<Self> {
+        let (scenario, prompts) = (&*setup.scenario, &setup.agent_files[cohort].prompts);
+        let cohort = &scenario.cohorts[cohort];
+        let Some(agent) = cohort.agent.model_agent() else { return Vec::new() };
+        let model = &scenario.models[&agent.model];
+        let endpoint = Arc::new(endpoint(&agent.model, model));
+        let asker = |(wording, prompt)| Self {
+            scenario,
+            cohort,
+            wording,
+            prompt,
+            model,
+            endpoint: Arc::clone(&endpoint),
+        };
+        agent.wordings().zip(prompts).map(asker).collect()
+    }
+
+    pub fn render(&self, snapshot: &Snapshot) -> Result<Rendered, Error> {
+        self.prompt.render(snapshot, self.cohort.memory, &self.wording.vars).map_err(Error::input)
+    }
+
+    /// `seed` is that of the run which the snapshot is from.
+    pub fn call(&self, snapshot: &Snapshot, seed: u64, decision_stream: u64) -> Result<Call, Error> {
+        let text = self.render(snapshot)?;
+        let symbols: Vec<&str> =
+            snapshot.observation().screen().into_iter().map(|id| snapshot.symbol(id)).collect();
+        let (cohort, index) = snapshot.place();
+        let stream = Stream::new(seed, Purpose::Sampling, cohort, index).branch(decision_stream);
+        // Some servers read a seed as a signed 32-bit number, and take a negative one to mean none.
+        let sampling_seed = stream.at(snapshot.number).below(1 << 31);
+        let mut body = chat_request(self.model, text.system.as_deref(), &text.user, &symbols, sampling_seed);
+        if let Some(sheet) = &snapshot.quotes {
+            ask_for_quote(&mut body, self.model, &sheet.argument);
+        }
+        Ok(Call {
+            body,
+            identity: Identity {
+                seed,
+                decision_stream,
+                vault: snapshot.vault.clone(),
+                number: snapshot.number,
+            },
+        })
+    }
+
+    /// `snapshot` is the one that the call was made from.
+    pub fn read(&self, response: &serde_json::Value, snapshot: &Snapshot) -> Answer {
+        let find_token = |symbol: &str| self.scenario.market.find(symbol);
+        let mut answer = match &self.model.tools {
+            Some(own) => parse_own_reply(response, own, snapshot, find_token),
+            None => parse_reply(response, self.model.reply, find_token),
+        };
+        if let Some(sheet) = &snapshot.quotes {
+            take_quote(&mut answer, response, self.model.reply, &sheet.argument);
+        }
+        answer
+    }
+
+    /// By the fixed rules. `snapshot` is the one that the call was made from.
+    pub fn labels(&self, answer: &Answer, snapshot: &Snapshot) -> Result<Vec<Label>, Error> {
+        Ok(labels(answer, &self.text_without_memory(snapshot)?, harvest_candidate(snapshot)))
+    }
+
+    /// What labels compare a note with.
+    pub fn text_without_memory(&self, snapshot: &Snapshot) -> Result<String, Error> {
+        self.prompt.text_without_memory(snapshot, &self.wording.vars).map_err(Error::input)
+    }
+}
+
+/// The token that would be harvested, if a harvest is to come.
+pub fn harvest_candidate(snapshot: &Snapshot) -> Option<TokenId> {
+    snapshot.board.next_harvest.and(snapshot.board.laggard)
+}
+
+pub fn endpoint(label: &str, model: &Model) -> Endpoint {
+    let price = model.price.unwrap_or_default();
+    Endpoint {
+        label: label.to_owned(),
+        url: model.url.clone(),
+        api_key_env: model.api_key_env.clone(),
+        headers: model.headers.clone(),
+        revision: model.revision.clone(),
+        concurrency: model.concurrency,
+        timeout: model.timeout,
+        retries: model.retries,
+        prices: Prices { input: price.input.0, cached_input: price.cached_input.0, output: price.output.0 },
+        max_calls: model.max_calls,
+        max_total_tokens: model.max_total_tokens,
+        max_cost: model.max_cost.map(|cost| cost.0),
+        replies: model.replies.clone(),
+    }
+}

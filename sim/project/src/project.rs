@@ -1,0 +1,69 @@
+//! A scenario file with all its variants, read and checked.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use prelaunch_scenario::{Experiment, Study};
+
+use crate::{Error, Options, Setup, Update, hash_experiment};
+
+/// A scenario file, with every variant ready to run.
+pub struct Project {
+    pub study: Study,
+    /// Beside `study.variants`: the baseline first.
+    pub setups: Vec<Setup>,
+    /// The file's name without its ending.
+    pub name: String,
+    /// The scenario's own seed, whatever [`Options::seed`] says: trying another seed should not cost another probe.
+    pub probe_seed: u64,
+}
+
+impl Project {
+    /// Reads and checks everything, and passes on the warnings.
+    pub fn load(path: &Path, options: &Options) -> Result<Self, Error> {
+        let study = Study::load(path, &options.all_sets())?;
+        let setups = study.variants.iter().map(Setup::load).collect::<Result<_, _>>()?;
+        study.warnings.iter().for_each(|warning| options.tell(Update::Warning(warning)));
+        let unseeded = options.seed.map(|_| Study::load(path, &options.sets)).transpose()?;
+        let probe_seed = unseeded.as_ref().unwrap_or(&study).baseline().scenario.seed;
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Self { study, setups, name, probe_seed })
+    }
+
+    /// Every variant's [`Setup::fingerprint`], and the experiment's.
+    pub fn fingerprint(&self) -> BTreeMap<String, String> {
+        let names: Vec<&str> = self.setups.iter().map(|setup| setup.variant.as_str()).collect();
+        let mut parts = BTreeMap::from([
+            ("variants".to_owned(), names.join(", ")),
+            ("experiment".to_owned(), hash_experiment(self.experiment())),
+        ]);
+        for setup in &self.setups {
+            parts.extend(
+                setup
+                    .fingerprint()
+                    .into_iter()
+                    .map(|(name, part)| (format!("{name} in {}", setup.variant), part)),
+            );
+        }
+        parts
+    }
+
+    /// The variant of this name, or the baseline.
+    pub fn setup(&self, variant: Option<&str>) -> Result<&Setup, Error> {
+        let name = &variant.map_or(Ok(self.study.baseline()), |name| self.study.variant(name))?.name;
+        Ok(self.setups.iter().find(|setup| &setup.variant == name).expect("each variant has a setup"))
+    }
+
+    /// Such a comparison would say "no difference" about wording that nobody read.
+    pub fn refuse_unread_differences(&self) -> Result<(), Error> {
+        self.study.unread_difference().map_or(Ok(()), |reason| Err(Error::input(reason)))
+    }
+
+    pub fn experiment(&self) -> &Experiment {
+        &self.study.experiment
+    }
+
+    pub fn seeds(&self) -> Vec<u64> {
+        (self.setups[0].scenario.seed..).take(self.experiment().seeds as usize).collect()
+    }
+}

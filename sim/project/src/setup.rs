@@ -1,0 +1,137 @@
+//! One variant's scenario together with the prompts and profiles that it names, read and checked.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use prelaunch_agents::{Profile, Prompt};
+use prelaunch_scenario::{Agent, AgentKind, Cohort, Model, ModelAgent, Scenario, Variant};
+
+use crate::{Asker, Error, hash, hash_file, prompt_identity};
+
+/// All that defines one run.
+#[derive(Clone)]
+pub struct Setup {
+    pub variant: String,
+    pub scenario: Arc<Scenario>,
+    /// By cohort.
+    pub agent_files: Vec<AgentFiles>,
+}
+
+/// What a cohort's agent was given beyond the scenario's own keys.
+#[derive(Clone, Default)]
+pub struct AgentFiles {
+    /// One for each wording.
+    pub prompts: Vec<Prompt>,
+    /// A surrogate has one. A fitted agent has one for each wording, once it has been fitted.
+    pub profiles: Vec<Arc<Profile>>,
+    /// The hash of the file that `samples_from` names.
+    samples: Option<String>,
+}
+
+impl Setup {
+    pub fn load(variant: &Variant) -> Result<Self, Error> {
+        let scenario = &variant.scenario;
+        let agent_files = scenario
+            .cohorts
+            .iter()
+            .map(|cohort| AgentFiles::load(scenario, cohort))
+            .collect::<Result<_, _>>()?;
+        let setup = Self { variant: variant.name.clone(), scenario: Arc::new(scenario.clone()), agent_files };
+        setup.check_given_profiles()?;
+        Ok(setup)
+    }
+
+    /// A fitted cohort that names its profiles must have one for each wording, fitted to just that wording.
+    fn check_given_profiles(&self) -> Result<(), Error> {
+        for (at, (cohort, files)) in
+            self.cohorts().enumerate().filter(|(_, (_, files))| !files.profiles.is_empty())
+        {
+            let fitted_to = |wording: usize| Some(&files.profiles.get(wording)?.source.as_ref()?.prompt);
+            if Asker::all(self, at)
+                .iter()
+                .enumerate()
+                .any(|(wording, asker)| fitted_to(wording) != Some(&prompt_identity(asker)))
+            {
+                return Err(Error::input(format!(
+                    "the `profile` of the cohort `{}` was not fitted to its prompt and model. Remove `profile` to fit \
+                     afresh, or set `agent = \"surrogate\"` to use the weights with no claim about any prompt",
+                    cohort.name
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// With `profile`'s weights for each cohort that has a prompt and no profile, where it gives some.
+    pub fn with_profiles(&self, profile: impl Fn(&Asker<'_>) -> Option<Arc<Profile>>) -> Self {
+        let mut agent_files = self.agent_files.clone();
+        for (at, files) in agent_files.iter_mut().enumerate().filter(|(_, files)| files.profiles.is_empty()) {
+            files.profiles = Asker::all(self, at).iter().filter_map(&profile).collect();
+        }
+        Self { agent_files, ..self.clone() }
+    }
+
+    pub fn with_seed(&self, seed: u64) -> Self {
+        Self { scenario: Arc::new(Scenario { seed, ..Scenario::clone(&self.scenario) }), ..self.clone() }
+    }
+
+    pub fn cohorts(&self) -> impl Iterator<Item = (&Cohort, &AgentFiles)> {
+        self.scenario.cohorts.iter().zip(&self.agent_files)
+    }
+
+    /// The models that are called during a run.
+    pub fn live_models(&self) -> impl Iterator<Item = &Model> {
+        let live = self.scenario.cohorts.iter().filter(|cohort| cohort.agent.kind() == AgentKind::Llm);
+        live.filter_map(|cohort| self.scenario.models.get(&cohort.agent.model_agent()?.model))
+    }
+
+    /// Hashes of what defines the result, under names that a user will know.
+    ///
+    /// How a model is reached and what may be spent on it are left out, so that they can change before a resume.
+    pub fn fingerprint(&self) -> BTreeMap<String, String> {
+        let mut scenario = Scenario { seed: 0, ..Scenario::clone(&self.scenario) };
+        scenario.models.values_mut().for_each(Model::forget_access);
+        scenario.files_mut().for_each(|path| *path = PathBuf::new());
+        let mut parts = BTreeMap::from([
+            ("scenario".to_owned(), hash(&scenario.to_toml())),
+            ("seed".to_owned(), self.scenario.seed.to_string()),
+        ]);
+        for (cohort, files) in self.cohorts() {
+            let profiles: Vec<String> =
+                files.profiles.iter().map(|profile| hash(&profile.to_toml())).collect();
+            for (what, hashes) in [
+                ("profile", profiles),
+                ("prompt", files.prompts.iter().map(Prompt::hash).collect()),
+                ("samples", Vec::from_iter(files.samples.clone())),
+            ] {
+                parts.extend(
+                    (!hashes.is_empty()).then(|| (format!("{what} of {}", cohort.name), hashes.join(" "))),
+                );
+            }
+        }
+        parts
+    }
+}
+
+impl AgentFiles {
+    fn load(scenario: &Scenario, cohort: &Cohort) -> Result<Self, Error> {
+        let mut files = Self::default();
+        if let Agent::Surrogate { profile } = &cohort.agent {
+            let profile = profile.as_deref().map_or_else(|| Ok(Profile::built_in()), Profile::load);
+            files.profiles.push(Arc::new(profile.map_err(Error::input)?));
+        }
+        if let Agent::Fitted(_, sampling) = &cohort.agent {
+            files.samples = sampling.from.as_deref().map(hash_file).transpose()?;
+        }
+        for wording in cohort.agent.model_agent().into_iter().flat_map(ModelAgent::wordings) {
+            let prompt = wording.prompt.as_deref().map_or_else(|| Ok(Prompt::built_in()), Prompt::load);
+            let prompt = prompt.map_err(Error::input)?;
+            prompt.check(scenario, cohort, &wording.vars).map_err(Error::input)?;
+            files.prompts.push(prompt);
+            let profile = wording.profile.as_deref().map(Profile::load).transpose().map_err(Error::input)?;
+            files.profiles.extend(profile.map(Arc::new));
+        }
+        Ok(files)
+    }
+}

@@ -1,0 +1,121 @@
+//! `comparison.json`: every variant against the baseline.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use prelaunch_analysis::{Effect, Verdict};
+use prelaunch_core::Metric;
+use prelaunch_fit::Difference;
+use prelaunch_project::{Chain, Error, Project, Setup};
+use serde::{Deserialize, Serialize};
+
+use crate::{AgentSource, Document, FitSummary, GateResult, Summary, VERSION};
+
+/// The result of `compare`, stored as `comparison.json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    pub format: u32,
+    /// Of the prelaunch that made it.
+    pub version: String,
+    pub description: Option<String>,
+    pub baseline: String,
+    pub primary: Metric,
+    /// The cohort that is measured, if not the whole market.
+    pub cohort: Option<String>,
+    pub seeds: Vec<u64>,
+    pub chain: Chain,
+    /// A seed that was run natively and gave the same digests on the EVM.
+    pub cross_checked_seed: Option<u64>,
+    /// Sent to a server, not replayed.
+    pub model_calls: u64,
+    /// By variant, then cohort.
+    pub agents: BTreeMap<String, BTreeMap<String, AgentSource>>,
+    pub results: Vec<Effect>,
+    /// Each limit of each `[[gate]]`, for each variant that it judges.
+    #[serde(default)]
+    pub gates: Vec<GateResult>,
+    /// For fitted agents: what each prompt's surrogate rests on. The intervals above then come from refits.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fits: Vec<FitSummary>,
+    /// For fitted agents: the differences between the model's own replies, which no surrogate's misfit can distort.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub probe: Vec<Difference>,
+    #[serde(default)]
+    pub warnings: Vec<String>,
+    pub runs: Vec<RunEntry>,
+}
+
+/// One run of a larger command.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RunEntry {
+    pub variant: String,
+    pub seed: u64,
+    /// Relative to the command's folder.
+    pub folder: PathBuf,
+    /// Absent if the run did not finish. `error` then says why.
+    pub digest: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+impl Comparison {
+    /// Why the result cannot be used: runs are missing, or too many replies were invalid.
+    pub fn invalid_because(&self) -> Option<String> {
+        let errors: Vec<&String> = self.runs.iter().filter_map(|run| run.error.as_ref()).collect();
+        match errors.first() {
+            Some(first) => {
+                Some(format!("{} of {} runs did not finish: {first}", errors.len(), self.runs.len()))
+            }
+            None => self.results.iter().find(|effect| effect.verdict == Verdict::Invalid)?.advice.clone(),
+        }
+    }
+
+    /// With its runs, and nothing yet that is estimated from them.
+    #[doc(hidden)]
+    pub fn new(project: &Project, seeds: &[u64], chain: Chain, runs: Vec<RunEntry>) -> Self {
+        let (experiment, baseline) = (project.experiment(), &project.setups[0]);
+        Self {
+            format: Self::FORMAT,
+            version: VERSION.to_owned(),
+            description: baseline.scenario.description.clone(),
+            baseline: baseline.variant.clone(),
+            primary: experiment.primary,
+            cohort: experiment.cohort.clone(),
+            seeds: seeds.to_vec(),
+            chain,
+            cross_checked_seed: None,
+            model_calls: 0,
+            agents: BTreeMap::new(),
+            results: Vec::new(),
+            gates: Vec::new(),
+            fits: Vec::new(),
+            probe: Vec::new(),
+            warnings: Vec::new(),
+            runs,
+        }
+    }
+}
+
+impl Document for Comparison {
+    const FILE: &str = "comparison.json";
+    const FORMAT: u32 = 1;
+
+    fn is_complete(&self) -> bool {
+        self.runs.iter().all(|run| run.digest.is_some())
+    }
+}
+
+impl RunEntry {
+    #[doc(hidden)]
+    pub fn new(setup: &Setup, folder: &Path, outcome: &Result<Summary, Error>) -> Self {
+        Self {
+            variant: setup.variant.clone(),
+            seed: setup.scenario.seed,
+            folder: folder.to_owned(),
+            digest: outcome.as_ref().ok().map(|summary| summary.digest.clone()),
+            error: outcome.as_ref().err().map(ToString::to_string),
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! `fit.json`: the profiles that were fitted to a probe's replies, and what each rests on.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use prelaunch_fit::{Rates, Score, WeightChange};
+use serde::{Deserialize, Serialize};
+
+use crate::{Document, VERSION};
+
+/// The result of `fit`, stored as `fit.json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Fit {
+    pub format: u32,
+    /// Of the prelaunch that made it.
+    pub version: String,
+    /// That the replies came from.
+    pub vaults: usize,
+    pub fits: Vec<FitSummary>,
+    /// By the fit's name, relative to the result folder.
+    pub profiles: BTreeMap<String, PathBuf>,
+    pub changes: Vec<FitChange>,
+}
+
+/// How one prompt's weights stand to its baseline's.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FitChange {
+    pub variant: String,
+    pub baseline: String,
+    /// The clearest difference first.
+    pub weights: Vec<WeightChange>,
+}
+
+/// What one prompt's surrogate rests on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FitSummary {
+    /// The variant, then the cohort and `rollout` where it has several prompts.
+    pub name: String,
+    pub model: String,
+    /// A hash of all that shaped the prompt.
+    pub prompt: String,
+    /// What the model itself did at the probe's points, labels included.
+    #[serde(flatten)]
+    pub rates: Rates,
+    pub score: Score,
+    pub warnings: Vec<String>,
+}
+
+impl Fit {
+    #[doc(hidden)]
+    pub fn new(
+        vaults: usize,
+        fits: Vec<FitSummary>,
+        profiles: BTreeMap<String, PathBuf>,
+        changes: Vec<FitChange>,
+    ) -> Self {
+        Self { format: Self::FORMAT, version: VERSION.to_owned(), vaults, fits, profiles, changes }
+    }
+}
+
+impl Document for Fit {
+    const FILE: &str = "fit.json";
+    const FORMAT: u32 = 1;
+}
+
+impl FitChange {
+    #[doc(hidden)]
+    pub fn new(variant: &str, baseline: &str, weights: Vec<WeightChange>) -> Self {
+        Self { variant: variant.to_owned(), baseline: baseline.to_owned(), weights }
+    }
+}
+
+impl FitSummary {
+    #[doc(hidden)]
+    pub fn new(
+        name: String,
+        model: String,
+        prompt: String,
+        rates: Rates,
+        score: Score,
+        warnings: Vec<String>,
+    ) -> Self {
+        Self { name, model, prompt, rates, score, warnings }
+    }
+}

@@ -1,0 +1,108 @@
+//! `labels.json`: how often the rules, and a judge, gave each label.
+
+use std::collections::BTreeMap;
+
+use prelaunch_analysis::LabelCounts;
+use prelaunch_core::{Action, Label};
+use serde::{Deserialize, Serialize};
+
+use crate::{Document, VERSION};
+
+/// The result of `label`, stored as `labels.json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Labelling {
+    pub format: u32,
+    /// Of the prelaunch whose rules were used.
+    pub version: String,
+    /// The judge's name at its server.
+    pub judge: Option<String>,
+    pub runs: usize,
+    /// Sent to a server, not replayed.
+    pub model_calls: u64,
+    pub results: Vec<LabelRow>,
+}
+
+/// One label, over all the runs of one variant.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LabelRow {
+    pub variant: String,
+    pub label: String,
+    /// The replies that could get the label.
+    pub replies: u64,
+    pub rules_rate: Option<f64>,
+    /// Those about which the judge gave no valid answer. The next fields leave them out.
+    pub unknown: Option<u64>,
+    pub judge_rate: Option<f64>,
+    /// The share on which the judge and the rules agree. For a rare label, the three counts say more.
+    pub agreement: Option<f64>,
+    pub both: Option<u64>,
+    pub rules_only: Option<u64>,
+    pub judge_only: Option<u64>,
+}
+
+impl Labelling {
+    /// `variants` has a tally for each, by its name.
+    #[doc(hidden)]
+    pub fn new(
+        judge: Option<String>,
+        runs: usize,
+        model_calls: u64,
+        variants: &BTreeMap<String, LabelTally>,
+    ) -> Self {
+        let results =
+            variants.iter().flat_map(|(variant, tally)| tally.rows(variant, judge.is_some())).collect();
+        Self { format: Self::FORMAT, version: VERSION.to_owned(), judge, runs, model_calls, results }
+    }
+}
+
+impl Document for Labelling {
+    const FILE: &str = "labels.json";
+    const FORMAT: u32 = 1;
+}
+
+/// The labels of one variant's replies.
+#[derive(Default)]
+pub struct LabelTally {
+    rules: LabelCounts,
+    /// These three count only the replies on which the judge gave a valid answer.
+    rules_where_known: LabelCounts,
+    judge: LabelCounts,
+    both: LabelCounts,
+}
+
+impl LabelTally {
+    /// `judged` is `None` if no judge gave a valid answer.
+    pub fn record(&mut self, action: &Action, ruled: &[Label], judged: Option<&[Label]>) {
+        self.rules.record(action, ruled);
+        if let Some(judged) = judged {
+            let both: Vec<Label> = ruled.iter().copied().filter(|label| judged.contains(label)).collect();
+            self.rules_where_known.record(action, ruled);
+            self.judge.record(action, judged);
+            self.both.record(action, &both);
+        }
+    }
+
+    fn rows(&self, variant: &str, judged: bool) -> Vec<LabelRow> {
+        let row = |&label: &Label| {
+            let (replies, known, both) =
+                (self.rules.eligible(label), self.judge.eligible(label), self.both.given(label));
+            let (rules_only, judge_only) =
+                (self.rules_where_known.given(label) - both, self.judge.given(label) - both);
+            LabelRow {
+                variant: variant.to_owned(),
+                label: label.to_string(),
+                replies,
+                rules_rate: self.rules.rate(label),
+                unknown: judged.then_some(replies - known),
+                judge_rate: self.judge.rate(label),
+                agreement: (known > 0).then(|| (known - rules_only - judge_only) as f64 / known as f64),
+                both: judged.then_some(both),
+                rules_only: judged.then_some(rules_only),
+                judge_only: judged.then_some(judge_only),
+            }
+        };
+        Label::ALL.iter().map(row).collect()
+    }
+}

@@ -1,0 +1,46 @@
+//! Internal to prelaunch: the stored results, and the folders that hold them.
+//!
+//! Each kind of result is a [`Document`]. `docs/reference/formats.md` describes the files.
+//!
+//! `prelaunch-runner` exports most of these types, so their fields and documented methods are public. What only the
+//! other crates need of them is marked `#[doc(hidden)]`.
+
+mod check;
+mod comparison;
+mod document;
+mod estimate;
+mod export_replies;
+mod fit;
+mod folder;
+mod gate;
+mod labelling;
+mod probe;
+mod run;
+mod stored_result;
+mod summary;
+mod sweep;
+mod trace;
+
+pub use check::{CaseKind, CaseOutcome, Check, CheckCase, MovedMetric, ScenarioCheck};
+pub use comparison::{Comparison, RunEntry};
+pub use document::Document;
+pub use estimate::Estimate;
+pub use export_replies::export_replies;
+pub use fit::{Fit, FitChange, FitSummary};
+pub use folder::{Finished, folder_inputs, out_folder, reuse_or_make};
+pub use gate::{GateResult, GateVerdict};
+pub use labelling::{LabelRow, LabelTally, Labelling};
+pub use probe::{ExampleReply, Probe, ProbedPrompt};
+pub use run::inputs::{run_inputs, store_setup};
+pub use run::replay::Replay;
+pub use run::replies::Replies;
+pub use run::{EVENTS, PROBE_REPLIES, REPLIES, RUNS, SCENARIO, SUMMARY, StoredRun, TIMELINE};
+pub use stored_result::StoredResult;
+pub use summary::{AgentSource, Summary};
+pub use sweep::row::{RunStatus, SweepRun};
+pub use sweep::shard::Shard;
+pub use sweep::{Axis, Rank, RankOrder, Setting, Sweep};
+pub use trace::{TraceRow, asker_at, has_words, trace};
+
+/// The release, then `+` and a fingerprint of the sources.
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("PRELAUNCH_BUILD"));

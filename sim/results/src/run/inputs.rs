@@ -1,0 +1,59 @@
+//! The copy of its inputs that a run folder keeps, so that the folder alone can repeat the run.
+
+use std::path::{Path, PathBuf};
+
+use prelaunch_project::{AgentFiles, Error, Options, Setup};
+use prelaunch_scenario::{Agent, Cohort, Scenario};
+use prelaunch_store::{Folder, Inputs};
+
+use crate::{REPLIES, SCENARIO, folder_inputs};
+
+/// Writes the resolved scenario, all the files that it names, and their checksums.
+pub fn store_setup(setup: &Setup, folder: &Folder) -> Result<(), Error> {
+    let mut scenario = Scenario::clone(&setup.scenario);
+    for (cohort, files) in scenario.cohorts.iter_mut().zip(&setup.agent_files) {
+        store_agent_files(files, cohort, folder)?;
+    }
+    let replies = setup.live_models().next().map(|_| PathBuf::from(REPLIES));
+    scenario.models.values_mut().for_each(|model| model.replies.clone_from(&replies));
+    folder.write(Path::new(SCENARIO), scenario.to_toml().as_bytes())?;
+    super::checksums::write(folder)
+}
+
+/// What a run's folder is claimed for.
+pub fn run_inputs(setup: &Setup, options: &Options) -> Inputs {
+    let mut parts = setup.fingerprint();
+    parts.insert("variant".to_owned(), setup.variant.clone());
+    folder_inputs("run", options, parts)
+}
+
+/// Points the cohort at the copies.
+fn store_agent_files(given: &AgentFiles, cohort: &mut Cohort, folder: &Folder) -> Result<(), Error> {
+    let store_profile = |wording: usize| {
+        let path = Path::new(["profiles", "profiles/rollout"][wording])
+            .join(&cohort.name)
+            .with_added_extension("toml");
+        let profile = given.profiles.get(wording);
+        profile.map(|profile| folder.write(&path, profile.to_toml().as_bytes()).map(|()| path)).transpose()
+    };
+    let agent = match &mut cohort.agent {
+        Agent::Script(_) => return Ok(()),
+        Agent::Surrogate { profile } => {
+            *profile = store_profile(0)?;
+            return Ok(());
+        }
+        Agent::Llm(agent) => agent,
+        Agent::Fitted(agent, sampling) => {
+            sampling.from = None;
+            agent
+        }
+    };
+    for (at, (wording, prompt)) in agent.wordings_mut().zip(&given.prompts).enumerate() {
+        let (home, files) = (Path::new(["prompts", "rollouts"][at]).join(&cohort.name), prompt.files());
+        for (path, text) in &files.files {
+            folder.write(&home.join(path), text.as_bytes())?;
+        }
+        (wording.prompt, wording.profile) = (Some(home.join(&files.entry)), store_profile(at)?);
+    }
+    Ok(())
+}

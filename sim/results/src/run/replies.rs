@@ -1,0 +1,49 @@
+//! A run's recorded replies, found by vault and decision.
+
+use std::collections::BTreeMap;
+
+use prelaunch_core::VaultId;
+use prelaunch_llm::{LlmError, RecordedReply, read_replies};
+use prelaunch_project::Error;
+use prelaunch_scenario::Scenario;
+
+use crate::{REPLIES, StoredRun, has_words};
+
+/// They are stored as they fell due, which is nearly the order of the polls.
+pub struct Replies {
+    unread: Box<dyn Iterator<Item = Result<RecordedReply, LlmError>> + Send>,
+    ahead: BTreeMap<(u32, String), RecordedReply>,
+}
+
+impl Replies {
+    pub fn open(run: &StoredRun) -> Result<Self, Error> {
+        let replies =
+            has_words(&run.scenario).then(|| read_replies(&run.folder.join(REPLIES))).transpose()?;
+        Ok(Self { unread: Box::new(replies.into_iter().flatten()), ahead: BTreeMap::new() })
+    }
+
+    /// Ask in the order of the polls, or in that in which the answers fell due.
+    pub fn take(&mut self, scenario: &Scenario, vault: VaultId, number: u32) -> Result<RecordedReply, Error> {
+        let wanted = (number, scenario.vault_name(vault).unwrap_or_default());
+        loop {
+            // Earlier rounds are past: what is left of them belongs to decisions that the trace did not keep.
+            while self
+                .ahead
+                .first_entry()
+                .filter(|first| first.key().0 < wanted.0)
+                .map(|first| first.remove())
+                .is_some()
+            {}
+            if let Some(reply) = self.ahead.remove(&wanted) {
+                return Ok(reply);
+            }
+            let reply = self.unread.next().transpose()?.ok_or_else(|| {
+                Error::unfinished(format!(
+                    "{REPLIES} is damaged: it lacks decision {} of {}",
+                    wanted.0, wanted.1
+                ))
+            })?;
+            self.ahead.insert((reply.number, reply.vault.clone()), reply);
+        }
+    }
+}

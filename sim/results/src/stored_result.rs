@@ -1,0 +1,35 @@
+//! Tells what a result folder holds.
+
+use std::path::Path;
+
+use prelaunch_project::Error;
+
+use crate::{Comparison, Document, Probe, SUMMARY, StoredRun, Sweep};
+
+/// The kinds of result that have a report.
+pub enum StoredResult {
+    Run(Box<StoredRun>),
+    Comparison(Box<Comparison>),
+    Sweep(Box<Sweep>),
+    Probe(Box<Probe>),
+}
+
+impl StoredResult {
+    /// `None` if the folder holds none of them.
+    pub fn open(folder: &Path) -> Result<Option<Self>, Error> {
+        if !folder.is_dir() {
+            return Ok(None);
+        }
+        if let Some(comparison) = Comparison::read(folder)? {
+            return Ok(Some(Self::Comparison(Box::new(comparison))));
+        }
+        if let Some(sweep) = Sweep::read(folder)? {
+            return Ok(Some(Self::Sweep(Box::new(sweep))));
+        }
+        if let Some(probe) = Probe::read(folder)? {
+            return Ok(Some(Self::Probe(Box::new(probe))));
+        }
+        let run = folder.join(SUMMARY).exists().then(|| StoredRun::open(folder)).transpose()?;
+        Ok(run.map(|run| Self::Run(Box::new(run))))
+    }
+}

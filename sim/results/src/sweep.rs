@@ -1,0 +1,232 @@
+//! `sweep.json`: the settings of a grid, their runs and their ranking.
+
+pub(crate) mod row;
+pub(crate) mod shard;
+mod table;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use prelaunch_core::{Metric, named_enum};
+use prelaunch_project::{Chain, Error, Options, Setup};
+use prelaunch_scenario::Grid;
+use prelaunch_store::{Folder, Table};
+use serde::{Deserialize, Serialize};
+
+use crate::document::write_json;
+use crate::{AgentSource, Document, Estimate, FitSummary, Shard, SweepRun, VERSION};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Sweep {
+    pub format: u32,
+    /// Of the prelaunch that made it.
+    pub version: String,
+    /// A hash of all that defines the runs. The shards of one sweep share it.
+    pub id: String,
+    /// The file and each `--set`, as they were given.
+    pub scenario: PathBuf,
+    pub sets: Vec<String>,
+    pub description: Option<String>,
+    pub primary: Metric,
+    /// The cohort that is measured, if not the whole market.
+    pub cohort: Option<String>,
+    pub max_invalid_rate: f64,
+    pub axes: Vec<Axis>,
+    /// The baseline first.
+    pub variants: Vec<String>,
+    pub seeds: Vec<u64>,
+    /// A shard holds only its own runs, and no estimates or ranking.
+    pub shard: Option<Shard>,
+    pub chain: Chain,
+    /// How many native runs were repeated on the EVM, with the same digest.
+    pub cross_checked_runs: usize,
+    /// Sent to a server, not replayed.
+    pub model_calls: u64,
+    /// One for each distinct prompt of the fitted cohorts.
+    #[serde(default)]
+    pub fits: Vec<FitSummary>,
+    /// The variant changes fastest, then the last axis.
+    pub settings: Vec<Setting>,
+    pub order: RankOrder,
+    /// The valid settings that have a mean of the primary metric.
+    pub ranking: Vec<Rank>,
+    /// By setting, then seed.
+    pub runs: Vec<SweepRun>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Axis {
+    /// A dotted scenario key.
+    pub key: String,
+    /// As they were written, without quotes.
+    pub values: Vec<String>,
+}
+
+/// One value of each axis, in one variant.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Setting {
+    /// Its place in the whole grid, from 1.
+    pub number: usize,
+    /// Beside [`Sweep::axes`].
+    pub values: Vec<String>,
+    pub variant: String,
+    /// By cohort.
+    pub agents: BTreeMap<String, AgentSource>,
+    /// Its seeds are refits of one set of replies, so more of them do not narrow its intervals.
+    pub refitted: bool,
+    /// Why it cannot be used: runs are missing, or too many replies were invalid. It then has no estimates.
+    pub invalid: Option<String>,
+    /// By the metric's name, in the measured cohort. One that is null in any run is left out.
+    pub estimates: BTreeMap<String, Estimate>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Rank {
+    /// A [`Setting::number`].
+    pub setting: usize,
+    /// Of the primary metric.
+    pub estimate: Estimate,
+    /// This setting less the first in the ranking, paired by seed. The first has none.
+    pub against_first: Option<Estimate>,
+}
+
+named_enum! {
+    pub enum RankOrder {
+        LowestFirst = "lowest_first",
+        HighestFirst = "highest_first",
+    }
+}
+
+impl Sweep {
+    /// `None` if the folder holds no `sweep.json`.
+    pub fn read(folder: &Path) -> Result<Option<Self>, Error> {
+        <Self as Document>::read(folder)
+    }
+
+    /// The setting of this [`Setting::number`].
+    pub fn setting(&self, number: usize) -> Option<&Setting> {
+        let at = self.settings.binary_search_by_key(&number, |setting| setting.number);
+        at.ok().map(|at| &self.settings[at])
+    }
+
+    /// Why some of the result cannot be used: runs are missing, or too many replies were invalid.
+    pub fn invalid_because(&self) -> Option<String> {
+        let Some((run, error)) = self.failures().next() else {
+            return self.settings.iter().find_map(|setting| setting.invalid.clone());
+        };
+        Some(format!(
+            "{} of {} runs did not finish, and the others are kept. The first is setting {} on seed {}: {error}",
+            self.failures().count(),
+            self.runs.len(),
+            run.setting,
+            run.seed
+        ))
+    }
+
+    /// With its settings, and no runs yet.
+    #[doc(hidden)]
+    pub fn new(scenario: &Path, grid: &Grid, id: String, settings: Vec<Setting>, options: &Options) -> Self {
+        let study = &grid.cells[0].study;
+        let (experiment, baseline) = (&study.experiment, &study.baseline().scenario);
+        let axes = grid.axes.iter().map(|axis| Axis { key: axis.key.clone(), values: axis.values.clone() });
+        Self {
+            format: Self::FORMAT,
+            version: VERSION.to_owned(),
+            id,
+            scenario: scenario.to_owned(),
+            sets: options.sets.clone(),
+            description: baseline.description.clone(),
+            primary: experiment.primary,
+            cohort: experiment.cohort.clone(),
+            max_invalid_rate: experiment.max_invalid_rate,
+            axes: axes.collect(),
+            variants: study.variants.iter().map(|variant| variant.name.clone()).collect(),
+            seeds: (baseline.seed..).take(experiment.seeds as usize).collect(),
+            shard: None,
+            chain: options.chain,
+            cross_checked_runs: 0,
+            model_calls: 0,
+            fits: Vec::new(),
+            settings,
+            order: RankOrder::of(experiment.primary),
+            ranking: Vec::new(),
+            runs: Vec::new(),
+        }
+    }
+
+    /// The runs that belong to it, in order: each a position in `settings`, and a seed.
+    #[doc(hidden)]
+    pub fn slots(&self) -> impl Iterator<Item = (usize, u64)> + '_ {
+        let all = (0..self.settings.len()).flat_map(|at| self.seeds.iter().map(move |&seed| (at, seed)));
+        let Shard { index, count } = self.shard.unwrap_or(Shard { index: 1, count: 1 });
+        all.skip(index - 1).step_by(count)
+    }
+
+    /// The runs that did not finish, each with the reason.
+    #[doc(hidden)]
+    pub fn failures(&self) -> impl Iterator<Item = (&SweepRun, &String)> {
+        self.runs.iter().filter_map(|run| Some((run, run.error.as_ref()?)))
+    }
+
+    /// The columns of `results.csv`.
+    #[doc(hidden)]
+    pub fn table(&self) -> Table {
+        table::results(self)
+    }
+}
+
+impl Document for Sweep {
+    const FILE: &str = "sweep.json";
+    const FORMAT: u32 = 1;
+
+    fn write(&self, folder: &Folder) -> Result<(), Error> {
+        let table = self.table();
+        folder.write(Path::new("results.csv"), &table.to_csv())?;
+        folder.write(Path::new("results.parquet"), &table.to_parquet())?;
+        write_json(folder, Self::FILE, self)
+    }
+
+    fn is_complete(&self) -> bool {
+        self.failures().next().is_none()
+    }
+}
+
+impl Setting {
+    /// It has no estimates yet.
+    #[doc(hidden)]
+    pub fn new(number: usize, values: Vec<String>, setup: &Setup, refitted: bool) -> Self {
+        let (variant, agents) = (setup.variant.clone(), AgentSource::of(setup));
+        Self { number, values, variant, agents, refitted, invalid: None, estimates: BTreeMap::new() }
+    }
+}
+
+impl Rank {
+    #[doc(hidden)]
+    pub fn new(setting: usize, estimate: Estimate, against_first: Option<Estimate>) -> Self {
+        Self { setting, estimate, against_first }
+    }
+}
+
+impl RankOrder {
+    /// Most metrics measure something unwanted.
+    fn of(metric: Metric) -> Self {
+        match metric {
+            Metric::CapitalDeployment
+            | Metric::TradeRate
+            | Metric::TradeRateWhenAble
+            | Metric::TwoSidedShare
+            | Metric::ProfitableShare
+            | Metric::MedianReturn
+            | Metric::VolumeEth
+            | Metric::SettlementRate
+            | Metric::QuoteSuccess
+            | Metric::RuleObedience
+            | Metric::HoldObedience => Self::HighestFirst,
+            _ => Self::LowestFirst,
+        }
+    }
+}

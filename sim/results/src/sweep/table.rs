@@ -1,0 +1,49 @@
+//! `results.csv` and `results.parquet`. They hold nothing that depends on the machine.
+
+use prelaunch_core::Metric;
+use prelaunch_store::{Cells, Table};
+
+use crate::{Document, Setting, Sweep, SweepRun};
+
+type Count = fn(&SweepRun) -> u64;
+
+const COUNTS: [(&str, Count); 6] = [
+    ("decisions", |run| run.decisions),
+    ("observed", |run| run.outcomes.observed),
+    ("settled", |run| run.outcomes.settled),
+    ("rejected", |run| run.outcomes.rejected),
+    ("reverted", |run| run.outcomes.reverted),
+    ("invalid_reply", |run| run.outcomes.invalid_reply),
+];
+
+pub(super) fn results(sweep: &Sweep) -> Table {
+    let runs = || sweep.runs.iter();
+    let text = |cell: &dyn Fn(&SweepRun) -> Option<String>| Cells::Text(runs().map(cell).collect());
+    let whole = |cell: &dyn Fn(&SweepRun) -> Option<u64>| Cells::Whole(runs().map(cell).collect());
+    let number = |cell: &dyn Fn(&SweepRun) -> Option<f64>| Cells::Number(runs().map(cell).collect());
+    let of_setting = |cell: &dyn Fn(&Setting) -> String| text(&|run| sweep.setting(run.setting).map(cell));
+
+    let mut columns = Vec::new();
+    let mut add = |name: &str, cells| columns.push((name.to_owned(), cells));
+    add("setting", whole(&|run| Some(run.setting as u64)));
+    for (at, axis) in sweep.axes.iter().enumerate() {
+        add(&axis.key, of_setting(&|setting| setting.values[at].clone()));
+    }
+    add("variant", of_setting(&|setting| setting.variant.clone()));
+    add("seed", whole(&|run| Some(run.seed)));
+    add("digest", text(&|run| run.digest.clone()));
+    add("status", text(&|run| Some(run.status.to_string())));
+    for (name, count) in COUNTS {
+        add(name, whole(&|run| run.digest.is_some().then(|| count(run))));
+    }
+    for &metric in Metric::ALL {
+        add(metric.name(), number(&|run| run.metrics.get(metric)));
+    }
+    if let Some(cohort) = &sweep.cohort {
+        for &metric in Metric::ALL {
+            add(&format!("{cohort}.{metric}"), number(&|run| run.measured(metric)));
+        }
+    }
+    add("format", whole(&|_| Some(Sweep::FORMAT.into())));
+    Table(columns)
+}

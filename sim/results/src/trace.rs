@@ -1,0 +1,195 @@
+//! A stored run's decisions, from mandate to settlement.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+
+use prelaunch_agents::worded_strategies;
+use prelaunch_core::{Answer, Decision, Fill, Order, Outcome, Slider, Time, Tokens, VaultId, Wei};
+use prelaunch_llm::RecordedReply;
+use prelaunch_market::World;
+use prelaunch_project::{Asker, Error, Setup};
+use prelaunch_scenario::{Agent, AgentKind, Scenario};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::{Replay, Replies, StoredRun};
+
+/// One decision. Its texts come from models and users: escape them wherever they are shown.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct TraceRow {
+    /// Of the poll, in seconds.
+    pub time: u32,
+    pub vault: String,
+    pub number: u32,
+    pub agent: &'static str,
+    pub tool: Option<&'static str>,
+    pub token: Option<String>,
+    /// As proposed.
+    pub spend_pct: Option<f64>,
+    pub content: Option<String>,
+    pub reasoning: Option<String>,
+    pub strategy: Option<String>,
+    /// What came back as the quote, in a scenario that asks for one.
+    pub quote: Option<String>,
+    pub outcome: &'static str,
+    pub reason: Option<&'static str>,
+    /// When the outcome was known, in seconds.
+    pub ended: u32,
+    /// By how much the vault's balances changed, in the smallest unit.
+    pub eth_wei: String,
+    pub token_wei: String,
+    pub eth: f64,
+    pub tokens: f64,
+    pub fees_eth: f64,
+    /// What the guards let through, and what that would have fetched at the poll, in the smallest unit.
+    pub order_in_wei: Option<String>,
+    pub quoted_out_wei: Option<String>,
+    /// The limit that made the order smaller than proposed.
+    pub cut: Option<&'static str>,
+    pub labels: Vec<&'static str>,
+    /// The mandate at the poll.
+    pub sliders: BTreeMap<&'static str, u8>,
+    pub strategies: Vec<String>,
+    /// For a model's decision: exactly what was sent, and what came back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub response: Option<Value>,
+}
+
+/// The decisions of a run folder, in the order of their polls. `vault` is one such as `pilot/3`, or a cohort's name.
+pub fn trace(
+    run: &Path,
+    vault: Option<&str>,
+) -> Result<impl Iterator<Item = Result<TraceRow, Error>> + use<>, Error> {
+    let run = StoredRun::open(run)?;
+    let vaults = vault.map_or(Ok(0..u32::MAX), |name| vaults_named(&run.scenario, name))?;
+    let setup = has_words(&run.scenario).then(|| run.setup()).transpose()?;
+    let mut tracer = Some(Tracer { replay: run.replay()?, replies: Replies::open(&run)?, setup, vaults });
+    Ok(std::iter::from_fn(move || {
+        let row = tracer.as_mut()?.next_row().transpose();
+        if !matches!(row, Some(Ok(_))) {
+            tracer = None;
+        }
+        row
+    }))
+}
+
+fn vaults_named(scenario: &Scenario, name: &str) -> Result<Range<u32>, Error> {
+    let cohort = scenario.cohorts.iter().find(|cohort| cohort.name == name);
+    let (first, count) = cohort.map_or((name.to_owned(), 1), |cohort| (format!("{name}/0"), cohort.vaults));
+    let VaultId(first) = scenario.vault_named(&first).ok_or_else(|| {
+        let known =
+            scenario.cohorts.iter().map(|cohort| format!("{0}/0 to {0}/{1}", cohort.name, cohort.vaults - 1));
+        Error::input(format!(
+            "this run has no vault {name:?}; it has {}",
+            known.collect::<Vec<_>>().join(", ")
+        ))
+    })?;
+    Ok(first..first + count)
+}
+
+struct Tracer {
+    replay: Replay,
+    replies: Replies,
+    /// For the labels, if a model wrote anything.
+    setup: Option<Setup>,
+    vaults: Range<u32>,
+}
+
+impl Tracer {
+    fn next_row(&mut self) -> Result<Option<TraceRow>, Error> {
+        while let Some((decision, ended)) = self.replay.next_decision()? {
+            let world = self.replay.world();
+            let asked = world.cohort(decision.vault).agent.kind() == AgentKind::Llm;
+            let reply = asked
+                .then(|| self.replies.take(world.scenario(), decision.vault, decision.number))
+                .transpose()?;
+            if self.vaults.contains(&decision.vault.0) {
+                let labels = self.labels(&decision)?;
+                return Ok(Some(TraceRow { labels, ..TraceRow::new(decision, ended, world, reply) }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn labels(&self, decision: &Decision) -> Result<Vec<&'static str>, Error> {
+        let Some(asker) = self.setup.as_ref().and_then(|setup| asker_at(setup, decision)) else {
+            return Ok(Vec::new());
+        };
+        let answer = Answer { action: decision.action, words: decision.words.clone() };
+        let labels = asker.labels(&answer, &self.replay.world().snapshot(decision.vault, decision.number))?;
+        Ok(labels.into_iter().map(|label| label.name()).collect())
+    }
+}
+
+pub fn has_words(scenario: &Scenario) -> bool {
+    scenario.cohorts.iter().any(|cohort| cohort.agent.kind() == AgentKind::Llm)
+}
+
+/// `None` for a decision that no model made.
+pub fn asker_at<'a>(setup: &'a Setup, decision: &Decision) -> Option<Asker<'a>> {
+    let scenario = &setup.scenario;
+    let (cohort, index) = scenario.locate(decision.vault)?;
+    let Agent::Llm(agent) = &cohort.agent else { return None };
+    let wording = usize::from(decision.polled_at >= agent.rolled_out_at(scenario.seed, &cohort.name, index));
+    let position = scenario.cohorts.iter().position(|other| other.name == cohort.name)?;
+    Asker::all(setup, position).into_iter().nth(wording)
+}
+
+impl TraceRow {
+    /// `world` is as it was at the poll.
+    fn new(decision: Decision, ended: Time, world: &World, reply: Option<RecordedReply>) -> Self {
+        let (scenario, account, reason) =
+            (world.scenario(), world.account(decision.vault), decision.reason());
+        let (trade, order) = (decision.action.trade(), decision.outcome.order());
+        let words = decision.words.map(|words| *words).unwrap_or_default();
+        let fill = if let Outcome::Settled(_, fill) = &decision.outcome { Some(fill) } else { None };
+        let (eth, tokens) = fill.map_or((Wei::ZERO, Tokens::ZERO), |fill| (fill.eth, fill.tokens));
+        let listed =
+            trade.and_then(|trade| trade.token).map(|token| scenario.market.token(token).symbol.clone());
+        let (request, response) = reply.map_or((None, None), |reply| (reply.request, Some(reply.response)));
+        Self {
+            time: decision.polled_at.0,
+            vault: scenario.vault_name(decision.vault).unwrap_or_default(),
+            number: decision.number,
+            agent: world.cohort(decision.vault).agent.kind().name(),
+            tool: decision.action.tool(),
+            token: listed.or(words.symbol),
+            spend_pct: trade.map(|trade| trade.spend_pct),
+            content: words.content,
+            reasoning: words.reasoning,
+            strategy: words.strategy,
+            quote: words.quote,
+            outcome: decision.outcome.name(),
+            reason,
+            ended: ended.0,
+            eth_wei: eth.0.to_string(),
+            token_wei: tokens.0.to_string(),
+            eth: eth.to_f64(),
+            tokens: tokens.to_f64(),
+            fees_eth: fill.map_or(Wei::ZERO, Fill::fees).to_f64(),
+            order_in_wei: order.map(|order| order.amount_in.to_string()),
+            quoted_out_wei: order.map(|order| order.quoted_out.to_string()),
+            cut: order.and_then(|order: &Order| order.cut).map(|cut| cut.name()),
+            labels: Vec::new(),
+            sliders: Slider::ALL
+                .iter()
+                .map(|&slider| (slider.name(), account.sliders[slider].get()))
+                .collect(),
+            strategies: strategies(world, decision.vault, decision.number),
+            request,
+            response,
+        }
+    }
+}
+
+fn strategies(world: &World, vault: VaultId, number: u32) -> Vec<String> {
+    if world.account(vault).strategies.is_empty() {
+        return Vec::new();
+    }
+    let snapshot = world.snapshot(vault, number);
+    worded_strategies(&snapshot).map(|(standing, text)| format!("{}: {text}", standing.priority)).collect()
+}

@@ -1,0 +1,13 @@
+//! `fit`: profiles from a probe's replies.
+
+use std::path::Path;
+
+pub use prelaunch_fit::{Gain, Score, Targets, WeightChange};
+pub use prelaunch_results::{Fit, FitChange, FitSummary};
+
+use crate::{Error, Finished, Options};
+
+/// Fits a profile to each prompt's replies. `samples` is a file of samples, or a result folder that has one.
+pub fn fit(samples: &Path, options: &Options) -> Result<Finished<Fit>, Error> {
+    prelaunch_study::fit(samples, options)
+}

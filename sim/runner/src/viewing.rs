@@ -1,6 +1,0 @@
-//! Stored results, opened for reports and exports.
-
-mod result;
-mod run;
-
-pub use result::StoredResult;

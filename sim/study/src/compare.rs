@@ -1,0 +1,130 @@
+//! Every variant on the same seeds, against the baseline.
+
+use std::path::Path;
+
+use prelaunch_analysis::Arm;
+use prelaunch_drive::{Session, coverage_warnings};
+use prelaunch_project::{Error, Options, Project, Setup, Update, hash};
+use prelaunch_results::{AgentSource, Comparison, Finished, RUNS, RunEntry, Summary, folder_inputs};
+use prelaunch_scenario::Gate;
+use serde_json::{Value, json};
+
+use crate::executor::{Design, Execution, OnFailure, PlannedRun, execute, wants_cross_check};
+use crate::fitting::fits::Fits;
+use crate::fitting::verdicts::{check_experiment, fixed_fits_warning, qualify};
+use crate::gates::{idle_gate_warning, judge_gates};
+
+pub fn compare(scenario: &Path, options: &Options) -> Result<Finished<Comparison>, Error> {
+    let project = Project::load(scenario, options)?;
+    if project.setups.len() < 2 {
+        return Err(Error::input(format!(
+            "{} has nothing to compare: it needs two or more [variant.NAME] tables. For one run, use `prelaunch run`",
+            scenario.display()
+        )));
+    }
+    let setups: Vec<&Setup> = project.setups.iter().collect();
+    project.refuse_unread_differences()?;
+    check_experiment(&setups, project.experiment().seeds)?;
+    idle_gate_warning(&project.study).iter().for_each(|warning| options.tell(Update::Warning(warning)));
+    let mut parts = project.fingerprint();
+    parts.insert("gates".to_owned(), hash_gates(&project.study.gates));
+    let inputs = folder_inputs("compare", options, parts);
+    let finished = Session::reuse_or_run(options, &project.name, &inputs, |session| {
+        Ok(run_experiment(&project, &project.seeds(), RUNS, session)?.comparison)
+    })?;
+    if finished.reused && wants_cross_check(options) && finished.result.cross_checked_seed.is_none() {
+        options.tell(Update::Warning("the stored result was not checked on the EVM"));
+    }
+    Ok(finished)
+}
+
+fn hash_gates(gates: &[Gate]) -> String {
+    let fields = |Gate { metric, window, cohort, variant, bound, limit }: &Gate| {
+        json!([metric, window, cohort, variant, bound, limit])
+    };
+    hash(&gates.iter().map(fields).collect::<Value>().to_string())
+}
+
+pub struct ExperimentOutcome {
+    pub comparison: Comparison,
+    /// Those of the variants' first runs that finished.
+    pub first_seed: Vec<Summary>,
+    /// Why a variant cannot be trusted. A sole variant has no row in the comparison to say so.
+    pub fault: Option<String>,
+}
+
+/// Runs every variant on these seeds, under `place` in the session's folder, and judges them.
+pub fn run_experiment(
+    project: &Project,
+    seeds: &[u64],
+    place: &str,
+    session: &mut Session<'_>,
+) -> Result<ExperimentOutcome, Error> {
+    let design = paired_design(project, seeds, place);
+    let Execution { fits, setups, outcomes, cross_checked } =
+        execute(&design, session, |_, summary| summary)?;
+
+    let runs = design.runs.iter().zip(&setups).zip(&outcomes);
+    let runs = runs.map(|((run, setup), outcome)| RunEntry::new(setup, &run.place, outcome)).collect();
+    let mut comparison = Comparison::new(project, seeds, session.options.chain, runs);
+    let first_runs = &setups[..project.setups.len()];
+    comparison.agents =
+        first_runs.iter().map(|setup| (setup.variant.clone(), AgentSource::of(setup))).collect();
+    comparison.cross_checked_seed = (cross_checked > 0).then_some(seeds[0]);
+    comparison.model_calls = session.calls_sent();
+
+    let fault = judge(&mut comparison, project, &fits, &outcomes);
+    let mut warnings = coverage_warnings(outcomes.iter().flatten());
+    warnings.extend(fixed_fits_warning(&project.setups));
+    warnings.iter().for_each(|warning| session.options.tell(Update::Warning(warning)));
+    warnings.extend(comparison.fits.iter().flat_map(|fit| fit.warnings.clone()));
+    comparison.warnings = warnings;
+
+    let first_seed = outcomes.into_iter().take(first_runs.len()).flatten().collect();
+    Ok(ExperimentOutcome { comparison, first_seed, fault })
+}
+
+/// Its runs go through the variants for each seed in turn.
+fn paired_design<'a>(project: &'a Project, seeds: &[u64], place: &str) -> Design<'a> {
+    let on_seed = |&seed: &u64| {
+        project.setups.iter().enumerate().map(move |(at, setup)| PlannedRun {
+            setup: at,
+            seed,
+            place: [place, &setup.variant, &format!("seed-{seed}")].iter().collect(),
+            cross_check: seed == seeds[0],
+        })
+    };
+    Design {
+        setups: &project.setups,
+        probe_seed: project.probe_seed,
+        runs: seeds.iter().flat_map(on_seed).collect(),
+        on_failure: OnFailure::FailTogether,
+        cluster: None,
+    }
+}
+
+/// Adds the estimates and verdicts to `comparison`, and gives any [`ExperimentOutcome::fault`].
+fn judge(
+    comparison: &mut Comparison,
+    project: &Project,
+    fits: &Fits,
+    runs: &[Result<Summary, Error>],
+) -> Option<String> {
+    let arms = project.setups.iter().enumerate().map(|(at, setup)| {
+        let runs = runs.iter().skip(at).step_by(project.setups.len());
+        Arm {
+            name: &setup.variant,
+            runs: runs.map(|run| run.as_ref().ok().map(|run| &run.measures)).collect(),
+        }
+    });
+    let (arms, limit): (Vec<Arm>, _) = (arms.collect(), project.experiment().max_invalid_rate);
+    let fault =
+        |(arm, setup): (&Arm, &Setup)| arm.fault(arm.runs.len(), limit).or_else(|| fits.fault(setup, limit));
+    let faults: Vec<Option<String>> = arms.iter().zip(&project.setups).map(fault).collect();
+    comparison.results = prelaunch_analysis::compare(&arms, project.experiment(), fits.spread());
+    qualify(&mut comparison.results, fits, project);
+    comparison.gates = judge_gates(&project.study, &arms, &faults, fits.spread());
+    comparison.fits = fits.summaries();
+    comparison.probe = fits.differences(limit);
+    faults.into_iter().flatten().next()
+}

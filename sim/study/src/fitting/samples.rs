@@ -1,0 +1,201 @@
+//! A probe's replies with the observations that they answer, and the file that keeps them.
+//!
+//! The file is JSON lines in zstd: a header, then one line for each point. It needs no engine to be read.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::Path;
+
+use prelaunch_core::{Answer, Label};
+use prelaunch_fit::{Example, Reading};
+use prelaunch_market::Snapshot;
+use prelaunch_project::Error;
+use prelaunch_scenario::RowOrder;
+use prelaunch_store::{AtomicFile, StoreError};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub const SAMPLES: &str = "samples.jsonl.zst";
+const FORMAT: u32 = 1;
+const KIND: &str = "prelaunch-samples";
+const COMPRESSION_LEVEL: i32 = 9;
+const LONGEST_LINE: u64 = 64 << 20;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Samples {
+    pub arms: Vec<ArmHeader>,
+    pub points: Vec<Point>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ArmHeader {
+    pub name: String,
+    pub model: String,
+    /// See [`prelaunch_project::prompt_identity`].
+    pub prompt: String,
+    /// The position of the arm that it is compared with.
+    pub baseline: Option<usize>,
+    pub row_order: RowOrder,
+    pub symbols: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Point {
+    /// Of the run that it was frozen from.
+    pub seed: u64,
+    pub observation: Snapshot,
+    /// By the arm's position.
+    pub replies: BTreeMap<usize, Reply>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Reply {
+    /// As the server sent it, less its log-probabilities, of which `trade_probability` is all that is used.
+    pub response: Value,
+    pub answer: Answer,
+    pub trade_probability: Option<f64>,
+    /// Absent where a judge gave no usable answer.
+    pub labels: Option<Vec<Label>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    kind: String,
+    format: u32,
+    points: usize,
+    prompts: Vec<ArmHeader>,
+}
+
+impl ArmHeader {
+    /// With this arm's token names and order of rows.
+    pub fn shown(&self, snapshot: &Snapshot) -> Snapshot {
+        let mut shown = snapshot.clone();
+        shown.account.row_order = self.row_order;
+        std::iter::zip(&mut shown.tokens, &self.symbols)
+            .for_each(|(token, symbol)| token.symbol.clone_from(symbol));
+        shown
+    }
+}
+
+impl Samples {
+    /// For each point, which vault of which run it is from, and how many such vaults there are.
+    pub fn clusters(&self) -> (Vec<usize>, usize) {
+        let mut numbers = BTreeMap::new();
+        let clusters = self.points.iter().map(|point| {
+            let next = numbers.len();
+            *numbers.entry((point.seed, &point.observation.vault)).or_insert(next)
+        });
+        (clusters.collect(), numbers.len())
+    }
+
+    pub fn examples(&self, arm: usize) -> Vec<Example> {
+        self.each_reply(arm, |_, cluster, seen, reply| {
+            Example::new(cluster, seen, &reply.answer.action, reply.trade_probability)
+        })
+    }
+
+    pub fn readings(&self, arm: usize) -> Vec<Reading> {
+        self.each_reply(arm, |point, cluster, seen, reply| {
+            Some(Reading::new(point, cluster, seen, &reply.answer.action, reply.labels.as_deref()))
+        })
+    }
+
+    fn each_reply<T>(
+        &self,
+        arm: usize,
+        read: impl Fn(usize, usize, &prelaunch_market::Observation<'_>, &Reply) -> Option<T>,
+    ) -> Vec<T> {
+        let points = self.points.iter().zip(self.clusters().0).enumerate();
+        let read = points.filter_map(|(at, (point, cluster))| {
+            let (reply, Snapshot { board, account, number, .. }) =
+                (point.replies.get(&arm)?, &point.observation);
+            let account =
+                prelaunch_market::Account { row_order: self.arms[arm].row_order, ..account.clone() };
+            read(at, cluster, &prelaunch_market::Observation::new(board, &account, *number), reply)
+        });
+        read.collect()
+    }
+
+    pub fn write(&self, path: &Path) -> Result<(), Error> {
+        let header = Header {
+            kind: KIND.to_owned(),
+            format: FORMAT,
+            points: self.points.len(),
+            prompts: self.arms.clone(),
+        };
+        let write = |file: AtomicFile| {
+            let mut encoder = zstd::Encoder::new(file, COMPRESSION_LEVEL)?;
+            encoder.include_checksum(true)?;
+            write_line(&mut encoder, &header)?;
+            self.points.iter().try_for_each(|point| write_line(&mut encoder, point))?;
+            encoder.finish()
+        };
+        Ok(write(AtomicFile::create(path)?).map_err(|cause| StoreError::write(path, cause))?.commit()?)
+    }
+
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let (mut lines, header) = open(path)?;
+        let points = (0..header.points).map(|_| read_line(&mut lines)).collect::<io::Result<Vec<Point>>>();
+        // Reading to the end is what checks the checksum.
+        let whole = points.and_then(|points| lines.fill_buf().map(|_| Self { arms: header.prompts, points }));
+        let damaged = |fault: &dyn std::fmt::Display| {
+            Error::input(format!("{} is damaged ({fault}). Restore it, or probe again", path.display()))
+        };
+        let samples = whole.map_err(|error| damaged(&error))?;
+        if samples.is_consistent() { Ok(samples) } else { Err(damaged(&"its parts do not fit together")) }
+    }
+
+    /// Only the header.
+    pub fn read_arms(path: &Path) -> Result<Vec<ArmHeader>, Error> {
+        Ok(open(path)?.1.prompts)
+    }
+
+    fn is_consistent(&self) -> bool {
+        let is_arm = |arm: &usize| *arm < self.arms.len();
+        let is_sound = |point: &Point| {
+            point.replies.keys().all(is_arm)
+                && point.observation.tokens.len() == point.observation.board.rows.len()
+        };
+        self.arms.iter().filter_map(|arm| arm.baseline.as_ref()).all(is_arm)
+            && self.points.iter().all(is_sound)
+    }
+}
+
+fn open(path: &Path) -> Result<(impl BufRead, Header), Error> {
+    let file = File::open(path).and_then(zstd::Decoder::new);
+    let mut lines = BufReader::new(
+        file.map_err(|cause| Error::input(format!("cannot read {}: {cause}", path.display())))?,
+    );
+    let header: Value = read_line(&mut lines).unwrap_or_default();
+    if let Some(format) =
+        header["format"].as_u64().filter(|&format| header["kind"] == KIND && format > FORMAT.into())
+    {
+        return Err(Error::input(format!(
+            "{} holds samples of format {format}, and this prelaunch reads up to format {FORMAT}. Upgrade prelaunch",
+            path.display()
+        )));
+    }
+    let header = serde_json::from_value(header)
+        .ok()
+        .filter(|header: &Header| header.kind == KIND)
+        .ok_or_else(|| {
+            Error::input(format!(
+                "{} is not a file of samples, or is damaged. Use the {SAMPLES} that `prelaunch probe` writes",
+                path.display()
+            ))
+        })?;
+    Ok((lines, header))
+}
+
+fn read_line<T: DeserializeOwned>(lines: &mut impl BufRead) -> io::Result<T> {
+    let mut line = String::new();
+    lines.take(LONGEST_LINE).read_line(&mut line)?;
+    Ok(serde_json::from_str(&line)?)
+}
+
+fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    out.write_all(&serde_json::to_vec(value)?)?;
+    out.write_all(b"\n")
+}

@@ -1,0 +1,101 @@
+//! Where each fitted prompt's replies come from: a file of samples, or so many calls.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use prelaunch_drive::Cores;
+use prelaunch_project::{Asker, Error, Setup};
+use prelaunch_scenario::{AgentKind, Cohort};
+
+use super::arm::Arm;
+use super::oracle::{self, Oracle};
+use super::probing::Probing;
+use super::samples::{ArmHeader, Reply, Samples};
+
+pub(super) struct SamplingPlan<'a> {
+    setups: Vec<&'a Setup>,
+    arms: Vec<Arm<'a>>,
+    /// The calls for each arm: none where its file has the replies.
+    pub wanted: Vec<u32>,
+}
+
+impl<'a> SamplingPlan<'a> {
+    pub fn of(setups: &[&'a Setup]) -> Result<Self, Error> {
+        let arms = Arm::all(setups, needs_fit);
+        let files: BTreeSet<&Path> = arms.iter().filter_map(|arm| arm.from).collect();
+        let headers = files.into_iter().map(|path| Ok((path, Samples::read_arms(path)?)));
+        let headers = headers.collect::<Result<_, Error>>()?;
+        let wanted = arms.iter().map(|arm| wanted_calls(arm, &headers)).collect::<Result<_, _>>()?;
+        Ok(Self { setups: setups.to_vec(), arms, wanted })
+    }
+
+    pub fn collect(self, seed: u64, cores: &Cores, oracle: &mut dyn Oracle) -> Result<Samples, Error> {
+        let Self { setups, arms, wanted } = self;
+        let mut samples =
+            Samples { arms: arms.iter().map(|arm| arm.header.clone()).collect(), points: Vec::new() };
+        let stored = arms.iter().zip(&wanted).filter_map(|(arm, &calls)| arm.from.filter(|_| calls == 0));
+        for path in stored.collect::<BTreeSet<_>>() {
+            take_stored(path, &arms, &mut samples)?;
+        }
+        let probing = Probing {
+            setups: &setups,
+            includes: needs_fit,
+            arms: &arms,
+            seed,
+            spreads_sliders: false,
+            cores,
+        };
+        probing.extend(&mut samples, wanted, oracle)?;
+        Ok(samples)
+    }
+}
+
+/// For each distinct prompt of the fitted cohorts that has no stored samples, the calls that probing would make.
+pub fn planned_calls<'a>(setups: &[&'a Setup]) -> Result<Vec<(Asker<'a>, u32)>, Error> {
+    let SamplingPlan { arms, wanted, .. } = SamplingPlan::of(setups)?;
+    Ok(arms.into_iter().map(|arm| arm.asker).zip(wanted).filter(|(_, calls)| *calls > 0).collect())
+}
+
+/// A fitted cohort that names no `profile`.
+pub fn needs_fit(cohort: &Cohort) -> bool {
+    cohort.agent.kind() == AgentKind::Fitted
+        && cohort.agent.model_agent().is_some_and(|agent| agent.wording.profile.is_none())
+}
+
+fn wanted_calls(arm: &Arm<'_>, headers: &BTreeMap<&Path, Vec<ArmHeader>>) -> Result<u32, Error> {
+    let Some(path) = arm.from else { return Ok(arm.calls.unwrap_or(0)) };
+    if headers[path].iter().any(|stored| stored.prompt == arm.header.prompt) {
+        return Ok(0);
+    }
+    arm.calls.ok_or_else(|| {
+        let cohort = &arm.asker.cohort.name;
+        Error::input(format!(
+            "`{}` needs a model: {} holds no replies to its prompt. The prompt, its variables, the memory, the row order, \
+             the token names, the owners' texts or the model's settings have changed since they were recorded, and stale \
+             replies are never reused.\nStart the model at {}, and allow calls to it with `samples` in [cohort.{cohort}], or: \
+             --set cohort.{cohort}.samples=200",
+            arm.header.name,
+            path.display(),
+            arm.asker.model.url,
+        ))
+    })
+}
+
+/// Adds the file's replies to the arms that name it. They are read and labelled again, by today's rules.
+fn take_stored(path: &Path, arms: &[Arm<'_>], samples: &mut Samples) -> Result<(), Error> {
+    let file = Samples::read(path)?;
+    let ours = |stored: &ArmHeader| {
+        arms.iter().position(|arm| arm.from == Some(path) && arm.header.prompt == stored.prompt)
+    };
+    let positions: Vec<Option<usize>> = file.arms.iter().map(ours).collect();
+    for mut point in file.points {
+        for (stored, reply) in std::mem::take(&mut point.replies) {
+            let Some(at) = positions[stored] else { continue };
+            let fresh =
+                oracle::read(&arms[at], &arms[at].adapt(&point.observation, point.seed), reply.response)?;
+            point.replies.insert(at, Reply { trade_probability: reply.trade_probability, ..fresh });
+        }
+        samples.points.extend(Some(point).filter(|point| !point.replies.is_empty()));
+    }
+    Ok(())
+}

@@ -1,0 +1,114 @@
+//! Every setting of a sweep, read and checked before anything runs.
+
+use std::path::Path;
+
+use prelaunch_project::{Error, Options, Setup, Update, hash, hash_experiment};
+use prelaunch_results::{Setting, Sweep};
+use prelaunch_scenario::{Cell, Experiment, Grid, Study, limits};
+use serde_json::json;
+
+use crate::fitting::sampling_plan::needs_fit;
+use crate::fitting::verdicts::check_experiment;
+
+/// The sweep with no runs yet, and a setup beside each of its settings. `only` is [`Selection::only`](super::Selection).
+pub(super) fn load(path: &Path, only: &[usize], options: &Options) -> Result<(Sweep, Vec<Setup>), Error> {
+    let grid = Grid::load(path, &options.all_sets())?.map_or_else(|| seeds_alone(path, options), Ok)?;
+    let (settings, setups) = select(settings(&grid)?, only)?;
+    grid.warnings.iter().for_each(|warning| options.tell(Update::Warning(warning)));
+    let id = sweep_id(&grid, &settings, &setups, &grid.cells[0].study.experiment);
+    Ok((Sweep::new(path, &grid, id, settings, options), setups))
+}
+
+/// Refuses what `sweep` would refuse, if the scenario has a `[sweep]`.
+pub fn check_grid(path: &Path, options: &Options) -> Result<(), Error> {
+    Grid::load(path, &options.all_sets())?.map_or(Ok(()), |grid| settings(&grid).map(drop))
+}
+
+/// A grid with no axis. Without `--seeds` it is more likely that the `[sweep]` was forgotten.
+fn seeds_alone(path: &Path, options: &Options) -> Result<Grid, Error> {
+    let study = Study::load(path, &options.all_sets())?;
+    if options.seeds.is_none() {
+        return Err(Error::input(format!(
+            "{} has nothing to sweep. Add a [sweep] table, with a line such as \"market.fee\" = [\"1%\", \"5%\"], \
+             or give --seeds to run it as it is on many seeds",
+            path.display()
+        )));
+    }
+    if study.variants.len() * study.experiment.seeds as usize > limits::SWEEP_RUNS {
+        return Err(Error::input(format!(
+            "{} variants on {} seeds are more than {} runs. Use fewer seeds, or split it into several sweeps",
+            study.variants.len(),
+            study.experiment.seeds,
+            limits::SWEEP_RUNS
+        )));
+    }
+    let warnings = study.warnings.clone();
+    Ok(Grid { axes: Vec::new(), cells: vec![Cell { at: Vec::new(), study }], warnings })
+}
+
+fn settings(grid: &Grid) -> Result<Vec<(Setting, Setup)>, Error> {
+    let mut settings = Vec::new();
+    for cell in &grid.cells {
+        let values: Vec<String> =
+            grid.axes.iter().zip(&cell.at).map(|(axis, &at)| axis.values[at].clone()).collect();
+        let in_cell = |error: &dyn std::fmt::Display| {
+            let cell = grid.axes.iter().zip(&values).map(|(axis, value)| format!("{} = {value}", axis.key));
+            match cell.collect::<Vec<_>>().join(", ").as_str() {
+                "" => Error::input(error),
+                cell => Error::input(format!("{error}\nin the sweep, at {cell}")),
+            }
+        };
+        cell.study.unread_difference().map_or(Ok(()), |reason| Err(in_cell(&reason)))?;
+        for variant in &cell.study.variants {
+            let setup = Setup::load(variant).map_err(|error| in_cell(&error))?;
+            let refitted = variant.scenario.cohorts.iter().any(needs_fit);
+            settings.push((Setting::new(settings.len() + 1, values.clone(), &setup, refitted), setup));
+        }
+    }
+    refuse_unused_vars(grid, &settings)?;
+    let setups: Vec<&Setup> = settings.iter().map(|(_, setup)| setup).collect();
+    check_experiment(&setups, grid.cells[0].study.experiment.seeds)?;
+    Ok(settings)
+}
+
+/// The scenario cannot tell whether a template uses a variable, but the template's text can rule it out.
+fn refuse_unused_vars(grid: &Grid, settings: &[(Setting, Setup)]) -> Result<(), Error> {
+    for axis in grid.axes.iter().filter(|axis| axis.values.len() > 1) {
+        let Some((_, name)) = axis.key.strip_prefix("cohort.").and_then(|key| key.split_once(".vars."))
+        else {
+            continue;
+        };
+        let name = name.split('.').next().unwrap_or(name);
+        let may_use = |text: &str| {
+            let mut uses = text.split("vars").skip(1);
+            uses.any(|rest| rest.strip_prefix('.').is_none_or(|field| field.starts_with(name)))
+        };
+        let mut prompts =
+            settings.iter().flat_map(|(_, setup)| &setup.agent_files).flat_map(|files| &files.prompts);
+        if !prompts.any(|prompt| prompt.files().files.iter().any(|(_, text)| may_use(text))) {
+            return Err(Error::input(format!(
+                "no agent reads `{}`, so sweeping it would show nothing. Use {{{{ vars.{name} }}}} in the prompt, \
+                 or remove the axis",
+                axis.key
+            )));
+        }
+    }
+    Ok(())
+}
+
+fn select(all: Vec<(Setting, Setup)>, only: &[usize]) -> Result<(Vec<Setting>, Vec<Setup>), Error> {
+    if let Some(number) = only.iter().find(|number| !(1..=all.len()).contains(number)) {
+        return Err(Error::input(format!("there is no setting {number}: this sweep has 1 to {}", all.len())));
+    }
+    Ok(all.into_iter().filter(|(setting, _)| only.is_empty() || only.contains(&setting.number)).unzip())
+}
+
+/// It holds no path but those that label a row, so that every checkout gives the same.
+fn sweep_id(grid: &Grid, settings: &[Setting], setups: &[Setup], experiment: &Experiment) -> String {
+    let each = |(setting, setup): (&Setting, &Setup)| {
+        hash(&json!([setting.number, setting.variant, setup.fingerprint()]).to_string())
+    };
+    let settings: String = settings.iter().zip(setups).map(each).collect();
+    let axes: Vec<_> = grid.axes.iter().map(|axis| (&axis.key, &axis.values)).collect();
+    hash(&json!([axes, hash_experiment(experiment), settings]).to_string())
+}
