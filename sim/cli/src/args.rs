@@ -78,6 +78,14 @@ pub struct ExecutionArgs {
     pub offline: bool,
 }
 
+// For the commands that use the recording, and have none of the other flags of `ExecutionArgs`.
+#[derive(Args)]
+pub struct RecordingArg {
+    /// Where models' replies are kept
+    #[arg(long = "recording", value_name = "FILE", default_value_os_t = Options::default().recording)]
+    pub file: PathBuf,
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 pub enum ChainArg {
     Evm,

@@ -5,6 +5,7 @@
 mod args;
 mod commands;
 mod failure;
+mod finished;
 mod interrupt;
 mod output;
 mod print;

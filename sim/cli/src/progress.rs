@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle, WeakProgressBar};
-use prelaunch_runner::Update;
+use prelaunch_runner::{Options, Update};
 
 use crate::interrupt::is_interrupted;
 use crate::print::text::{count, harmless};
@@ -13,6 +13,15 @@ use crate::print::text::{count, harmless};
 const LOG_EVERY: Duration = Duration::from_secs(30);
 
 static LATEST: Mutex<Option<WeakProgressBar>> = Mutex::new(None);
+
+/// Gives `command` options that have these `--set` values and draw a bar, which is gone before anything is printed.
+pub fn with_options<T>(sets: &[String], command: impl FnOnce(Options) -> T) -> T {
+    let progress = Progress::new();
+    let mut options = Options::default();
+    options.sets = sets.to_vec();
+    options.on_update = progress.listener();
+    command(options)
+}
 
 pub struct Progress(ProgressBar);
 

@@ -5,7 +5,7 @@ mod text;
 use std::io::Write;
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand};
+use clap::Args;
 use prelaunch_audit::{Audit, Disagreement, Run};
 use prelaunch_core::Time;
 use prelaunch_runner::Update;
@@ -13,13 +13,6 @@ use prelaunch_runner::Update;
 use crate::failure::Failure;
 use crate::print;
 use crate::progress::Progress;
-
-#[derive(Subcommand)]
-pub enum Command {
-    /// Derive a stored run's results again, independently, and show ten of its decisions
-    #[command(after_help = "Example:\n  prelaunch audit output/my-run")]
-    Audit(AuditArgs),
-}
 
 #[derive(Args)]
 pub struct AuditArgs {
@@ -30,8 +23,7 @@ pub struct AuditArgs {
     pub json: bool,
 }
 
-pub fn dispatch(command: Command, out: &mut dyn Write) -> Result<(), Failure> {
-    let Command::Audit(args) = command;
+pub fn audit(args: &AuditArgs, out: &mut dyn Write) -> Result<(), Failure> {
     let audit = with_progress(Run::open(&args.run).map_err(|error| Failure::Input(error.to_string()))?);
     let printed = match args.json {
         true => writeln!(out, "{}", print::text::json(&audit)),

@@ -2,27 +2,16 @@
 
 use std::io::{self, Write};
 
-use clap::Subcommand;
 use prelaunch_project::Project;
 use prelaunch_verify::{Exploration, Verification};
 
-use super::with_options;
 use crate::args::ScenarioArgs;
 use crate::failure::Failure;
 use crate::print::text::{count, json};
+use crate::progress::with_options;
 
-#[derive(Subcommand)]
-pub enum Command {
-    /// Model-check the vault protocol under each variant's guards
-    #[command(
-        after_help = "Example:\n  prelaunch verify scenarios/fee.toml --set guards.recheck_pause=false"
-    )]
-    Verify(ScenarioArgs),
-}
-
-pub fn dispatch(command: Command, out: &mut dyn Write) -> Result<(), Failure> {
-    let Command::Verify(args) = command;
-    let project = with_options(&args, |options| Project::load(&args.path, &options))?;
+pub fn verify(args: &ScenarioArgs, out: &mut dyn Write) -> Result<(), Failure> {
+    let project = with_options(&args.sets, |options| Project::load(&args.path, &options))?;
     let verification = prelaunch_verify::verify(&project.study);
     let shown = if args.json { writeln!(out, "{}", json(&verification)) } else { print(&verification, out) };
     let findings = verification.results.iter().flat_map(|result| &result.properties);

@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use prelaunch_core::{Metric, QuoteLabel};
 use prelaunch_runner::{Comparison, Effect, Verdict};
 
+use super::agents;
+use super::summary::CROWDING;
 use super::text::{count, harmless, interval, number, p_value, signed, table};
-use super::{CROWDING, agents};
 
 const ALSO: [Metric; 3] = [Metric::TradeRate, Metric::VolumeEth, Metric::MedianReturn];
 
@@ -19,7 +20,7 @@ pub fn comparison(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()
         variant(comparison, effects, out)?;
     }
     writeln!(out, "\n* Exploratory: confirm it on fresh seeds before you rely on it.")?;
-    super::fitting::evidence(&comparison.fits, &comparison.probe, out)?;
+    super::fit::evidence(&comparison.fits, &comparison.probe, out)?;
     writeln!(out)?;
     evidence(comparison, out)?;
     super::gates::gates(&comparison.gates, out)

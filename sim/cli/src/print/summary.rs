@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use prelaunch_core::{Metric, QuoteLabel, Span};
 use prelaunch_runner::Summary;
 
+use super::agents;
 use super::text::{count, grouped, harmless, number, table};
-use super::{CROWDING, agents};
 
 const ALSO: [Metric; 6] = [
     Metric::TradeRate,
@@ -19,6 +19,13 @@ const ALSO: [Metric; 6] = [
 
 /// More would not fit a terminal. `summary.json` has them all.
 const MOST_COHORTS: usize = 6;
+
+/// Shown after the headline metrics. Herding reads 0 when everyone buys everything, and these then do not.
+pub(super) const CROWDING: [(Metric, Metric); 3] = [
+    (Metric::PeakBuyers, Metric::PeakBuyersChance),
+    (Metric::Stampede, Metric::StampedeChance),
+    (Metric::SellCascades, Metric::SellCascadesChance),
+];
 
 pub fn summary(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
     let (measures, outcomes) = (&summary.measures, summary.measures.outcomes);

@@ -1,4 +1,4 @@
-//! `prelaunch plan`.
+//! `plan`.
 
 use std::io::{self, Write};
 
@@ -6,11 +6,10 @@ use clap::Args;
 use prelaunch_core::Span;
 use prelaunch_runner::{BudgetOutlook, BudgetPlan, ModelPlan, Plan, PlanQuery, Trial};
 
-use super::RecordingArg;
-use crate::args::ScenarioArgs;
-use crate::commands::with_options;
+use crate::args::{RecordingArg, ScenarioArgs};
 use crate::failure::Failure;
 use crate::print::text::{count, grouped, harmless, json, number};
+use crate::progress::with_options;
 
 #[derive(Args)]
 pub struct PlanArgs {
@@ -29,7 +28,7 @@ pub struct PlanArgs {
 pub fn plan(args: &PlanArgs, out: &mut dyn Write) -> Result<(), Failure> {
     let mut query = PlanQuery::default();
     query.trial = args.trial;
-    let plan = with_options(&args.scenario, |mut options| {
+    let plan = with_options(&args.scenario.sets, |mut options| {
         options.seeds = args.seeds;
         options.recording.clone_from(&args.recording.file);
         prelaunch_runner::plan(&args.scenario.path, &query, &options)

@@ -1,4 +1,4 @@
-//! `prelaunch label`.
+//! `label`.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use clap::Args;
 use prelaunch_runner::{LabelQuery, LabelRow, Labelling};
 
-use super::RecordingArg;
-use crate::args::ScenarioArgs;
-use crate::commands::{show, with_options};
+use crate::args::RecordingArg;
 use crate::failure::Failure;
+use crate::finished::show;
 use crate::print::text::{count, grouped, harmless, number, table};
+use crate::progress::with_options;
 
 const HEADER: [&str; 10] = [
     "variant",
@@ -52,8 +52,7 @@ pub struct LabelArgs {
 pub fn label(args: &LabelArgs, out: &mut dyn Write) -> Result<(), Failure> {
     let mut query = LabelQuery::default();
     query.judge.clone_from(&args.judge);
-    let source = ScenarioArgs { path: args.dir.clone(), sets: args.sets.clone(), json: args.json };
-    let finished = with_options(&source, |mut options| {
+    let finished = with_options(&args.sets, |mut options| {
         (options.out, options.offline) = (args.out.clone(), args.offline);
         options.recording.clone_from(&args.recording.file);
         prelaunch_runner::label(&args.dir, &query, &options)

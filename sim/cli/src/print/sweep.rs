@@ -1,69 +1,15 @@
-//! `sweep` and `merge`.
+//! A sweep's ranking, and the command that would confirm its winner.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 
-use clap::Args;
-use prelaunch_runner::{Chain, Finished, Rank, RankOrder, Selection, Shard, Sweep};
+use prelaunch_runner::{Chain, Rank, RankOrder, Sweep};
 
-use crate::args::{ExecutionArgs, ExperimentArgs, ScenarioArgs};
-use crate::commands::{show, with_options};
-use crate::failure::Failure;
-use crate::print::text::{count, harmless, interval, number, range, signed, table};
+use super::text::{count, harmless, interval, number, range, signed, table};
 
 /// The rest are in `sweep.json`.
 const MOST_SHOWN: usize = 20;
 
-#[derive(Args)]
-pub struct SweepArgs {
-    #[command(flatten)]
-    pub scenario: ScenarioArgs,
-    /// Do only the Ith of N parts, counting from 1; `merge` joins them
-    #[arg(long, value_name = "I/N")]
-    pub shard: Option<Shard>,
-    /// Run only the settings with these numbers, such as 3,7
-    #[arg(long, value_name = "SETTINGS", value_delimiter = ',')]
-    pub only: Vec<usize>,
-    #[command(flatten)]
-    pub experiment: ExperimentArgs,
-    #[command(flatten)]
-    pub execution: ExecutionArgs,
-}
-
-#[derive(Args)]
-pub struct MergeArgs {
-    /// The folder of each shard
-    #[arg(value_name = "DIR", required = true)]
-    pub shards: Vec<PathBuf>,
-    /// The folder for the whole sweep
-    #[arg(long, value_name = "DIR")]
-    pub out: PathBuf,
-    /// Print the result as JSON, and nothing else
-    #[arg(long)]
-    pub json: bool,
-}
-
-pub fn sweep(args: &SweepArgs, out: &mut dyn Write) -> Result<(), Failure> {
-    let mut selection = Selection::default();
-    (selection.only, selection.shard) = (args.only.clone(), args.shard);
-    let finished = with_options(&args.scenario, |mut options| {
-        args.execution.apply(&mut options);
-        args.experiment.apply(&mut options);
-        prelaunch_runner::sweep(&args.scenario.path, &selection, &options)
-    })?;
-    conclude(&finished, args.scenario.json, out)
-}
-
-pub fn merge(args: &MergeArgs, out: &mut dyn Write) -> Result<(), Failure> {
-    conclude(&prelaunch_runner::merge(&args.shards, &args.out)?, args.json, out)
-}
-
-fn conclude(finished: &Finished<Sweep>, json: bool, out: &mut dyn Write) -> Result<(), Failure> {
-    let shown = show(finished, json, print, out);
-    finished.result.invalid_because().map_or(shown, |reason| Err(Failure::Invalid(reason)))
-}
-
-fn print(sweep: &Sweep, out: &mut dyn Write) -> io::Result<()> {
+pub fn sweep(sweep: &Sweep, out: &mut dyn Write) -> io::Result<()> {
     if let Some(description) = &sweep.description {
         writeln!(out, "{}\n", harmless(description))?;
     }

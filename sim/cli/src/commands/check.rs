@@ -10,11 +10,10 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use prelaunch_runner::{Check, CheckMode};
 
-use crate::args::{ExecutionArgs, ScenarioArgs};
-use crate::commands::with_options;
+use crate::args::ExecutionArgs;
 use crate::failure::Failure;
 use crate::print::text::json;
-use crate::progress::note;
+use crate::progress::{note, with_options};
 
 #[derive(Args)]
 pub struct CheckArgs {
@@ -54,8 +53,7 @@ pub fn check(args: &CheckArgs, out: &mut dyn Write) -> Result<(), Failure> {
         None if args.update => CheckMode::Update,
         None => CheckMode::Own,
     };
-    let shared = ScenarioArgs { path: PathBuf::new(), sets: args.sets.clone(), json: args.json };
-    let check = with_options(&shared, |mut options| {
+    let check = with_options(&args.sets, |mut options| {
         args.execution.apply(&mut options);
         options.cross_check = !args.no_cross_check;
         prelaunch_runner::check(&args.scenarios, &mode, &options)

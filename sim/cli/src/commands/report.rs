@@ -1,22 +1,16 @@
-//! Reports, from stored results.
+//! `report`.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use clap::{Args, Subcommand};
+use clap::Args;
 use prelaunch_report::FILE_NAME;
 use serde_json::json;
 
 use crate::failure::Failure;
+use crate::finished::announcement;
 use crate::print;
 use crate::progress::note;
-
-#[derive(Subcommand)]
-pub enum Command {
-    /// Make a result's HTML report again, with no model call
-    #[command(after_help = "Example:\n  prelaunch report output/my-comparison --out fee-note.html")]
-    Report(ReportArgs),
-}
 
 #[derive(Args)]
 pub struct ReportArgs {
@@ -30,8 +24,7 @@ pub struct ReportArgs {
     pub json: bool,
 }
 
-pub fn dispatch(command: Command, out: &mut dyn Write) -> Result<(), Failure> {
-    let Command::Report(args) = command;
+pub fn report(args: &ReportArgs, out: &mut dyn Write) -> Result<(), Failure> {
     let report = prelaunch_report::report(&args.dir)?.ok_or_else(|| Failure::Input(no_result(&args.dir)))?;
     let path = destination(args.out.as_ref().unwrap_or(&args.dir));
     report.save(&path)?;
@@ -46,21 +39,6 @@ pub fn dispatch(command: Command, out: &mut dyn Write) -> Result<(), Failure> {
         writeln!(out, "{}", announcement(&path))?;
     }
     Ok(())
-}
-
-/// Writes the folder's report, if its kind has one, and gives the line that says where.
-///
-/// The result is stored by now, so a failure here is a warning and leaves the exit code to the command.
-pub fn report_beside(folder: &Path) -> Option<String> {
-    let path = folder.join(FILE_NAME);
-    let saved = prelaunch_report::report(folder)
-        .and_then(|report| report.map(|report| report.save(&path)).transpose());
-    let saved = saved.inspect_err(|error| note(&format!("warning: no report was written: {error}")));
-    saved.ok().flatten().map(|()| announcement(&path))
-}
-
-fn announcement(path: &Path) -> String {
-    format!("Report: {}", path.display())
 }
 
 /// Only a name that ends in `.html` is taken for a file, so that a slip cannot overwrite a result.

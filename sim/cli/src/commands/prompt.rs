@@ -1,4 +1,4 @@
-//! `prelaunch prompt`.
+//! `prompt`.
 
 use std::io::{self, Write};
 
@@ -6,11 +6,10 @@ use clap::Args;
 use prelaunch_core::Span;
 use prelaunch_runner::{PromptQuery, PromptView};
 
-use super::RecordingArg;
-use crate::args::ScenarioArgs;
-use crate::commands::with_options;
+use crate::args::{RecordingArg, ScenarioArgs};
 use crate::failure::Failure;
 use crate::print::text::{count, grouped, harmless, json};
+use crate::progress::with_options;
 
 #[derive(Args)]
 pub struct PromptArgs {
@@ -45,7 +44,7 @@ fn seconds(text: &str) -> Result<u32, String> {
 pub fn prompt(args: &PromptArgs, out: &mut dyn Write) -> Result<(), Failure> {
     let mut query = PromptQuery::default();
     (query.vault, query.at, query.diff) = (args.vault.clone(), args.at, args.diff);
-    let view = with_options(&args.scenario, |mut options| {
+    let view = with_options(&args.scenario.sets, |mut options| {
         (options.seed, options.variant) = (args.seed, args.variant.clone());
         options.recording.clone_from(&args.recording.file);
         prelaunch_runner::prompt(&args.scenario.path, &query, &options)

@@ -1,0 +1,26 @@
+//! `merge`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::sweep::conclude;
+use crate::failure::Failure;
+
+#[derive(Args)]
+pub struct MergeArgs {
+    /// The folder of each shard
+    #[arg(value_name = "DIR", required = true)]
+    pub shards: Vec<PathBuf>,
+    /// The folder for the whole sweep
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+    /// Print the result as JSON, and nothing else
+    #[arg(long)]
+    pub json: bool,
+}
+
+pub fn merge(args: &MergeArgs, out: &mut dyn Write) -> Result<(), Failure> {
+    conclude(&prelaunch_runner::merge(&args.shards, &args.out)?, args.json, out)
+}
