@@ -20,6 +20,9 @@ use crate::lab::{Lab, Run, load};
 use crate::table::Target::AtLeast;
 use crate::table::{Table, grouped};
 
+/// anvil executes with revm too, so a run on the EVM cannot beat it by much.
+const EVM_TARGET: f64 = 2.0;
+const NATIVE_TARGET: f64 = 12.0;
 const TIMED: usize = 3000;
 const PER_BLOCK: usize = 100;
 /// anvil slows as its state grows, so the timed stretch comes from the start of the run.
@@ -48,16 +51,13 @@ pub fn race(scenario: &Scenario, lab: &mut Lab, table: &mut Table) -> Result<()>
         grouped(swaps as u64),
         grouped(TIMED as u64)
     );
-    table.figure("Swaps a second, whole traced run / anvil", ours / theirs, AtLeast(6.0), &from);
+    table.figure("Swaps a second, whole traced run / anvil", ours / theirs, AtLeast(EVM_TARGET), &from);
 
-    let against_anvil = |what, rate: f64| {
-        table.aside(what, rate / theirs, &format!("{} / {}", grouped(rate as u64), grouped(theirs as u64)));
-    };
-    against_anvil("The same for a bare revm loop", bare_rate(&encoder, &steps, start)?);
-    against_anvil(
-        "The same for the run on `native`",
-        swap_rate(&lab.run(scenario, Chain::Native, Trace::Full)?),
-    );
+    let rates = |rate: f64| format!("{} / {}", grouped(rate as u64), grouped(theirs as u64));
+    let bare = bare_rate(&encoder, &steps, start)?;
+    table.aside("The same for a bare revm loop", bare / theirs, &rates(bare));
+    let native = swap_rate(&lab.run(scenario, Chain::Native, Trace::Full)?);
+    table.figure("The same for the run on `native`", native / theirs, AtLeast(NATIVE_TARGET), &rates(native));
     check(&node, &genesis, &steps, table)
 }
 
