@@ -66,10 +66,13 @@ fn every_link_leads_to_a_file_and_to_a_heading_in_it() {
 }
 
 #[test]
-fn the_readme_links_to_every_page() {
-    let readme = fs::read_to_string(root().join("README.md")).unwrap();
-    for (path, _) in pages().iter().filter(|(path, _)| path.starts_with("docs")) {
-        assert!(readme.contains(&format!("]({}", path.display())), "{}", path.display());
+fn the_index_links_to_every_page_and_the_readme_to_the_index() {
+    let read = |path: &str| fs::read_to_string(root().join(path)).unwrap();
+    assert!(read("README.md").contains("](docs/README.md"));
+    let index = read("docs/README.md");
+    for (path, _) in pages().iter().filter(|(path, _)| !path.ends_with("README.md")) {
+        let link = format!("]({}", path.strip_prefix("docs").unwrap().display());
+        assert!(index.contains(&link), "{}", path.display());
     }
 }
 
