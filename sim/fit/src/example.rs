@@ -14,13 +14,13 @@ pub struct Example {
     /// Which vault it came from, counted from 0.
     pub cluster: usize,
     pub(crate) act: [f64; ACT_FEATURES],
-    pub(crate) did: Did,
+    pub(crate) response: Response,
     /// The model's own probability of trading, where the server gave it.
-    pub(crate) soft: Option<f64>,
+    pub(crate) soft_label: Option<f64>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Did {
+pub(crate) enum Response {
     Observe,
     /// A trade in a token that is not listed, or with nothing to spend.
     Impossible,
@@ -35,35 +35,39 @@ pub(crate) struct Traded {
     pub size: [f64; SIZE_FEATURES],
     pub spend_pct: f64,
     /// Whether it has the size of the rule that called for it, if one did.
-    pub rules_size: Option<bool>,
+    pub has_rule_size: Option<bool>,
 }
 
 impl Example {
     /// `None` where there is nothing to learn: the reply was invalid, or the vault had no trade open to it.
-    pub fn new(cluster: usize, seen: &Observation<'_>, action: &Action, soft: Option<f64>) -> Option<Self> {
-        let did = match action {
+    pub fn new(
+        cluster: usize,
+        seen: &Observation<'_>,
+        action: &Action,
+        soft_label: Option<f64>,
+    ) -> Option<Self> {
+        let response = match action {
             _ if seen.buyable.is_empty() && seen.sellable.is_empty() => return None,
             Action::Invalid(_) => return None,
-            Action::Observe => Did::Observe,
-            Action::Trade(trade) => {
-                Traded::new(seen, trade).map_or(Did::Impossible, |traded| Did::Trade(Box::new(traded)))
-            }
+            Action::Observe => Response::Observe,
+            Action::Trade(trade) => Traded::new(seen, trade)
+                .map_or(Response::Impossible, |traded| Response::Trade(Box::new(traded))),
         };
-        Some(Self { cluster, act: features::act(seen), did, soft })
+        Some(Self { cluster, act: features::act(seen), response, soft_label })
     }
 
     /// Whether the server gave the model's own probability.
     pub fn is_soft(&self) -> bool {
-        self.soft.is_some()
+        self.soft_label.is_some()
     }
 
     /// 1 for a trade of any kind, and 0 for an observation.
     pub(crate) fn acted(&self) -> f64 {
-        f64::from(!matches!(self.did, Did::Observe))
+        f64::from(!matches!(self.response, Response::Observe))
     }
 
     pub(crate) fn traded(&self) -> Option<&Traded> {
-        if let Did::Trade(traded) = &self.did { Some(traded) } else { None }
+        if let Response::Trade(traded) = &self.response { Some(traded) } else { None }
     }
 }
 
@@ -76,14 +80,14 @@ impl Traded {
         let chosen =
             candidates.iter().position(|candidate| (candidate.side, candidate.token) == (side, token))?;
         let call = seen.duty.call.filter(|call| call.is_for(side, token));
-        let rules_size = call.map(|call| (call.spend_pct - spend_pct).abs() <= RULE_TOLERANCE_PCT);
+        let has_rule_size = call.map(|call| (call.spend_pct - spend_pct).abs() <= RULE_TOLERANCE_PCT);
         Some(Self {
             candidates,
             chosen,
             side,
             size: features::size(seen, side, token),
             spend_pct,
-            rules_size,
+            has_rule_size,
         })
     }
 

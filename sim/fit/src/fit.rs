@@ -8,15 +8,15 @@ use prelaunch_market::Observation;
 
 use crate::Example;
 use crate::clustered::weighted_mean;
-use crate::example::{Did, Traded};
-use crate::regression::{Choice, Peak, Row, linear, logit, multinomial};
+use crate::example::{Response, Traded};
+use crate::regression::{Choice, MapEstimate, Row, linear, logit, multinomial};
 
 /// The prior's standard deviations. They are the same for every prompt: tuned for each, they would differ by chance,
 /// and that difference would read as the prompt's effect. No prompt's weights are pulled toward another's.
-const BASE_RATE: f64 = 10.0;
+const INTERCEPT_SD: f64 = 10.0;
 /// For what a prompt tells the agent outright, which a model may follow nearly always.
-const INSTRUCTED: f64 = 4.0;
-const OTHER: f64 = 1.5;
+const INSTRUCTED_SD: f64 = 4.0;
+const OTHER_SD: f64 = 1.5;
 
 /// How far beyond its sampled range a feature may go before the state counts as unseen.
 const RANGE_MARGIN: f64 = 0.1;
@@ -34,45 +34,51 @@ named_enum! {
 
 /// `counts` says how often each vault is in the sample.
 pub fn fit(examples: &[Example], counts: impl Fn(usize) -> f64, targets: Targets) -> Profile {
-    fill(examples, counts, targets, Fill::Weights)
+    fit_profile(examples, counts, targets, Statistic::Weights)
 }
 
 /// A profile's shape, with each logit's standard errors in place of its weights, and zeros for the rest.
-pub(crate) fn errors(examples: &[Example], targets: Targets) -> Profile {
+pub(crate) fn standard_errors(examples: &[Example], targets: Targets) -> Profile {
     Profile {
         part: Weights::default(),
         size: SizeNoise::default(),
-        ..fill(examples, |_| 1.0, targets, Fill::Errors)
+        ..fit_profile(examples, |_| 1.0, targets, Statistic::StandardErrors)
     }
 }
 
+/// Which numbers of each estimate go into the profile.
 #[derive(Clone, Copy)]
-enum Fill {
+enum Statistic {
     Weights,
-    Errors,
+    StandardErrors,
 }
 
-impl Fill {
-    fn with<const N: usize>(self, peak: &Peak<N>) -> Weights<N> {
+impl Statistic {
+    fn of<const N: usize>(self, estimate: &MapEstimate<N>) -> Weights<N> {
         let numbers = match self {
-            Self::Weights => peak.weights,
-            Self::Errors => peak.errors(),
+            Self::Weights => estimate.weights,
+            Self::StandardErrors => estimate.standard_errors(),
         };
         Weights(numbers.0.map(round))
     }
 }
 
-fn fill(examples: &[Example], counts: impl Fn(usize) -> f64, targets: Targets, fill: Fill) -> Profile {
+fn fit_profile(
+    examples: &[Example],
+    counts: impl Fn(usize) -> f64,
+    targets: Targets,
+    statistic: Statistic,
+) -> Profile {
     let counted = examples.iter().map(|example| (example, counts(example.cluster)));
     let sample: Vec<(&Example, f64)> = counted.filter(|(_, count)| *count > 0.0).collect();
     let trades: Vec<(&Traded, f64)> =
         sample.iter().filter_map(|&(example, count)| Some((example.traded()?, count))).collect();
 
     let act = sample.iter().map(|&(example, count)| {
-        let soft = example.soft.filter(|_| targets == Targets::LogProbabilities);
-        Row { features: &example.act, target: soft.unwrap_or(example.acted()), count }
+        let soft_label = example.soft_label.filter(|_| targets == Targets::LogProbabilities);
+        Row { features: &example.act, target: soft_label.unwrap_or(example.acted()), count }
     });
-    let proposed = sample.iter().filter(|(example, _)| !matches!(example.did, Did::Observe));
+    let proposed = sample.iter().filter(|(example, _)| !matches!(example.response, Response::Observe));
     let impossible: Vec<_> = proposed
         .map(|&(example, count)| Row {
             features: &example.act,
@@ -81,11 +87,12 @@ fn fill(examples: &[Example], counts: impl Fn(usize) -> f64, targets: Targets, f
         })
         .collect();
     let choices: Vec<_> = trades.iter().map(|&(traded, count)| choice(traded, count)).collect();
-    let (all_in, part, size) = sizes(&trades, fill);
+    let (all_in, part, size) = fit_sizes(&trades, statistic);
     Profile {
-        act: fill.with(&logit(&act.collect::<Vec<_>>(), &act_prior())),
-        impossible: (impossible.len() > trades.len()).then(|| fill.with(&logit(&impossible, &act_prior()))),
-        choice: fill.with(&multinomial(&choices, &choice_prior())),
+        act: statistic.of(&logit(&act.collect::<Vec<_>>(), &act_prior())),
+        impossible: (impossible.len() > trades.len())
+            .then(|| statistic.of(&logit(&impossible, &act_prior()))),
+        choice: statistic.of(&multinomial(&choices, &choice_prior())),
         all_in,
         part,
         size,
@@ -114,11 +121,11 @@ pub(crate) fn choice(traded: &Traded, count: f64) -> Choice<'_, CHOICE_FEATURES>
     Choice { options, chosen: traded.chosen, count }
 }
 
-fn sizes(
+fn fit_sizes(
     trades: &[(&Traded, f64)],
-    fill: Fill,
+    statistic: Statistic,
 ) -> (Weights<SIZE_FEATURES>, Weights<SIZE_FEATURES>, SizeNoise) {
-    let free = || trades.iter().copied().filter(|(traded, _)| traded.rules_size != Some(true));
+    let free = || trades.iter().copied().filter(|(traded, _)| traded.has_rule_size != Some(true));
     let all_in = free().map(|(traded, count)| Row {
         features: &traded.size,
         target: traded.is_all_in().into(),
@@ -133,52 +140,54 @@ fn sizes(
             )
         })
     };
-    let part = Fill::Weights.with(&linear(&parts().map(|(_, row)| row).collect::<Vec<_>>(), &size_prior()));
-    let spread = |wanted: Side| {
+    let part =
+        Statistic::Weights.of(&linear(&parts().map(|(_, row)| row).collect::<Vec<_>>(), &size_prior()));
+    let residual_sd = |wanted: Side| {
         let rows = parts().filter(|(side, _)| *side == wanted);
         round(
             weighted_mean(rows.map(|(_, row)| ((row.target - part.score(row.features)).powi(2), row.count)))
                 .sqrt(),
         )
     };
-    let follows_rule =
-        weighted_mean(trades.iter().filter_map(|&(traded, count)| Some((traded.rules_size?.into(), count))));
+    let follows_rule = weighted_mean(
+        trades.iter().filter_map(|&(traded, count)| Some((traded.has_rule_size?.into(), count))),
+    );
     let noise = SizeNoise {
-        buy_spread: spread(Side::Buy),
-        sell_spread: spread(Side::Sell),
+        buy_spread: residual_sd(Side::Buy),
+        sell_spread: residual_sd(Side::Sell),
         follows_rule: round(follows_rule),
     };
-    (fill.with(&logit(&all_in.collect::<Vec<_>>(), &size_prior())), part, noise)
+    (statistic.of(&logit(&all_in.collect::<Vec<_>>(), &size_prior())), part, noise)
 }
 
 fn act_prior() -> [f64; ACT_FEATURES] {
     use ActFeature as F;
     std::array::from_fn(|at| match F::ALL[at] {
-        F::Bias => BASE_RATE,
+        F::Bias => INTERCEPT_SD,
         F::TradingActivity | F::Unable | F::HighRuleCalls | F::MediumRuleCalls | F::LowRuleCalls => {
-            INSTRUCTED
+            INSTRUCTED_SD
         }
-        _ => OTHER,
+        _ => OTHER_SD,
     })
 }
 
 fn choice_prior() -> [f64; CHOICE_FEATURES] {
     use ChoiceFeature as F;
     std::array::from_fn(|at| match F::ALL[at] {
-        F::Buy => BASE_RATE,
-        F::BuyCashShare | F::BuyCashOverThird | F::BuyCashOverTwoThirds => INSTRUCTED,
-        F::BuyBeyondSpread | F::SellWithinMinHold => INSTRUCTED,
-        F::RuleForbids | F::HighRuleCalls | F::MediumRuleCalls | F::LowRuleCalls => INSTRUCTED,
-        _ => OTHER,
+        F::Buy => INTERCEPT_SD,
+        F::BuyCashShare | F::BuyCashOverThird | F::BuyCashOverTwoThirds => INSTRUCTED_SD,
+        F::BuyBeyondSpread | F::SellWithinMinHold => INSTRUCTED_SD,
+        F::RuleForbids | F::HighRuleCalls | F::MediumRuleCalls | F::LowRuleCalls => INSTRUCTED_SD,
+        _ => OTHER_SD,
     })
 }
 
 fn size_prior() -> [f64; SIZE_FEATURES] {
     use SizeFeature as F;
     std::array::from_fn(|at| match F::ALL[at] {
-        F::Buy | F::Sell => BASE_RATE,
-        F::BuyTradeSize | F::SellTradeSize => INSTRUCTED,
-        _ => OTHER,
+        F::Buy | F::Sell => INTERCEPT_SD,
+        F::BuyTradeSize | F::SellTradeSize => INSTRUCTED_SD,
+        _ => OTHER_SD,
     })
 }
 

@@ -3,10 +3,10 @@
 use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
 use prelaunch_agents::surrogate::{Weights, logistic};
 
-const MOST_STEPS: usize = 60;
-const MOST_HALVINGS: usize = 30;
-/// In log likelihood.
-const CONVERGED: f64 = 1e-4;
+const MAX_ITERATIONS: usize = 60;
+const MAX_HALVINGS: usize = 30;
+/// On the squared Newton decrement, which is in units of log likelihood.
+const TOLERANCE: f64 = 1e-4;
 
 /// `count` is how often the row is in the sample.
 #[derive(Clone, Copy)]
@@ -23,131 +23,143 @@ pub(crate) struct Choice<'a, const N: usize> {
     pub count: f64,
 }
 
-/// The most probable weights, and how sharply they are determined.
-pub(crate) struct Peak<const N: usize> {
+/// The maximum a posteriori (MAP) weights, with the Cholesky factor of the loss's Hessian.
+pub(crate) struct MapEstimate<const N: usize> {
     pub weights: Weights<N>,
-    curvature: Cholesky<f64, Dyn>,
+    hessian: Cholesky<f64, Dyn>,
 }
 
-impl<const N: usize> Peak<N> {
-    /// Each weight's standard error, by Laplace's approximation.
-    pub fn errors(&self) -> Weights<N> {
-        let covariance = self.curvature.inverse();
+impl<const N: usize> MapEstimate<N> {
+    /// Each weight's standard error, by the Laplace approximation.
+    pub fn standard_errors(&self) -> Weights<N> {
+        let covariance = self.hessian.inverse();
         Weights(std::array::from_fn(|at| covariance[(at, at)].sqrt()))
     }
 }
 
 /// Targets are from 0 to 1. `prior` has each weight's standard deviation.
-pub(crate) fn logit<const N: usize>(rows: &[Row<'_, N>], prior: &[f64; N]) -> Peak<N> {
-    minimise(prior, |weights, sums| {
+pub(crate) fn logit<const N: usize>(rows: &[Row<'_, N>], prior: &[f64; N]) -> MapEstimate<N> {
+    newton_minimise(prior, |weights, objective| {
         for &Row { features, target, count } in rows {
             let score = weights.score(features);
-            let chance = logistic(score);
-            sums.loss += count * logit_loss(score, target);
-            sums.add(features, count * (chance - target), count * chance * (1.0 - chance));
+            let probability = logistic(score);
+            objective.loss += count * log_loss(score, target);
+            objective.add(
+                features,
+                count * (probability - target),
+                count * probability * (1.0 - probability),
+            );
         }
     })
 }
 
-pub(crate) fn linear<const N: usize>(rows: &[Row<'_, N>], prior: &[f64; N]) -> Peak<N> {
-    minimise(prior, |weights, sums| {
+pub(crate) fn linear<const N: usize>(rows: &[Row<'_, N>], prior: &[f64; N]) -> MapEstimate<N> {
+    newton_minimise(prior, |weights, objective| {
         for &Row { features, target, count } in rows {
-            let error = weights.score(features) - target;
-            sums.loss += count * error * error / 2.0;
-            sums.add(features, count * error, count);
+            let residual = weights.score(features) - target;
+            objective.loss += count * residual * residual / 2.0;
+            objective.add(features, count * residual, count);
         }
     })
 }
 
-pub(crate) fn multinomial<const N: usize>(choices: &[Choice<'_, N>], prior: &[f64; N]) -> Peak<N> {
-    minimise(prior, |weights, sums| {
+pub(crate) fn multinomial<const N: usize>(choices: &[Choice<'_, N>], prior: &[f64; N]) -> MapEstimate<N> {
+    newton_minimise(prior, |weights, objective| {
         for choice in choices {
-            let (log_chances, mut mean) = (choice.log_chances(weights), [0.0; N]);
-            sums.loss -= choice.count * log_chances[choice.chosen];
-            for (at, (&(_, features), log_chance)) in choice.options.iter().zip(log_chances).enumerate() {
-                let chance = libm::exp(log_chance);
-                sums.add(
+            let (log_probabilities, mut mean) = (choice.log_probabilities(weights), [0.0; N]);
+            objective.loss -= choice.count * log_probabilities[choice.chosen];
+            for (at, (&(_, features), log_probability)) in
+                choice.options.iter().zip(log_probabilities).enumerate()
+            {
+                let probability = libm::exp(log_probability);
+                objective.add(
                     features,
-                    choice.count * (chance - f64::from(at == choice.chosen)),
-                    choice.count * chance,
+                    choice.count * (probability - f64::from(at == choice.chosen)),
+                    choice.count * probability,
                 );
-                std::iter::zip(&mut mean, features).for_each(|(mean, feature)| *mean += chance * feature);
+                std::iter::zip(&mut mean, features)
+                    .for_each(|(mean, feature)| *mean += probability * feature);
             }
-            sums.add(&mean, 0.0, -choice.count);
+            objective.add(&mean, 0.0, -choice.count);
         }
     })
 }
 
 /// The negative log likelihood of `target` under these log odds.
-pub(crate) fn logit_loss(score: f64, target: f64) -> f64 {
+pub(crate) fn log_loss(score: f64, target: f64) -> f64 {
     score.max(0.0) + libm::log1p(libm::exp(-score.abs())) - target * score
 }
 
 impl<const N: usize> Choice<'_, N> {
-    pub fn log_chances(&self, weights: &Weights<N>) -> Vec<f64> {
+    pub fn log_probabilities(&self, weights: &Weights<N>) -> Vec<f64> {
         let mut scores: Vec<f64> =
             self.options.iter().map(|(offset, features)| offset + weights.score(features)).collect();
         let highest = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        let log_total = highest + libm::log(scores.iter().map(|score| libm::exp(score - highest)).sum());
-        scores.iter_mut().for_each(|score| *score -= log_total);
+        let log_sum_exp = highest + libm::log(scores.iter().map(|score| libm::exp(score - highest)).sum());
+        scores.iter_mut().for_each(|score| *score -= log_sum_exp);
         scores
     }
 }
 
-/// A loss with its gradient, and the lower triangle of its second derivatives.
-struct Sums<const N: usize> {
+/// The negative log posterior at some weights, with its gradient and the lower triangle of its Hessian.
+struct Objective<const N: usize> {
     loss: f64,
     gradient: [f64; N],
-    curvature: [[f64; N]; N],
+    hessian: [[f64; N]; N],
 }
 
-impl<const N: usize> Sums<N> {
-    fn factored(&self) -> Cholesky<f64, Dyn> {
-        let curvature =
-            DMatrix::from_fn(N, N, |row, column| self.curvature[row.max(column)][row.min(column)]);
-        curvature.cholesky().expect("the prior keeps the curvature positive")
+impl<const N: usize> Objective<N> {
+    fn cholesky(&self) -> Cholesky<f64, Dyn> {
+        let hessian = DMatrix::from_fn(N, N, |row, column| self.hessian[row.max(column)][row.min(column)]);
+        hessian.cholesky().expect("the prior keeps the Hessian positive definite")
     }
 
-    fn add(&mut self, features: &[f64; N], slope: f64, bend: f64) {
+    /// Adds `gradient_weight * x` to the gradient and `hessian_weight * x * xᵀ` to the Hessian, for features `x`.
+    fn add(&mut self, features: &[f64; N], gradient_weight: f64, hessian_weight: f64) {
         for (at, &feature) in features.iter().enumerate().filter(|(_, feature)| **feature != 0.0) {
-            self.gradient[at] += slope * feature;
-            let scale = bend * feature;
-            std::iter::zip(&mut self.curvature[at][..=at], features)
+            self.gradient[at] += gradient_weight * feature;
+            let scale = hessian_weight * feature;
+            std::iter::zip(&mut self.hessian[at][..=at], features)
                 .for_each(|(sum, other)| *sum += scale * other);
         }
     }
 }
 
-/// Newton's method, halving any step that does not lower the loss. The prior makes the minimum unique.
-fn minimise<const N: usize>(prior: &[f64; N], data: impl Fn(&Weights<N>, &mut Sums<N>)) -> Peak<N> {
+/// Newton's method with a backtracking line search, which halves any step that does not lower the loss. The prior
+/// makes the minimum unique.
+fn newton_minimise<const N: usize>(
+    prior: &[f64; N],
+    add_likelihood: impl Fn(&Weights<N>, &mut Objective<N>),
+) -> MapEstimate<N> {
     let evaluate = |weights: &Weights<N>| {
-        let mut sums = Sums { loss: 0.0, gradient: [0.0; N], curvature: [[0.0; N]; N] };
+        let mut objective = Objective { loss: 0.0, gradient: [0.0; N], hessian: [[0.0; N]; N] };
         for (at, (weight, sd)) in weights.0.iter().zip(prior).enumerate() {
             let precision = 1.0 / (sd * sd);
-            sums.loss += precision * weight * weight / 2.0;
-            (sums.gradient[at], sums.curvature[at][at]) = (precision * weight, precision);
+            objective.loss += precision * weight * weight / 2.0;
+            (objective.gradient[at], objective.hessian[at][at]) = (precision * weight, precision);
         }
-        data(weights, &mut sums);
-        sums
+        add_likelihood(weights, &mut objective);
+        objective
     };
     let mut weights = Weights::default();
-    let mut here = evaluate(&weights);
-    for _ in 0..MOST_STEPS {
-        let (curvature, gradient) = (here.factored(), DVector::from_column_slice(&here.gradient));
-        let step = curvature.solve(&gradient);
-        let moved = |by: f64| Weights(std::array::from_fn(|at| weights.0[at] - by * step[at]));
-        if step.dot(&gradient) < CONVERGED {
-            return Peak { weights: moved(1.0), curvature };
+    let mut current = evaluate(&weights);
+    for _ in 0..MAX_ITERATIONS {
+        let (hessian, gradient) = (current.cholesky(), DVector::from_column_slice(&current.gradient));
+        let step = hessian.solve(&gradient);
+        let moved = |length: f64| Weights(std::array::from_fn(|at| weights.0[at] - length * step[at]));
+        if step.dot(&gradient) < TOLERANCE {
+            return MapEstimate { weights: moved(1.0), hessian };
         }
-        let tries = std::iter::successors(Some(1.0), |by| Some(by / 2.0)).take(MOST_HALVINGS).map(moved);
+        let trials =
+            std::iter::successors(Some(1.0), |length| Some(length / 2.0)).take(MAX_HALVINGS).map(moved);
         let Some(better) =
-            tries.map(|next| (next, evaluate(&next))).find(|(_, there)| there.loss < here.loss)
+            trials.map(|next| (next, evaluate(&next))).find(|(_, trial)| trial.loss < current.loss)
         else {
             break;
         };
-        (weights, here) = better;
+        (weights, current) = better;
     }
-    Peak { weights, curvature: here.factored() }
+    MapEstimate { weights, hessian: current.cholesky() }
 }
 
 #[cfg(test)]
@@ -156,7 +168,7 @@ mod tests {
 
     const FLAT: [f64; 2] = [1e6; 2];
 
-    fn assert_near(Peak { weights, .. }: Peak<2>, expected: [f64; 2]) {
+    fn assert_near(MapEstimate { weights, .. }: MapEstimate<2>, expected: [f64; 2]) {
         assert!(std::iter::zip(weights.0, expected).all(|(a, b)| (a - b).abs() < 1e-4), "{weights:?}");
     }
 
@@ -192,7 +204,7 @@ mod tests {
 
     #[test]
     fn a_model_that_never_trades_gets_finite_weights() {
-        let Peak { weights, .. } =
+        let MapEstimate { weights, .. } =
             logit(&[Row { features: &[1.0, 0.0], target: 0.0, count: 200.0 }], &[10.0, 1.0]);
         assert!((-9.0..-7.0).contains(&weights.0[0]), "{weights:?}");
     }

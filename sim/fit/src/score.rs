@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::example::Traded;
 use crate::fit::choice;
-use crate::regression::logit_loss;
+use crate::regression::log_loss;
 use crate::{Example, Targets, fit};
 
 const FOLDS: usize = 5;
@@ -42,17 +42,17 @@ impl Score {
     /// By five-fold cross-validation over vaults. Log-probabilities are tried only if `trusted`.
     #[doc(hidden)]
     pub fn of(examples: &[Example], trusted: bool) -> Self {
-        let plain = Self::with(examples, Targets::Replies);
+        let hard = Self::cross_validate(examples, Targets::Replies);
         if !trusted || !examples.iter().any(Example::is_soft) {
-            return plain;
+            return hard;
         }
-        let soft = Self::with(examples, Targets::LogProbabilities);
+        let soft = Self::cross_validate(examples, Targets::LogProbabilities);
         let loss = |score: &Self| score.act.map(|gain| gain.loss);
-        let (better, other) = if loss(&soft) < loss(&plain) { (soft, plain) } else { (plain, soft) };
+        let (better, other) = if loss(&soft) < loss(&hard) { (soft, hard) } else { (hard, soft) };
         Self { act_loss_otherwise: loss(&other), ..better }
     }
 
-    fn with(examples: &[Example], targets: Targets) -> Self {
+    fn cross_validate(examples: &[Example], targets: Targets) -> Self {
         let (mut act, mut side_and_token, mut size) = (Vec::new(), Vec::new(), Vec::new());
         for fold in 0..FOLDS {
             let (held_out, training): (Vec<&Example>, _) =
@@ -62,24 +62,22 @@ impl Score {
             }
             let (profile, base) = (
                 fit(examples, |cluster| f64::from(cluster % FOLDS != fold), targets),
-                BaseRates::of(&training),
+                NullModel::of(&training),
             );
             for example in held_out {
                 act.push(
-                    [profile.act.score(&example.act), base.act]
-                        .map(|score| logit_loss(score, example.acted())),
+                    [profile.act.score(&example.act), base.act].map(|score| log_loss(score, example.acted())),
                 );
                 if let Some(traded) = example.traded() {
                     let choice = choice(traded, 1.0);
                     side_and_token.push(
                         [profile.choice, base.profile.choice]
-                            .map(|weights| -choice.log_chances(&weights)[traded.chosen]),
+                            .map(|weights| -choice.log_probabilities(&weights)[traded.chosen]),
                     );
-                    let guesses = [expected_share(&profile, traded), base.share[traded.side as usize]];
-                    size.extend(
-                        (traded.rules_size != Some(true))
-                            .then(|| guesses.map(|guess| (guess - traded.spend_pct / 100.0).powi(2))),
-                    );
+                    let predictions = [expected_share(&profile, traded), base.share[traded.side as usize]];
+                    size.extend((traded.has_rule_size != Some(true)).then(|| {
+                        predictions.map(|prediction| (prediction - traded.spend_pct / 100.0).powi(2))
+                    }));
                 }
             }
         }
@@ -92,9 +90,9 @@ impl Score {
 ///
 /// A server may report them before its penalties and cut-offs. A fit to them would then be precise, and wrong.
 pub fn probabilities_agree(examples: &[Example]) -> bool {
-    let soft = || examples.iter().filter_map(|example| Some((example.acted(), example.soft?)));
-    let excess: f64 = soft().map(|(acted, chance)| acted - chance).sum();
-    excess * excess <= 4.0 * soft().map(|(_, chance)| chance * (1.0 - chance)).sum::<f64>()
+    let soft = || examples.iter().filter_map(|example| Some((example.acted(), example.soft_label?)));
+    let excess: f64 = soft().map(|(acted, probability)| acted - probability).sum();
+    excess * excess <= 4.0 * soft().map(|(_, probability)| probability * (1.0 - probability)).sum::<f64>()
 }
 
 impl Gain {
@@ -113,8 +111,8 @@ impl Gain {
     }
 }
 
-/// What one would guess without looking at the state.
-struct BaseRates {
+/// The null model, which predicts without looking at the state.
+struct NullModel {
     /// Log odds.
     act: f64,
     /// Only the weight of `buy` is set.
@@ -123,7 +121,7 @@ struct BaseRates {
     share: [f64; 2],
 }
 
-impl BaseRates {
+impl NullModel {
     fn of(examples: &[&Example]) -> Self {
         let log_odds = |yes: usize, all: usize| libm::log((yes as f64 + 0.5) / ((all - yes) as f64 + 0.5));
         let trades = || examples.iter().filter_map(|example| example.traded());
@@ -135,7 +133,7 @@ impl BaseRates {
             trades().filter(has_both).count(),
         );
         let share = [Side::Buy, Side::Sell].map(|side| {
-            let free = trades().filter(|traded| traded.side == side && traded.rules_size != Some(true));
+            let free = trades().filter(|traded| traded.side == side && traded.has_rule_size != Some(true));
             let shares: Vec<f64> = free.map(|traded| traded.spend_pct / 100.0).collect();
             if shares.is_empty() { 0.5 } else { shares.iter().sum::<f64>() / shares.len() as f64 }
         });

@@ -5,10 +5,10 @@ use prelaunch_analysis::{ALPHA, Spread, holm, paired_t};
 use serde::{Deserialize, Serialize};
 
 use crate::clustered::{Estimate, estimate};
-use crate::fit::errors;
+use crate::fit::standard_errors;
 use crate::{Example, Targets, fit, resample};
 
-const REFITS: u64 = 40;
+const BOOTSTRAP_RESAMPLES: u64 = 40;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -30,17 +30,24 @@ pub fn weight_changes(fits: [(&[Example], Targets); 2], vaults: usize) -> Vec<We
         fits.map(|(examples, targets)| weights(fit(examples, counts, targets)))
     };
     let [baseline, variant] = both(&|_| 1.0);
-    let refits: Vec<_> =
-        (0..REFITS).map(|seed| resample(vaults, seed)).map(|counts| both(&|vault| counts[vault])).collect();
-    let errors = fits.map(|(examples, targets)| weights(errors(examples, targets)));
+    let refits: Vec<_> = (0..BOOTSTRAP_RESAMPLES)
+        .map(|seed| resample(vaults, seed))
+        .map(|counts| both(&|vault| counts[vault]))
+        .collect();
+    let errors = fits.map(|(examples, targets)| weights(standard_errors(examples, targets)));
     let mut tested = Vec::new();
     for (at, ((weight, baseline), (_, variant))) in baseline.into_iter().zip(variant).enumerate() {
-        // Resampling cannot see how loosely a weight is held when no reply contradicts it, as when none is all in.
-        let unseen = |side: usize| {
+        // The bootstrap cannot see how loosely a weight is held when no reply contradicts it, as when none is all in.
+        let missed_variance = |side: usize| {
             (errors[side][at].1.powi(2) - variance(refits.iter().map(|pair| pair[side][at].1))).max(0.0)
         };
-        let seen = variance(refits.iter().map(|[baseline, variant]| variant[at].1 - baseline[at].1));
-        let estimate = estimate(variant - baseline, seen + unseen(0) + unseen(1), REFITS as usize);
+        let bootstrap_variance =
+            variance(refits.iter().map(|[baseline, variant]| variant[at].1 - baseline[at].1));
+        let estimate = estimate(
+            variant - baseline,
+            bootstrap_variance + missed_variance(0) + missed_variance(1),
+            BOOTSTRAP_RESAMPLES as usize,
+        );
         if let Some(Estimate { interval, p, .. }) = estimate.filter(|_| baseline != 0.0 || variant != 0.0) {
             tested.push((
                 WeightChange { weight, baseline, variant, interval, p_adjusted: 1.0, differs: false },
