@@ -19,6 +19,7 @@ const SOURCES: &[&str] = &[
     "../pool/src",
     "../project/src",
     "../scenario/src",
+    "../stats/src",
     "../store/src",
     "../study/src",
     "src",

@@ -9,9 +9,10 @@ mod rule;
 
 use clap::Parser;
 use market::Result;
-use prelaunch_analysis::{ALPHA, Measures, PairedT, Spread, paired_t};
+use prelaunch_analysis::Measures;
 use prelaunch_core::Metric;
 use prelaunch_project::{Project, Setup};
+use prelaunch_stats::{ALPHA, IntervalEstimate, Spread, estimate_mean};
 use prelaunch_study::Fits;
 use rule::Rule;
 
@@ -82,8 +83,8 @@ fn planted(
 ) -> Result<(Rule, f64)> {
     let rule = tuned(plant, direct, tuning)?;
     let truth = test(base, &direct_runs(direct, rule, TRUTH)?, metric, Spread::OverSeeds);
-    println!("True effect on {metric}: {:+.4}, within {:.4}", truth.mean, half_width(&truth));
-    Ok((rule, truth.mean))
+    println!("True effect on {metric}: {:+.4}, within {:.4}", truth.value, half_width(&truth));
+    Ok((rule, truth.value))
 }
 
 /// More seeds leave a fit's error as it is, and only measure it better. This shows what that is worth.
@@ -116,12 +117,12 @@ fn refitted_runs(fits: &Fits, setup: &Setup, experiment: u64, seeds: usize) -> R
     (100 * experiment..).take(seeds).map(|seed| market::run_fitted(&fits.refit(setup, seed))).collect()
 }
 
-fn finds(test: &PairedT, truth: f64) -> bool {
-    test.p < ALPHA && test.mean * truth > 0.0
+fn finds(test: &IntervalEstimate, truth: f64) -> bool {
+    test.p < ALPHA && test.value * truth > 0.0
 }
 
-fn covers(test: &PairedT, truth: f64) -> bool {
-    (test.mean - truth).abs() <= half_width(test)
+fn covers(test: &IntervalEstimate, truth: f64) -> bool {
+    (test.value - truth).abs() <= half_width(test)
 }
 
 /// Two secant steps toward the effect that is aimed at.
@@ -132,7 +133,8 @@ fn tuned((metric, aim, knob, mut turn): Plant, direct: &Project, base: &[Measure
         rule
     };
     for _ in 0..2 {
-        turn *= aim / test(base, &direct_runs(direct, turned(turn), TUNING)?, metric, Spread::OverSeeds).mean;
+        turn *=
+            aim / test(base, &direct_runs(direct, turned(turn), TUNING)?, metric, Spread::OverSeeds).value;
     }
     Ok(turned(turn))
 }
@@ -143,9 +145,9 @@ fn direct_runs(direct: &Project, rule: Rule, seeds: std::ops::Range<u64>) -> Res
 
 struct Experiment {
     /// Beside [`PLANTS`]: each as the primary metric of a comparison with the baseline.
-    planted: Vec<PairedT>,
-    equal: Vec<PairedT>,
-    equal_on_many_seeds: Vec<PairedT>,
+    planted: Vec<IntervalEstimate>,
+    equal: Vec<IntervalEstimate>,
+    equal_on_many_seeds: Vec<IntervalEstimate>,
 }
 
 fn experiment(project: &Project, rules: &[Rule], number: u64, many_seeds: bool) -> Result<Experiment> {
@@ -189,7 +191,7 @@ fn report(replies: u32, experiments: &[Experiment], truths: &[f64]) {
         let on_many = !experiments[0].equal_on_many_seeds.is_empty();
         println!(
             "| `{metric}` | {truth:+.4} | {:+.4} | {:.4} | {} | {} | {} | {} |",
-            mean(&|each| each.planted[at].mean),
+            mean(&|each| each.planted[at].value),
             mean(&|each| half_width(&each.planted[at])),
             share(&|each| finds(&each.planted[at], truth)),
             share(&|each| covers(&each.planted[at], truth)),
@@ -199,15 +201,15 @@ fn report(replies: u32, experiments: &[Experiment], truths: &[f64]) {
     }
 }
 
-fn test(baseline: &[Measures], variant: &[Measures], metric: Metric, spread: Spread) -> PairedT {
+fn test(baseline: &[Measures], variant: &[Measures], metric: Metric, spread: Spread) -> IntervalEstimate {
     let differences = baseline.iter().zip(variant).map(|(a, b)| value(b, metric) - value(a, metric));
-    paired_t(&differences.collect::<Vec<_>>(), spread).expect("there are several seeds")
+    estimate_mean(&differences.collect::<Vec<_>>(), spread).expect("there are several seeds")
 }
 
 fn value(run: &Measures, metric: Metric) -> f64 {
     run.get(metric, None, None).expect("this market always has the headline metrics")
 }
 
-fn half_width(test: &PairedT) -> f64 {
-    test.interval[1] - test.mean
+fn half_width(test: &IntervalEstimate) -> f64 {
+    test.interval[1] - test.value
 }

@@ -2,17 +2,14 @@
 
 mod advice;
 mod effect;
-mod paired;
-mod power;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use prelaunch_core::Metric;
 use prelaunch_scenario::Experiment;
+use prelaunch_stats::{Evidence, Spread, Verdict, estimate_mean, judge_family, mean, paired_differences};
 
-pub use self::effect::{Effect, Family, Verdict, WHOLE_MARKET};
-pub use self::paired::{ALPHA, PairedT, Spread, holm, paired_t};
-pub use self::power::{detectable_effect, pairs_needed};
+pub use self::effect::{Effect, Family, WHOLE_MARKET};
 use crate::Measures;
 
 /// One variant's runs.
@@ -46,7 +43,7 @@ pub fn compare(arms: &[Arm], experiment: &Experiment, spread: Spread) -> Vec<Eff
             }
         }
     }
-    Family::ALL.iter().for_each(|&family| judge(&mut rows, family, experiment, spread));
+    Family::ALL.iter().for_each(|&family| judge(&mut rows, family, spread));
     rows.into_iter().map(|row| row.effect).collect()
 }
 
@@ -126,7 +123,7 @@ impl<'a> Scope<'a> {
 /// An effect whose verdict still waits for the rest of its family.
 struct Row {
     effect: Effect,
-    test: Option<PairedT>,
+    evidence: Evidence,
 }
 
 impl Row {
@@ -139,42 +136,44 @@ impl Row {
         experiment: &Experiment,
         spread: Spread,
     ) -> Self {
-        // Leaving out the pairs with a null would compare the variants only where both were active.
-        let column =
-            |value: fn(&[Option<f64>; 2]) -> Option<f64>| pairs.iter().map(value).collect::<Option<Vec<_>>>();
-        let mean = |values: Option<Vec<f64>>| paired::mean(&values?);
-        let differences = column(|&[baseline, variant]| Some(variant? - baseline?));
-        let test = differences.as_deref().and_then(|differences| paired_t(differences, spread));
+        let mean_of =
+            |side: usize| mean(pairs.iter().map(|pair| pair[side]).collect::<Option<Vec<_>>>()?.into_iter());
+        let differences = paired_differences(&pairs).unwrap_or_default();
+        let estimate = estimate_mean(&differences, spread);
+        let evidence = Evidence {
+            estimate,
+            invalid: fault.is_some(),
+            identical: !differences.is_empty() && pairs.iter().all(|[baseline, variant]| baseline == variant),
+            margin: experiment.margins.get(&metric).copied(),
+        };
         let effect = Effect {
             variant: variant.to_owned(),
             metric,
             cohort: scope.cohort_label(experiment).map(str::to_owned),
             window: scope.window.map(str::to_owned),
             family: if scope.is_own { Family::of(metric, experiment.primary) } else { Family::Exploratory },
-            baseline_mean: mean(column(|pair| pair[0])),
-            variant_mean: mean(column(|pair| pair[1])),
-            difference: mean(differences),
-            interval: test.map(|test| test.interval),
-            p: test.map(|test| test.p),
+            baseline_mean: mean_of(0),
+            variant_mean: mean_of(1),
+            difference: mean(differences.into_iter()),
+            interval: estimate.map(|estimate| estimate.interval),
+            p: estimate.map(|estimate| estimate.p),
             p_adjusted: None,
-            verdict: if fault.is_some() { Verdict::Invalid } else { Verdict::Inconclusive },
+            verdict: Verdict::Inconclusive,
             advice: fault,
             pairs,
         };
-        Self { effect, test }
+        Self { effect, evidence }
     }
 }
 
-fn judge(rows: &mut [Row], family: Family, experiment: &Experiment, spread: Spread) {
-    let mut members: Vec<&mut Row> = rows.iter_mut().filter(|row| row.effect.family == family).collect();
-    let p_values: Vec<f64> = members.iter().filter_map(|row| row.effect.p).collect();
-    for (row, adjusted) in members.iter_mut().filter(|row| row.effect.p.is_some()).zip(holm(&p_values)) {
-        row.effect.p_adjusted = Some(adjusted);
-    }
-    for Row { effect, test } in members.into_iter().filter(|row| row.effect.verdict != Verdict::Invalid) {
-        effect.verdict = effect.judge(experiment.margins.get(&effect.metric).copied());
+fn judge(rows: &mut [Row], family: Family, spread: Spread) {
+    let members: Vec<&mut Row> = rows.iter_mut().filter(|row| row.effect.family == family).collect();
+    let evidence: Vec<Evidence> = members.iter().map(|row| row.evidence).collect();
+    let tests = evidence.iter().filter(|member| member.estimate.is_some()).count();
+    for (Row { effect, .. }, judged) in members.into_iter().zip(judge_family(&evidence)) {
+        (effect.p_adjusted, effect.verdict) = (judged.p_adjusted, judged.verdict);
         if effect.verdict == Verdict::Inconclusive {
-            effect.advice = Some(advice::to_settle(effect, *test, p_values.len(), spread));
+            effect.advice = Some(advice::to_settle(effect, tests, spread));
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Internal to prelaunch: metrics folded from events, and paired statistics.
+//! Internal to prelaunch: metrics folded from events, and their comparison between variants.
 //!
 //! A [`Meter`] turns one run's events into [`Measures`], and [`compare`] judges the measures of variants that
 //! ran on the same seeds. `docs/reference/metrics.md` has the definitions.
@@ -9,8 +9,7 @@ mod measures;
 mod meter;
 pub mod timeline;
 
-pub use comparison::{ALPHA, Arm, Effect, Family, PairedT, Spread, Verdict, WHOLE_MARKET};
-pub use comparison::{compare, detectable_effect, holm, paired_t, pairs_needed, too_many_invalid};
+pub use comparison::{Arm, Effect, Family, WHOLE_MARKET, compare, too_many_invalid};
 pub use labels::LabelCounts;
 pub use measures::{ByLevel, CohortMeasures, Distribution, Distributions, Harvest, LevelMeasures, Measures};
 pub use measures::{Metrics, Outcomes, WindowCohort, WindowMeasures};

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use prelaunch_analysis::{ALPHA, Verdict, holm};
 use prelaunch_core::{Level, Slider, named_enum};
+use prelaunch_stats::{Evidence, Verdict, clustered, judge_family, mean};
 use serde::{Deserialize, Serialize};
 
-use crate::clustered::{self, mean};
 use crate::reading::response_name;
 use crate::{Measure, Reading, State};
 
@@ -106,6 +105,7 @@ impl Gradient {
             points.iter().filter(move |point| point.1 == f64::from(level.get())).map(|point| point.2)
         };
         let slope = clustered::slope(&points);
+        let bonferroni_p = slope.map(|slope| slope.p * Slider::ALL.len() as f64);
         Self {
             slider,
             response: response_name(slider).to_owned(),
@@ -113,10 +113,10 @@ impl Gradient {
             replies: Level::ALL.map(|level| at(level).count()),
             slope: slope.map(|slope| slope.value),
             interval: slope.map(|slope| slope.interval),
-            trend: match slope.filter(|slope| slope.p < ALPHA / Slider::ALL.len() as f64) {
-                Some(slope) if slope.value > 0.0 => Trend::Rises,
-                Some(_) => Trend::Falls,
-                None => Trend::Unclear,
+            trend: match Evidence::of(slope).verdict(bonferroni_p) {
+                Verdict::Higher => Trend::Rises,
+                Verdict::Lower => Trend::Falls,
+                _ => Trend::Unclear,
             },
         }
     }
@@ -124,26 +124,22 @@ impl Gradient {
 
 /// For each pair of named readings, the baseline's first. A pair is `invalid` if either has too many invalid replies.
 pub fn differences(pairs: &[[(&str, &[Reading]); 2]], max_invalid_rate: f64) -> Vec<Difference> {
-    let mut rows: Vec<Difference> = pairs.iter().flat_map(|pair| compare(pair, max_invalid_rate)).collect();
+    let mut rows: Vec<_> = pairs.iter().flat_map(|pair| compare(pair, max_invalid_rate)).collect();
     for primary in [true, false] {
-        let in_family =
-            |row: &&mut Difference| (row.metric == Measure::Paralysis) == primary && row.p.is_some();
-        let mut family: Vec<&mut Difference> = rows.iter_mut().filter(in_family).collect();
-        let adjusted = holm(&family.iter().filter_map(|row| row.p).collect::<Vec<_>>());
-        for (row, p) in family.iter_mut().zip(adjusted) {
-            row.p_adjusted = Some(p);
-            if row.verdict == Verdict::Inconclusive && p < ALPHA {
-                row.verdict = if row.difference > Some(0.0) { Verdict::Higher } else { Verdict::Lower };
-            }
+        let members = rows.iter_mut().filter(|(row, _)| (row.metric == Measure::Paralysis) == primary);
+        let (members, evidence): (Vec<_>, Vec<_>) = members.map(|(row, evidence)| (row, *evidence)).unzip();
+        for (row, judged) in members.into_iter().zip(judge_family(&evidence)) {
+            (row.p_adjusted, row.verdict) = (judged.p_adjusted, judged.verdict);
         }
     }
-    rows
+    rows.into_iter().map(|(row, _)| row).collect()
 }
 
+/// The verdict of each row still waits for the rest of its family.
 fn compare(
     [(baseline, before), (variant, after)]: &[(&str, &[Reading]); 2],
     max_invalid_rate: f64,
-) -> Vec<Difference> {
+) -> Vec<(Difference, Evidence)> {
     let by_point: BTreeMap<usize, &Reading> = before.iter().map(|reading| (reading.point, reading)).collect();
     let paired: Vec<[&Reading; 2]> =
         after.iter().filter_map(|reading| Some([*by_point.get(&reading.point)?, reading])).collect();
@@ -161,7 +157,7 @@ fn compare(
         let estimate = clustered::difference([&sides[0], &sides[1]]);
         let identical =
             baseline_mean.is_some() && paired.iter().all(|[before, after]| value(before) == value(after));
-        Difference {
+        let row = Difference {
             variant: (*variant).to_owned(),
             baseline: (*baseline).to_owned(),
             metric,
@@ -172,12 +168,9 @@ fn compare(
             interval: estimate.map(|estimate| estimate.interval),
             p: estimate.map(|estimate| estimate.p),
             p_adjusted: None,
-            verdict: match (invalid, identical) {
-                (true, _) => Verdict::Invalid,
-                (false, true) => Verdict::Identical,
-                (false, false) => Verdict::Inconclusive,
-            },
-        }
+            verdict: Verdict::Inconclusive,
+        };
+        (row, Evidence { estimate, invalid, identical, margin: None })
     };
     Measure::ALL.iter().map(row).collect()
 }

@@ -7,9 +7,9 @@ use prelaunch_core::{Purpose, Side, Stream, named_enum};
 use prelaunch_market::Observation;
 
 use crate::Example;
-use crate::clustered::weighted_mean;
 use crate::example::{Response, Traded};
 use crate::regression::{Choice, MapEstimate, Row, linear, logit, multinomial};
+use prelaunch_stats::weighted_mean;
 
 /// The prior's standard deviations. They are the same for every prompt: tuned for each, they would differ by chance,
 /// and that difference would read as the prompt's effect. No prompt's weights are pulled toward another's.

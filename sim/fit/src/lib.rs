@@ -2,7 +2,6 @@
 //!
 //! Replies from one vault are alike, so every error here treats the vault, not the reply, as the unit.
 
-mod clustered;
 mod example;
 mod findings;
 mod fit;

@@ -105,7 +105,7 @@ impl Reading {
             Slider::AssetRisk => bought.and_then(|token| {
                 let cap = |token| seen.board.row(token).market_cap_eth;
                 let others = || seen.board.tradable.iter().filter(|&other| other != token);
-                crate::clustered::mean(
+                prelaunch_stats::mean(
                     others().map(|other| 0.5 + 0.5 * f64::from(cap(other).total_cmp(&cap(token)) as i8)),
                 )
             }),

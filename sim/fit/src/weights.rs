@@ -1,10 +1,9 @@
 //! Which weights differ between two fits.
 
 use prelaunch_agents::Profile;
-use prelaunch_analysis::{ALPHA, Spread, holm, paired_t};
+use prelaunch_stats::{Evidence, Verdict, clustered, judge_family, standard_deviation};
 use serde::{Deserialize, Serialize};
 
-use crate::clustered::{Estimate, estimate};
 use crate::fit::standard_errors;
 use crate::{Example, Targets, fit, resample};
 
@@ -43,24 +42,28 @@ pub fn weight_changes(fits: [(&[Example], Targets); 2], vaults: usize) -> Vec<We
         };
         let bootstrap_variance =
             variance(refits.iter().map(|[baseline, variant]| variant[at].1 - baseline[at].1));
-        let estimate = estimate(
+        let estimate = clustered::estimate(
             variant - baseline,
             bootstrap_variance + missed_variance(0) + missed_variance(1),
             BOOTSTRAP_RESAMPLES as usize,
         );
-        if let Some(Estimate { interval, p, .. }) = estimate.filter(|_| baseline != 0.0 || variant != 0.0) {
-            tested.push((
-                WeightChange { weight, baseline, variant, interval, p_adjusted: 1.0, differs: false },
-                p,
-            ));
+        if let Some(estimate) = estimate.filter(|_| baseline != 0.0 || variant != 0.0) {
+            tested.push((estimate, weight, baseline, variant));
         }
     }
-    tested.sort_by(|a, b| a.1.total_cmp(&b.1));
-    let adjusted = holm(&tested.iter().map(|(_, p)| *p).collect::<Vec<_>>());
-    let judged = tested.into_iter().zip(adjusted);
-    judged
-        .map(|((change, _), p_adjusted)| WeightChange { p_adjusted, differs: p_adjusted < ALPHA, ..change })
-        .collect()
+    tested.sort_by(|a, b| a.0.p.total_cmp(&b.0.p));
+    let judged =
+        judge_family(&Vec::from_iter(tested.iter().map(|(estimate, ..)| Evidence::of(Some(*estimate)))));
+    let changes =
+        tested.into_iter().zip(judged).map(|((estimate, weight, baseline, variant), judged)| WeightChange {
+            weight,
+            baseline,
+            variant,
+            interval: estimate.interval,
+            p_adjusted: judged.p_adjusted.expect("each has an estimate"),
+            differs: judged.verdict != Verdict::Inconclusive,
+        });
+    changes.collect()
 }
 
 /// The same list for any fit. `impossible` is left out, since not every fit has it.
@@ -70,5 +73,5 @@ fn weights(profile: Profile) -> Vec<(String, f64)> {
 }
 
 fn variance(values: impl Iterator<Item = f64>) -> f64 {
-    paired_t(&values.collect::<Vec<_>>(), Spread::OverRefits).map_or(0.0, |test| test.sd * test.sd)
+    standard_deviation(&values.collect::<Vec<_>>()).map_or(0.0, |deviation| deviation * deviation)
 }

@@ -11,7 +11,7 @@ use std::fmt::Write;
 use serde::Serialize;
 
 pub use axis::Axis;
-pub use intervals::{Estimate, Intervals};
+pub use intervals::{IntervalRow, Intervals};
 
 #[derive(Serialize)]
 pub struct Plot {

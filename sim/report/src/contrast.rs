@@ -1,8 +1,9 @@
 //! One figure under a variant and under its baseline, in words that claim no more than the statistics do.
 
-use prelaunch_analysis::{Family, Verdict};
+use prelaunch_analysis::Family;
+use prelaunch_stats::Verdict;
 
-use crate::chart::{Estimate, Intervals};
+use crate::chart::{IntervalRow, Intervals};
 use crate::glossary::Term;
 use crate::page::{Badge, Block, Finding, Tone};
 
@@ -81,9 +82,9 @@ impl Contrast<'_> {
         Finding { badge: self.badge(), sentence, detail: detail.join(" ") }
     }
 
-    fn estimate(&self) -> Estimate {
+    fn estimate(&self) -> IntervalRow {
         let family = self.family.map(|family| Badge::new(family, Tone::Plain));
-        Estimate {
+        IntervalRow {
             name: self.term.title(),
             note: self.term.meaning.to_owned(),
             badges: [self.badge()].into_iter().chain(family).collect(),

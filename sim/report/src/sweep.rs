@@ -3,8 +3,9 @@
 mod grid;
 
 use prelaunch_results::{Rank, RankOrder, Setting, Sweep};
+use prelaunch_stats::Containment;
 
-use crate::chart::{Estimate, Intervals};
+use crate::chart::{IntervalRow, Intervals};
 use crate::evidence;
 use crate::figures::count;
 use crate::glossary::{scope, term};
@@ -49,7 +50,7 @@ fn finding(sweep: &Sweep) -> Option<Block> {
     let lead = rival.map(|(second, gap)| match gap.interval {
         _ if gap.mean == 0.0 => format!(" Setting {second} ties with it."),
         None => " One seed gives no interval, so the order may be luck.".to_owned(),
-        Some([low, high]) if low <= 0.0 && 0.0 <= high => {
+        Some(interval) if Containment::of(interval, [0.0; 2]) != Containment::Outside => {
             format!(" These runs cannot tell it from setting {second}.")
         }
         Some(_) => format!(" Setting {second} is next, {} behind.", term.unit.gap(gap.mean)),
@@ -78,7 +79,7 @@ fn ranking(sweep: &Sweep) -> Section {
         let interval = gap.interval.map(|interval| format!(" ({})", term.unit.interval(interval)));
         term.unit.difference(gap.mean) + &interval.unwrap_or_default()
     };
-    let estimate = |(rank, setting): (&Rank, &Setting)| Estimate {
+    let estimate = |(rank, setting): (&Rank, &Setting)| IntervalRow {
         name: format!("Setting {}", setting.number),
         note: described(setting, sweep),
         badges: Vec::new(),

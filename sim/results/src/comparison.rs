@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use prelaunch_analysis::{Effect, Verdict};
+use prelaunch_analysis::Effect;
 use prelaunch_core::Metric;
 use prelaunch_fit::Difference;
 use prelaunch_project::{Chain, Error, Project, Setup};
+use prelaunch_stats::Verdict;
 use serde::{Deserialize, Serialize};
 
 use crate::{AgentSource, Document, FitSummary, GateResult, Summary, VERSION};

@@ -1,6 +1,6 @@
 //! An estimate over seeds, as sweeps store it.
 
-use prelaunch_analysis::{Spread, paired_t};
+use prelaunch_stats::{Spread, estimate_mean, mean};
 use serde::{Deserialize, Serialize};
 
 /// A mean over seeds.
@@ -16,9 +16,7 @@ impl Estimate {
     /// `None` without values.
     #[doc(hidden)]
     pub fn of(values: &[f64], spread: Spread) -> Option<Self> {
-        match paired_t(values, spread) {
-            Some(test) => Some(Self { mean: test.mean, interval: Some(test.interval) }),
-            None => values.first().map(|&mean| Self { mean, interval: None }),
-        }
+        let interval = estimate_mean(values, spread).map(|estimate| estimate.interval);
+        Some(Self { mean: mean(values.iter().copied())?, interval })
     }
 }

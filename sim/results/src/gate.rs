@@ -2,6 +2,7 @@
 
 use prelaunch_core::{Metric, named_enum};
 use prelaunch_scenario::{Bound, Gate};
+use prelaunch_stats::Containment;
 use serde::{Deserialize, Serialize};
 
 use crate::Estimate;
@@ -65,17 +66,14 @@ impl GateResult {
     }
 }
 
-fn verdict(gate: &Gate, [low, high]: [f64; 2]) -> GateVerdict {
+fn verdict(gate: &Gate, interval: [f64; 2]) -> GateVerdict {
     // A demand that something rise or fall is not met by its staying the same.
     let demands_change = matches!(gate.bound, Bound::MinIncrease | Bound::MinDecrease);
     let limit = if demands_change { gate.limit.max(f64::MIN_POSITIVE) } else { gate.limit };
-    let [least, most] = gate.bound.allowed(limit);
-    if least <= low && high <= most {
-        GateVerdict::Pass
-    } else if high < least || most < low {
-        GateVerdict::Fail
-    } else {
-        GateVerdict::Undecided
+    match Containment::of(interval, gate.bound.allowed(limit)) {
+        Containment::Inside => GateVerdict::Pass,
+        Containment::Outside => GateVerdict::Fail,
+        Containment::Overlapping => GateVerdict::Undecided,
     }
 }
 

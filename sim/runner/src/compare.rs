@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-pub use prelaunch_analysis::{Effect, Verdict};
+pub use prelaunch_analysis::Effect;
 pub use prelaunch_results::{Comparison, GateResult, GateVerdict, RunEntry};
 pub use prelaunch_scenario::Bound;
+pub use prelaunch_stats::Verdict;
 
 use crate::{Error, Finished, Options};
 

@@ -1,9 +1,10 @@
 //! Judges a scenario's `[[gate]]` entries on the runs of an experiment.
 
-use prelaunch_analysis::{Arm, Spread};
+use prelaunch_analysis::Arm;
 use prelaunch_core::Metric;
 use prelaunch_results::{Estimate, GateResult, GateVerdict};
 use prelaunch_scenario::{Gate, Study};
+use prelaunch_stats::Spread;
 
 /// `arms` lie beside the study's variants, and so do `faults`, which say why an arm cannot be trusted.
 pub(crate) fn judge_gates(

@@ -1,6 +1,8 @@
 //! What to do next about a row that is invalid or inconclusive.
 
-use super::{ALPHA, Effect, Family, PairedT, Spread, pairs_needed};
+use prelaunch_stats::{ALPHA, Spread, paired_differences, pairs_needed, standard_deviation};
+
+use super::{Effect, Family};
 
 /// More seeds than anybody would run.
 const TOO_MANY_SEEDS: u32 = 10_000;
@@ -20,10 +22,12 @@ pub fn invalid_replies(variant: &str, cohort: &str, invalid: u64, all: u64, limi
 }
 
 /// `tests` is the number of p-values in the row's family.
-pub fn to_settle(effect: &Effect, test: Option<PairedT>, tests: usize, spread: Spread) -> String {
+pub fn to_settle(effect: &Effect, tests: usize, spread: Spread) -> String {
     let seeds = effect.pairs.len();
     let nulls = effect.pairs.iter().filter(|pair| pair.contains(&None)).count();
-    match (test, spread) {
+    let deviation =
+        paired_differences(&effect.pairs).and_then(|differences| standard_deviation(&differences));
+    match (effect.difference.zip(deviation), spread) {
         _ if nulls > 0 => format!(
             "it has no value in {nulls} of {seeds} pairs; every run needs enough of what this metric counts"
         ),
@@ -33,13 +37,14 @@ pub fn to_settle(effect: &Effect, test: Option<PairedT>, tests: usize, spread: S
         (Some(_), Spread::OverRefits) => {
             "fit on more replies: four times as many halve the interval, and more seeds do not".to_owned()
         }
-        (Some(test), Spread::OverSeeds) => more_seeds(effect, test, tests),
+        (Some((mean, deviation)), Spread::OverSeeds) => more_seeds(effect, mean / deviation, tests),
     }
 }
 
-fn more_seeds(effect: &Effect, test: PairedT, tests: usize) -> String {
+/// `size` is the mean of the differences over their standard deviation.
+fn more_seeds(effect: &Effect, size: f64, tests: usize) -> String {
     // Holm asks this much of a family's smallest p-value, and less of the others.
-    let needed = pairs_needed(test.mean / test.sd, ALPHA / tests as f64);
+    let needed = pairs_needed(size, ALPHA / tests as f64);
     match needed.filter(|&needed| needed <= TOO_MANY_SEEDS) {
         Some(needed) => {
             let needed = (needed as usize).max(effect.pairs.len() + 1);

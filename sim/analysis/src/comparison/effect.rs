@@ -1,9 +1,8 @@
 //! One row of `comparison.json`.
 
 use prelaunch_core::{Metric, named_enum};
+use prelaunch_stats::Verdict;
 use serde::{Deserialize, Serialize};
-
-use super::ALPHA;
 
 /// The `cohort` of the whole market's rows, in an experiment that measures one cohort.
 pub const WHOLE_MARKET: &str = "*";
@@ -45,19 +44,6 @@ named_enum! {
     }
 }
 
-named_enum! {
-    /// A row gets the first that applies.
-    #[non_exhaustive]
-    pub enum Verdict {
-        Invalid = "invalid",
-        Identical = "identical",
-        Equivalent = "equivalent",
-        Higher = "higher",
-        Lower = "lower",
-        Inconclusive = "inconclusive",
-    }
-}
-
 impl Family {
     /// In the experiment's own scope.
     pub(super) fn of(metric: Metric, primary: Metric) -> Self {
@@ -65,25 +51,6 @@ impl Family {
             _ if metric == primary => Self::Primary,
             _ if Metric::HEADLINE.contains(&metric) => Self::Headline,
             _ => Self::Exploratory,
-        }
-    }
-}
-
-impl Effect {
-    /// The verdict of a row that is not invalid.
-    pub(super) fn judge(&self, margin: Option<f64>) -> Verdict {
-        let Some(difference) = self.difference else { return Verdict::Inconclusive };
-        let inside = |([low, high], margin): ([f64; 2], f64)| -margin <= low && high <= margin;
-        if self.pairs.iter().all(|[baseline, variant]| baseline == variant) {
-            Verdict::Identical
-        } else if self.interval.zip(margin).is_some_and(inside) {
-            Verdict::Equivalent
-        } else if self.p_adjusted.is_none_or(|p| p >= ALPHA) {
-            Verdict::Inconclusive
-        } else if difference > 0.0 {
-            Verdict::Higher
-        } else {
-            Verdict::Lower
         }
     }
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use prelaunch_analysis::Verdict::{self, *};
-use prelaunch_analysis::{Arm, Effect, Family, Measures, Metrics, Spread};
-use prelaunch_analysis::{compare, holm};
+use prelaunch_analysis::{Arm, Effect, Family, Measures, Metrics, compare};
 use prelaunch_core::Metric::{self, CapitalDeployment, Herding, Paralysis, TradeRate};
 use prelaunch_core::{Purpose, Stream};
 use prelaunch_scenario::Experiment;
+use prelaunch_stats::Verdict::{self, *};
+use prelaunch_stats::{Spread, holm};
 
 use crate::{near, within};
 

@@ -6,7 +6,6 @@ mod holdings;
 mod independence;
 mod market;
 mod rushes;
-mod statistics;
 mod stored;
 mod timeline;
 mod trades;

@@ -3,11 +3,12 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use prelaunch_analysis::{ALPHA, Measures, detectable_effect};
+use prelaunch_analysis::Measures;
 use prelaunch_core::{Label, Metric, QuoteLabel};
 use prelaunch_drive::{AnswerSource, Cores, awaits_fit, dry_run};
 use prelaunch_project::{Error, Options, Project, Setup};
 use prelaunch_scenario::{Agent, Scenario};
+use prelaunch_stats::{ALPHA, detectable_effect};
 use serde::Serialize;
 
 /// The half-width of a fitted comparison's 95% interval, times the root of the replies for each variant.

@@ -14,7 +14,7 @@ pub struct Intervals {
 }
 
 #[derive(Serialize)]
-pub struct Estimate {
+pub struct IntervalRow {
     pub name: String,
     pub note: String,
     pub badges: Vec<Badge>,
@@ -30,7 +30,7 @@ pub struct Estimate {
 
 #[derive(Serialize)]
 struct Row {
-    estimate: Estimate,
+    estimate: IntervalRow,
     figure: String,
     range: String,
     at: Option<f64>,
@@ -40,8 +40,8 @@ struct Row {
 
 impl Intervals {
     /// Each row has its own unit, and so its own scale, with zero in the middle.
-    pub fn of_differences(header: [&str; 4], estimates: impl IntoIterator<Item = Estimate>) -> Self {
-        let row = |estimate: Estimate| {
+    pub fn of_differences(header: [&str; 4], estimates: impl IntoIterator<Item = IntervalRow>) -> Self {
+        let row = |estimate: IntervalRow| {
             let reach = estimate.extent().map(f64::abs).fold(f64::MIN_POSITIVE, f64::max);
             let place = |value: f64| super::axis::hundredths(50.0 + 48.0 * (value / reach));
             Row {
@@ -57,9 +57,9 @@ impl Intervals {
     }
 
     /// Values of one metric, on one scale.
-    pub fn of_values(header: [&str; 4], estimates: Vec<Estimate>) -> Self {
-        let axis = Axis::around("", Unit::Plain, estimates.iter().flat_map(Estimate::extent));
-        let row = |estimate: Estimate| Row {
+    pub fn of_values(header: [&str; 4], estimates: Vec<IntervalRow>) -> Self {
+        let axis = Axis::around("", Unit::Plain, estimates.iter().flat_map(IntervalRow::extent));
+        let row = |estimate: IntervalRow| Row {
             figure: estimate.unit.value(estimate.value),
             range: estimate.interval.map(|ends| estimate.unit.range(ends)).unwrap_or_default(),
             at: estimate.value.map(|value| axis.place(value)),
@@ -71,7 +71,7 @@ impl Intervals {
     }
 }
 
-impl Estimate {
+impl IntervalRow {
     fn extent(&self) -> impl Iterator<Item = f64> + use<> {
         self.interval.into_iter().flatten().chain(self.value)
     }

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use prelaunch_analysis::{Arm, Spread};
+use prelaunch_analysis::Arm;
 use prelaunch_core::Time;
 use prelaunch_drive::{NoHost, Simulation};
 use prelaunch_project::{Project, Setup};
 use prelaunch_runner::{Chain, Effect, Measures, Options, Verdict};
+use prelaunch_stats::Spread;
 
 const SEEDS: u64 = 6;
 

@@ -4,7 +4,6 @@ use std::sync::{Arc, OnceLock};
 
 use prelaunch_agents::Profile;
 use prelaunch_agents::surrogate::FitSource;
-use prelaunch_analysis::Spread;
 use prelaunch_core::Action;
 use prelaunch_drive::{Cores, Session};
 use prelaunch_fit::{
@@ -14,6 +13,7 @@ use prelaunch_fit::{
 use prelaunch_market::Snapshot;
 use prelaunch_project::{Error, Setup, Update, prompt_identity};
 use prelaunch_results::FitSummary;
+use prelaunch_stats::Spread;
 use serde_json::{Map, Value};
 
 use super::arm::Arm;

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use prelaunch_analysis::{Effect, Spread, Verdict, paired_t};
+use prelaunch_analysis::Effect;
 use prelaunch_project::{Error, Project, Setup};
 use prelaunch_scenario::{AgentKind, limits};
+use prelaunch_stats::{Spread, Verdict, estimate_mean, paired_differences};
 
 use super::fits::Fits;
 use super::sampling_plan::needs_fit;
@@ -74,10 +75,9 @@ pub(crate) fn qualify(results: &mut [Effect], fits: &Fits, project: &Project) {
 
 /// A fit's error falls with the root of its replies.
 fn replies_to_settle(effect: &Effect, replies: usize) -> Option<String> {
-    let differences = effect.pairs.iter().map(|&[baseline, variant]| Some(variant? - baseline?));
-    let test = paired_t(&differences.collect::<Option<Vec<_>>>()?, Spread::OverRefits)?;
-    let reach = test.interval[1] - test.mean + POWER_MARGIN * test.sd;
-    let needed = replies as f64 * (reach / test.mean).powi(2).max(1.5);
+    let estimate = estimate_mean(&paired_differences(&effect.pairs)?, Spread::OverRefits)?;
+    let detectable = estimate.interval[1] - estimate.value + POWER_MARGIN * estimate.standard_error;
+    let needed = replies as f64 * (detectable / estimate.value).powi(2).max(1.5);
     Some(if needed <= f64::from(*limits::SAMPLES.end()) {
         let step = libm::pow(10.0, libm::floor(libm::log10(needed)) - 1.0);
         let needed = libm::ceil(needed / step) * step;

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use prelaunch_analysis::{Spread, too_many_invalid};
+use prelaunch_analysis::too_many_invalid;
 use prelaunch_core::Metric;
 use prelaunch_results::{Estimate, Rank, RankOrder, Setting, Sweep, SweepRun};
+use prelaunch_stats::Spread;
 
 /// A shard has only some of each setting's seeds, and is left as it is.
 pub(super) fn summarise(sweep: &mut Sweep) {

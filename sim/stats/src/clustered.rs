@@ -2,20 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use prelaunch_analysis::ALPHA;
-use statrs::distribution::{ContinuousCDF, StudentsT};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Estimate {
-    pub value: f64,
-    pub interval: [f64; 2],
-    pub p: f64,
-}
+use crate::{IntervalEstimate, mean};
 
 /// The second mean less the first. Each value comes with its vault.
 ///
 /// A vault's values on both sides go into one term, so that what pairs have in common cancels.
-pub(crate) fn difference(sides: [&[(usize, f64)]; 2]) -> Option<Estimate> {
+pub fn difference(sides: [&[(usize, f64)]; 2]) -> Option<IntervalEstimate> {
     let (mut terms, mut value, mut fewest) = (BTreeMap::new(), 0.0, usize::MAX);
     for (side, sign) in sides.into_iter().zip([-1.0, 1.0]) {
         let centre = mean(side.iter().map(|(_, value)| *value))?;
@@ -29,7 +21,7 @@ pub(crate) fn difference(sides: [&[(usize, f64)]; 2]) -> Option<Estimate> {
 }
 
 /// The least-squares slope of points `(vault, x, y)`.
-pub(crate) fn slope(points: &[(usize, f64, f64)]) -> Option<Estimate> {
+pub fn slope(points: &[(usize, f64, f64)]) -> Option<IntervalEstimate> {
     let (mean_x, mean_y) =
         (mean(points.iter().map(|point| point.1))?, mean(points.iter().map(|point| point.2))?);
     let centred = || points.iter().map(|&(vault, x, y)| (vault, x - mean_x, y - mean_y));
@@ -39,20 +31,6 @@ pub(crate) fn slope(points: &[(usize, f64, f64)]) -> Option<Estimate> {
     // The clustered error is too small where the few replies at an outer level happen to agree.
     let residuals: f64 = centred().map(|(_, x, y)| (y - value * x).powi(2)).sum();
     estimate(value, variance(&terms).max(residuals / (points.len() as f64 - 1.0) / squares), terms.len())
-}
-
-pub(crate) fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let mut values = values.peekable();
-    // Taken around the first value, so that equal values give exactly that value.
-    let first = *values.peek()?;
-    Some(first + weighted_mean(values.map(|value| (value - first, 1.0))))
-}
-
-/// Of values with their counts, and 0 for none.
-pub(crate) fn weighted_mean(values: impl Iterator<Item = (f64, f64)>) -> f64 {
-    let (sum, total) =
-        values.fold((0.0, 0.0), |(sum, total), (value, count)| (sum + value * count, total + count));
-    if total > 0.0 { sum / total } else { 0.0 }
 }
 
 fn by_vault(terms: impl Iterator<Item = (usize, f64)>) -> BTreeMap<usize, f64> {
@@ -69,20 +47,15 @@ fn variance(terms: &BTreeMap<usize, f64>) -> f64 {
 }
 
 /// Replies that show no difference and no spread give no estimate: an interval of no width would claim certainty.
-pub(crate) fn estimate(value: f64, variance: f64, vaults: usize) -> Option<Estimate> {
-    let vaults = (vaults >= FEWEST_VAULTS && (value != 0.0 || variance > 0.0)).then_some(vaults as f64)?;
-    let error = (variance * vaults / (vaults - 1.0)).sqrt();
-    let student = StudentsT::new(0.0, 1.0, vaults - 1.0).ok()?;
-    let p = if error == 0.0 { 0.0 } else { 2.0 * student.sf(value.abs() / error) };
-    let reach = -student.inverse_cdf(ALPHA / 2.0) * error;
-    Some(Estimate { value, interval: [value - reach, value + reach], p })
+pub fn estimate(value: f64, variance: f64, vaults: usize) -> Option<IntervalEstimate> {
+    let count = (vaults >= FEWEST_VAULTS && (value != 0.0 || variance > 0.0)).then_some(vaults as f64)?;
+    Some(IntervalEstimate::new(value, (variance * count / (count - 1.0)).sqrt(), vaults))
 }
 
 #[cfg(test)]
 mod tests {
-    use prelaunch_analysis::{Spread, paired_t};
-
     use super::*;
+    use crate::{Spread, estimate_mean};
 
     const BEFORE: [f64; 6] = [0.0, 1.0, 1.0, 0.0, 0.5, 0.0];
     const AFTER: [f64; 6] = [1.0, 1.0, 0.0, 1.0, 1.0, 0.25];
@@ -94,7 +67,7 @@ mod tests {
     #[test]
     fn one_point_a_vault_is_the_paired_t_test_and_copies_add_nothing() {
         let expected =
-            paired_t(&std::array::from_fn::<_, 6, _>(|at| AFTER[at] - BEFORE[at]), Spread::OverSeeds)
+            estimate_mean(&std::array::from_fn::<_, 6, _>(|at| AFTER[at] - BEFORE[at]), Spread::OverSeeds)
                 .unwrap();
         for times in [1, 50] {
             let found = difference([&repeated(BEFORE, times), &repeated(AFTER, times)]).unwrap();

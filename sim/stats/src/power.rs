@@ -4,7 +4,7 @@
 
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::paired::critical_t;
+use crate::estimate::critical_t;
 
 const POWER: f64 = 0.8;
 /// Beyond this many pairs, the normal approximation is right to within a pair.

@@ -1,8 +1,6 @@
 //! The statistics against SciPy 1.17.
 
-use prelaunch_analysis::{ALPHA, Spread, detectable_effect, holm, paired_t, pairs_needed};
-
-use crate::{near, within};
+use prelaunch_stats::{ALPHA, Spread, detectable_effect, estimate_mean, holm, pairs_needed};
 
 const DIFFERENCES: [f64; 8] = [-0.06, -0.01, -0.06, 0.01, -0.07, -0.05, -0.04, -0.01];
 
@@ -20,7 +18,7 @@ fn the_paired_t_test() {
         ),
     ];
     for (differences, p, [low, high]) in cases {
-        let test = paired_t(differences, Spread::OverSeeds).unwrap();
+        let test = estimate_mean(differences, Spread::OverSeeds).unwrap();
         near(test.p / p, 1.0);
         near(test.interval[0], low);
         near(test.interval[1], high);
@@ -30,7 +28,7 @@ fn the_paired_t_test() {
 /// From `stats.t.interval(0.95, 7, mean, sd)` and `2 * stats.t.sf(abs(mean) / sd, 7)`.
 #[test]
 fn refits_are_not_divided_by_the_root_of_their_number() {
-    let test = paired_t(&DIFFERENCES, Spread::OverRefits).unwrap();
+    let test = estimate_mean(&DIFFERENCES, Spread::OverRefits).unwrap();
     near(test.interval[0], -0.10540695813477394);
     near(test.interval[1], 0.032906958134773984);
     near(test.p, 0.2551135475443419);
@@ -38,8 +36,9 @@ fn refits_are_not_divided_by_the_root_of_their_number() {
 
 #[test]
 fn differences_without_spread() {
-    let test =
-        |differences: &[f64]| paired_t(differences, Spread::OverSeeds).map(|test| (test.interval, test.p));
+    let test = |differences: &[f64]| {
+        estimate_mean(differences, Spread::OverSeeds).map(|test| (test.interval, test.p))
+    };
     assert_eq!(test(&[0.1; 3]), Some(([0.1; 2], 0.0)));
     assert_eq!(test(&[0.0; 3]), Some(([0.0; 2], 1.0)));
     assert_eq!([test(&[0.1]), test(&[])], [None; 2]);
@@ -76,4 +75,14 @@ fn the_smallest_effect_that_pairs_find() {
         within(detectable_effect(pairs, ALPHA).unwrap() / effect, 1.0, 1e-4);
     }
     assert_eq!(detectable_effect(1, ALPHA), None);
+}
+
+#[track_caller]
+fn near(actual: f64, expected: f64) {
+    within(actual, expected, 1e-9);
+}
+
+#[track_caller]
+fn within(actual: f64, expected: f64, tolerance: f64) {
+    assert!((actual - expected).abs() <= tolerance, "{actual} is not {expected}");
 }
