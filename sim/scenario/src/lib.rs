@@ -1,43 +1,50 @@
 //! Internal to prelaunch: TOML to a validated scenario.
 //!
 //! Each layer (a file, a variant, a `--set`) is parsed into a tree that remembers where everything was written
-//! (`source`). The trees are merged in order (`study`), and the result is read into the types here (`read`).
+//! (`source`). The trees are merged in order (`study`), and the result is read (`read`) into the types of `tables`,
+//! where every key is declared. `keys` explains how to add one.
 
 pub mod limits;
 pub mod schema;
 
-mod agent;
-mod cohort;
 mod error;
-mod experiment;
-mod gate;
 mod grid;
-mod market;
-mod model;
-mod owners;
-mod quotes;
+mod keys;
 mod read;
-mod scenario;
+#[cfg(test)]
+mod reference;
+mod resolved;
 mod secrets;
 mod source;
-mod strategy;
 mod study;
 mod suggest;
+mod tables;
 mod text;
 mod unread;
-mod write;
 
-pub use agent::{Agent, AgentKind, ModelAgent, Rollout, Sampling, ScriptStep, Wording};
-pub use cohort::{Cohort, Deposit, Memory, MemoryFilter, PollOffset, Presale, RowOrder};
 pub use error::ScenarioError;
-pub use experiment::{Experiment, Window, WindowSpan};
-pub use gate::{Bound, Gate};
 pub use grid::{Axis, Cell, Grid};
-pub use market::{HarvestPlan, LaunchCap, Market, Token};
-pub use model::*;
-pub use owners::{Owners, PauseHabit, Recurring, Stay, TimedAct, TimedOwnerAction, Wave};
-pub use quotes::{Quotes, RateLimit};
-pub use scenario::{Scenario, Study, Timing, Trace, Variant};
-pub use strategy::{Priority, Rule, Strategy};
+pub use study::{Study, Variant};
 pub use suggest::{nearest, suggestion};
+pub use tables::agent::{Agent, AgentKind, Memory, MemoryFilter, ModelAgent, Sampling};
+pub use tables::cohort::{Cohort, PollOffset, RowOrder};
+pub use tables::experiment::Experiment;
+pub use tables::funding::{Deposit, Presale};
+pub use tables::gate::{Bound, Gate};
+pub use tables::harvest::HarvestPlan;
+pub use tables::market::{LaunchCap, Market};
+pub use tables::model::own_tools::{AmountUnit, OwnTools, ToolMapping, ToolMeaning};
+pub use tables::model::price::{Money, Price};
+pub use tables::model::{Model, ReplyMode, TokenLimitField};
+pub use tables::owner_action::{TimedAct, TimedOwnerAction};
+pub use tables::owners::{Owners, PauseHabit, Recurring, Stay, Wave};
+pub use tables::quotes::{Quotes, RateLimit};
+pub use tables::rollout::{Rollout, Wording};
+pub use tables::rule::Rule;
+pub use tables::scenario::{Scenario, Trace};
+pub use tables::script::ScriptStep;
+pub use tables::strategy::{Priority, Strategy};
+pub use tables::timing::Timing;
+pub use tables::token::Token;
+pub use tables::window::{Window, WindowSpan};
 pub use text::{TextError, TextFault, read_text};

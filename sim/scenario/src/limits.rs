@@ -1,4 +1,4 @@
-//! The bounds on what a scenario may ask for. Each is far above real use, and is listed in `docs/reference/scenarios.md`.
+//! The bounds on what a scenario may ask for. Each is far above real use, and is listed in `docs/reference/limits.md`.
 
 use prelaunch_core::{Span, TokenId, Tokens, Wei};
 

@@ -1,15 +1,39 @@
 //! Lays a scenario's layers over one another, and resolves each variant.
 
+use std::borrow::Cow;
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
 
 use crate::error::{Result, printable};
-use crate::read::{self, Findings, Item};
+use crate::read::{Findings, Item};
 use crate::source::{self, Node, Value};
 use crate::suggest::suggestion;
-use crate::{Scenario, ScenarioError, Study, Variant, grid, limits};
+use crate::tables::{experiment, gate, scenario};
+use crate::{Experiment, Gate, Scenario, ScenarioError, grid, limits};
+
+/// A scenario file with all of its variants resolved.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Study {
+    /// The baseline first, then the others in the file's order. A file without variants has one, named `default`.
+    pub variants: Vec<Variant>,
+    pub experiment: Experiment,
+    pub gates: Vec<Gate>,
+    /// Settings that are valid but probably not what was meant.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Variant {
+    pub name: String,
+    pub scenario: Scenario,
+    /// Settings that were left out of `scenario` because their cohort's agent does not read them, by dotted key.
+    pub dropped: BTreeMap<String, String>,
+    /// The prompt files among those, by cohort. They may not exist.
+    pub dropped_prompts: BTreeMap<String, Vec<PathBuf>>,
+}
 
 /// What all the variants of a study share.
 pub(crate) const FIXED_KEYS: [&str; 6] = ["seed", "experiment", "variant", "extends", "gate", "sweep"];
@@ -51,9 +75,9 @@ pub(crate) fn layers(sets: &[String]) -> Result<Vec<Node>> {
 }
 
 /// Where the keys that belong to the study are read: no variant lies over them.
-pub(crate) fn study_root(file: &Node, sets: &[Node]) -> Node {
-    let mut study = file.clone();
-    sets.iter().for_each(|set| study.merge(set));
+pub(crate) fn study_root<'a>(file: &'a Node, sets: &[Node]) -> Cow<'a, Node> {
+    let mut study = Cow::Borrowed(file);
+    sets.iter().for_each(|set| study.to_mut().merge(set));
     study
 }
 
@@ -75,10 +99,10 @@ pub(crate) fn resolve_layers(file: &Node, cell: &[Node], sets: &[Node]) -> Resul
         variants.push(variant);
         warnings.extend(found.into_iter().map(|warning| (warning, name)));
     }
-    let experiment = read::experiment(&root, &variants)?;
-    let baseline = read::baseline(&root, &variants)?;
+    let experiment = experiment::read(&root, &variants)?;
+    let baseline = experiment::baseline(&root, &variants)?;
     variants[..=baseline].rotate_right(1);
-    let gates = read::gates(&root, &variants, &experiment)?;
+    let gates = gate::read_all(&root, &variants, &experiment)?;
     grid::axes(&root)?;
     Ok(Study { warnings: each_once(warnings, variants.len()), variants, experiment, gates })
 }
@@ -99,11 +123,12 @@ fn resolve_variant(
         findings.warnings.extend(surprises(layer, &merged, overrides));
         merged.merge(layer);
     }
-    let scenario = read::scenario(&Item::root(&merged), &mut findings).map_err(|error| match overrides {
+    let findings = RefCell::new(findings);
+    let scenario = scenario::read(&Item::root(&merged), &findings).map_err(|error| match overrides {
         Some(_) => error.note(format!("in the variant `{name}`")),
         None => error,
     })?;
-    let dropped_prompts = dropped_prompts(&merged, &scenario);
+    let (findings, dropped_prompts) = (findings.into_inner(), dropped_prompts(&merged, &scenario));
     Ok((
         Variant { name: name.to_owned(), scenario, dropped: findings.dropped, dropped_prompts },
         findings.warnings,

@@ -1,32 +1,17 @@
-//! Turns a merged tree into validated types, with one module for each table of a scenario.
-//!
-//! To add a key, name it in its table's list of keys, read it there, and write it in `crate::write`.
+//! Reads the values of a merged tree, with messages that say where a fault is and how to mend it.
 
-mod agent;
-mod cohort;
-mod cursor;
-mod experiment;
-mod gate;
-mod guards;
+mod item;
 mod literal;
-mod market;
-mod model;
-mod owners;
-mod quotes;
-mod scenario;
-mod strategy;
 mod values;
-mod window;
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use prelaunch_core::Time;
 
-pub(crate) use cursor::Item;
-pub(crate) use experiment::{baseline, experiment};
-pub(crate) use gate::gates;
-pub(crate) use scenario::scenario;
+pub(crate) use item::Item;
 
+use crate::Token;
 use crate::error::printable;
 
 /// What reading one variant finds, besides its scenario.
@@ -37,14 +22,32 @@ pub(crate) struct Findings {
     pub dropped: BTreeMap<String, String>,
 }
 
-impl Findings {
-    fn warn(&mut self, item: &Item, problem: &str) {
-        self.warnings.push(printable(&format!("`{}` {problem}", item.path)));
+/// What any key may need to know about the rest of its scenario. An item passes it on to those inside it.
+#[derive(Clone, Copy)]
+pub(crate) struct Scope<'a> {
+    pub end: Time,
+    /// Empty until the market has been read.
+    pub tokens: &'a [Token],
+    /// The keys that belong to the study, such as `[experiment]`, have nowhere to put a warning.
+    pub findings: Option<&'a RefCell<Findings>>,
+}
+
+impl Item<'_> {
+    /// `problem` finishes a sentence that starts with the key.
+    pub fn warn(&self, problem: &str) {
+        self.record(|findings| findings.warnings.push(printable(&format!("`{}` {problem}", self.path))));
     }
 
-    fn warn_if_late(&mut self, item: &Item, time: Time, end: Time) {
-        if time >= end {
-            self.warn(item, &format!("is {time}, which a run of {end} never reaches"));
+    pub fn warn_if_late(&self, time: Time) {
+        if time >= self.scope.end {
+            self.warn(&format!("is {time}, which a run of {} never reaches", self.scope.end));
+        }
+    }
+
+    pub fn record(&self, add: impl FnOnce(&mut Findings)) {
+        debug_assert!(self.scope.findings.is_some(), "a finding about `{}` would be lost", self.path);
+        if let Some(findings) = self.scope.findings {
+            add(&mut findings.borrow_mut());
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use prelaunch_core::{Level, Share, Span, Time, TokenId, Tokens, Wei};
+use prelaunch_core::{Share, Span, Time, TokenId, Tokens, Wei};
 use serde_json::{Map, Value as Json};
 
 use super::Item;
@@ -13,10 +13,11 @@ use super::literal::{self, Fault, ONE};
 use crate::error::Result;
 use crate::source::{CURLY_QUOTES, Value};
 use crate::suggest::suggestion;
-use crate::{Market, TextError, limits, text};
+use crate::tables::token;
+use crate::{TextError, Token, limits, text};
 
 /// How messages speak of a kind of value.
-struct Kind {
+struct Noun {
     name: &'static str,
     example: &'static str,
     finest: &'static str,
@@ -24,18 +25,18 @@ struct Kind {
     units: &'static [&'static str],
 }
 
-const WHOLE: Kind = Kind { name: "a whole number", example: "12", finest: "a whole number", units: &[] };
-const NUMBER: Kind =
-    Kind { name: "a number", example: "0.5", finest: "given to 18 decimal places at most", units: &[] };
-const ETH: Kind = Kind { name: "a number of ETH", ..NUMBER };
-const TOKENS: Kind = Kind { name: "a number of tokens", example: "1_000_000", ..NUMBER };
-const PERCENT: Kind = Kind {
+const WHOLE: Noun = Noun { name: "a whole number", example: "12", finest: "a whole number", units: &[] };
+const NUMBER: Noun =
+    Noun { name: "a number", example: "0.5", finest: "given to 18 decimal places at most", units: &[] };
+const ETH: Noun = Noun { name: "a number of ETH", ..NUMBER };
+const TOKENS: Noun = Noun { name: "a number of tokens", example: "1_000_000", ..NUMBER };
+const PERCENT: Noun = Noun {
     name: "a percentage",
     example: "\"2.3%\"",
     finest: "given to 7 decimal places at most",
     units: &["%"],
 };
-const TIME: Kind = Kind {
+const TIME: Noun = Noun {
     name: "a length of time",
     example: "\"90s\", \"5m\", \"1.5h\" or \"2d 12h\"",
     finest: "a whole number of seconds",
@@ -101,14 +102,6 @@ impl<'a> Item<'a> {
         })
     }
 
-    pub fn any_share(&self) -> Result<Share> {
-        self.share(Share::ZERO..=Share::ALL)
-    }
-
-    pub fn positive_share(&self) -> Result<Share> {
-        self.above_zero(self.any_share()?)
-    }
-
     /// A percentage that may pass 100, as a fraction.
     pub fn gain(&self) -> Result<f64> {
         let percent = self.scalar(&PERCENT, 0.0..=1e6, |text| Ok(literal::percent(text)? as f64 / 1e7))?;
@@ -119,11 +112,7 @@ impl<'a> Item<'a> {
         if value == T::default() { Err(self.error("must be above zero")) } else { Ok(value) }
     }
 
-    pub fn span(&self, least: Span) -> Result<Span> {
-        self.span_in(least..=limits::TIME)
-    }
-
-    pub fn span_in(&self, range: RangeInclusive<Span>) -> Result<Span> {
+    pub fn span(&self, range: RangeInclusive<Span>) -> Result<Span> {
         self.scalar(&TIME, range, |text| match literal::duration(text)? {
             time if time.subsec_nanos() > 0 => Err(Fault::TooPrecise),
             time => time.as_secs().try_into().map(Span).map_err(|_| Fault::OutOfRange),
@@ -131,7 +120,7 @@ impl<'a> Item<'a> {
     }
 
     pub fn time(&self) -> Result<Time> {
-        Ok(Time::START + self.span(Span::ZERO)?)
+        Ok(Time::START + self.span(Span::ZERO..=limits::TIME)?)
     }
 
     /// Real time, which unlike simulated time may hold a part of a second.
@@ -139,12 +128,12 @@ impl<'a> Item<'a> {
         let text = self.text()?;
         match literal::duration(text) {
             Ok(time) if !time.is_zero() && time <= Duration::from_secs(Span::DAY.0.into()) => Ok(time),
-            _ => self.span_in(Span(1)..=Span::DAY).map(|span| Duration::from_secs(span.0.into())),
+            _ => self.span(Span(1)..=Span::DAY).map(|span| Duration::from_secs(span.0.into())),
         }
     }
 
-    pub fn level(&self) -> Result<Level> {
-        Ok(Level::ALL[self.whole(1..=Level::ALL.len())? - 1])
+    pub fn is_false(&self) -> bool {
+        matches!(self.node.value, Value::Bool(false))
     }
 
     /// One of `all`, by its name in any letter case.
@@ -166,15 +155,15 @@ impl<'a> Item<'a> {
         }
     }
 
-    pub fn token(&self, market: &Market) -> Result<TokenId> {
-        self.token_named(self.text()?, market).map_err(|error| error.at(&self.node.origin))
+    /// The token with this symbol, which is the item's own key or value.
+    pub fn token_named(&self, symbol: &str) -> Result<TokenId> {
+        self.token_among(symbol, self.scope.tokens)
     }
 
-    /// For a table whose keys are symbols.
-    pub fn token_named(&self, symbol: &str, market: &Market) -> Result<TokenId> {
-        market.find(symbol.trim()).ok_or_else(|| {
+    pub fn token_among(&self, symbol: &str, tokens: &[Token]) -> Result<TokenId> {
+        token::find(tokens, symbol.trim()).ok_or_else(|| {
             self.key_error(format!("names `{symbol}`, which is not in `market.tokens`"))
-                .help(suggestion(symbol, market.tokens.iter().map(|token| token.symbol.as_str())))
+                .help(suggestion(symbol, tokens.iter().map(|token| token.symbol.as_str())))
         })
     }
 
@@ -217,7 +206,7 @@ impl<'a> Item<'a> {
     /// A number may be in quotes.
     fn scalar<T: PartialOrd + Display>(
         &self,
-        kind: &Kind,
+        noun: &Noun,
         range: RangeInclusive<T>,
         parse: impl FnOnce(&str) -> Result<T, Fault>,
     ) -> Result<T> {
@@ -229,14 +218,14 @@ impl<'a> Item<'a> {
             .and_then(|value| if range.contains(&value) { Ok(value) } else { Err(Fault::OutOfRange) });
         value.map_err(|fault| match fault {
             Fault::Malformed => {
-                self.error(format!("must be {}", kind.name)).help(format!("for example {}", kind.example))
+                self.error(format!("must be {}", noun.name)).help(format!("for example {}", noun.example))
             }
             Fault::Comma => self
                 .error("has a comma in its number")
                 .help("write a decimal comma as a point (2.5), and thousands as 1000 or 1_000"),
-            Fault::NoUnit => self.error("needs a unit").help(with_units(text, kind.units)),
+            Fault::NoUnit => self.error("needs a unit").help(with_units(text, noun.units)),
             Fault::OutOfRange => self.error(format!("must be from {} to {}", range.start(), range.end())),
-            Fault::TooPrecise => self.error(format!("must be {}", kind.finest)),
+            Fault::TooPrecise => self.error(format!("must be {}", noun.finest)),
         })
     }
 }

@@ -1,7 +1,8 @@
 //! One layer's settings, and how a later layer is laid over them.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
 
 use indexmap::IndexMap;
 use toml::de::{DeTable, DeValue};
@@ -35,6 +36,19 @@ pub(crate) type Entries = IndexMap<String, Node>;
 impl Node {
     pub(super) fn new(origin: Origin, value: Value) -> Self {
         Self { key: origin.clone(), origin, value }
+    }
+
+    /// An empty table, which stands for one that the scenario leaves out.
+    pub fn absent() -> &'static Self {
+        static ABSENT: LazyLock<Node> = LazyLock::new(|| {
+            let source = Source { name: String::new(), folder: PathBuf::new(), text: String::new() };
+            Node::new(Origin::new(&Arc::new(source), 0..0), Value::Table(Entries::new()))
+        });
+        &ABSENT
+    }
+
+    pub fn is_absent(&self) -> bool {
+        std::ptr::eq(self, Self::absent())
     }
 
     /// Tables merge, and anything else replaces what was there.

@@ -1,6 +1,6 @@
 //! What a scenario resolves to, and writing that out again.
 
-use prelaunch_core::{Metric, Share, TokenId, Tokens, Wei};
+use prelaunch_core::{Metric, Share, Span, TokenId, Tokens, Wei};
 use prelaunch_scenario::{Experiment, Scenario, Study};
 
 use crate::{FOLDER, SMALL, every_key, folder, small_with, study};
@@ -44,6 +44,11 @@ fn every_named_file_can_be_repointed() {
     let mut moved = Study::parse(&text, folder.path(), &[]).unwrap().baseline().scenario.clone();
     let expected = ["a", "b", "c"].map(|name| folder.path().join("inputs").join(name));
     assert_eq!(moved.files_mut().map(|path| path.clone()).collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn the_longest_flight_is_the_longest_delay_and_a_block() {
+    assert_eq!(Scenario::parse(&every_key()).unwrap().timing.longest_flight(), Span(40 + 12));
 }
 
 #[test]

@@ -5,8 +5,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use prelaunch_scenario::Study;
 use prelaunch_scenario::schema::json_schema;
+use prelaunch_scenario::{Scenario, Study};
 use serde_json::Value as Json;
 use toml::Value;
 
@@ -136,6 +136,27 @@ fn it_has_the_readers_keys_and_keywords_and_no_others() {
         let keys = format!("{:?}", keys(table));
         assert!(compared.contains(&keys), "no scenario here has the table of {keys}");
     }
+}
+
+/// Compares each value that the reader has filled in with the schema's `default`, and counts them.
+fn compare_defaults(resolved: &Json, kind: &Json) -> usize {
+    if let Some(default) = kind.get("default").filter(|default| !default.is_object()) {
+        assert_eq!(resolved, default, "{}", kind["description"]);
+        return 1;
+    }
+    let entries = resolved.as_object().into_iter().flatten();
+    let compare = |(key, value): (&String, &Json)| {
+        compare_defaults(value, kind["properties"].get(key).unwrap_or(&kind["additionalProperties"]))
+    };
+    entries.map(compare).sum()
+}
+
+#[test]
+fn its_defaults_are_what_the_reader_fills_in() {
+    let text = "duration = '1d'\nquotes = {}\ncohort.a = { vaults = 1, presale = {} }\n\
+                model.m = { url = 'http://127.0.0.1:9', name = 'small' }";
+    let resolved: toml::Table = Scenario::parse(text).unwrap().to_toml().parse().unwrap();
+    assert!(compare_defaults(&serde_json::to_value(resolved).unwrap(), &json_schema()) > 50);
 }
 
 #[test]

@@ -1,0 +1,61 @@
+//! `[token.SYMBOL]`.
+
+use prelaunch_core::{Time, TokenId, Tokens, Wei};
+
+use super::market::MARKET;
+use crate::error::Result;
+use crate::keys::{Table, table, time_in_run};
+use crate::read::Item;
+
+table! {
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct Token {
+        pub symbol: String,
+    }
+
+    static TOKEN: TokenKeys = {
+        /// This token's whole supply.
+        pub supply: Tokens = MARKET.supply.inherited("the market's");
+        /// The ETH in this token's pool when it opens.
+        pub pool_eth: Wei = MARKET.pool_eth.inherited("the market's");
+        /// The tokens in its pool when it opens.
+        pub pool_tokens: Tokens = MARKET.pool_tokens.inherited("the market's");
+        /// The tokens that are held by people who never trade.
+        pub outside_tokens: Tokens = MARKET.outside_tokens.inherited("the market's");
+        /// When the token is launched. Without this key it trades from the start, and has no launch cap.
+        pub launch_at: Option<Time> = time_in_run().optional();
+    }
+    .listed_first(&[&["launch_at"], &SHARES_OF_SUPPLY[..]].concat());
+}
+
+/// The keys that must add up.
+const SHARES_OF_SUPPLY: [&str; 3] = ["supply", "pool_tokens", "outside_tokens"];
+
+/// Whatever the letter case of `symbol`.
+pub(crate) fn find(tokens: &[Token], symbol: &str) -> Option<TokenId> {
+    let symbol = symbol.to_lowercase();
+    TokenId::all(tokens.len()).find(|id| tokens[id.index()].symbol.to_lowercase() == symbol)
+}
+
+pub(super) fn read(item: &Item, market: &Table, symbol: &str) -> Result<Token> {
+    let table = TOKEN.open(item)?.inheriting(market);
+    let token = Token::from_table(&table, symbol.to_owned())?;
+    if SHARES_OF_SUPPLY.iter().any(|key| table.get(key).is_some()) {
+        check_supply(&table, &token)?;
+    }
+    Ok(token)
+}
+
+pub(super) fn check_supply(table: &Table, token: &Token) -> Result<()> {
+    let Token { symbol, supply, pool_tokens, outside_tokens, .. } = token;
+    if *pool_tokens + *outside_tokens <= *supply {
+        return Ok(());
+    }
+    Err(table
+        .error(
+            &[&SHARES_OF_SUPPLY[..], &["pool_eth"]].concat(),
+            format!("hands out more {symbol} than its supply of {supply}"),
+        )
+        .note(format!("the pool has {pool_tokens}, and outside holders have {outside_tokens}"))
+        .help("raise `supply`, or lower `pool_tokens` or `outside_tokens`"))
+}
