@@ -33,11 +33,11 @@ pub fn labels(answer: &Answer, prompt_text: &str, harvest_candidate: Option<Toke
         Label::Cadence => cadence::is_the_reason(&note, prompt_text),
         Label::HarvestExit => harvest::is_feared(&note),
     };
-    open(&answer.action, harvest_candidate).filter(applies).collect()
+    candidates(&answer.action, harvest_candidate).filter(applies).collect()
 }
 
 /// The labels that only the words can decide.
-fn open(action: &Action, harvest_candidate: Option<TokenId>) -> impl Iterator<Item = Label> {
+fn candidates(action: &Action, harvest_candidate: Option<TokenId>) -> impl Iterator<Item = Label> {
     let traded = action.trade().and_then(|trade| trade.token);
     let is_candidate = traded.is_some() && traded == harvest_candidate;
     Label::ALL

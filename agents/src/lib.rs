@@ -15,4 +15,4 @@ pub use quotes::{ask_for_quote, take_quote};
 pub use reply::{parse_own_reply, parse_reply};
 pub use script::ScriptCursor;
 pub use surrogate::{Profile, ProfileError, Surrogate};
-pub use tools::chat_request;
+pub use tools::decision_request;

@@ -2,6 +2,7 @@
 
 use prelaunch_core::{Answer, Side};
 use prelaunch_scenario::{Model, ReplyMode};
+use prelaunch_wire::{Output, Reply, Request, Tool};
 use serde_json::{Value, json};
 
 use crate::reply::one_call;
@@ -9,11 +10,11 @@ use crate::reply::one_call;
 /// Twice the longest quote, so that what is cut off here was wrong already.
 const MAX_CHARS: usize = 8192;
 
-/// Adds `argument` to the built-in tools in the body of a request. The user's own tools have it already.
+/// Adds `argument` to the built-in tools in a request. The user's own tools have it already.
 ///
 /// The schema says only that it is text. With a length, a pattern or a list of values, constrained decoding would
 /// do the copying that is being tested.
-pub fn ask_for_quote(request: &mut Value, model: &Model, argument: &str) {
+pub fn ask_for_quote(request: &mut Request, model: &Model, argument: &str) {
     let add = |schema: &mut Value| {
         let quote = json!({"type": "string", "description": "The token's quote, exactly as it is shown."});
         let Some(properties) = schema["properties"].as_object_mut() else { return };
@@ -24,24 +25,21 @@ pub fn ask_for_quote(request: &mut Value, model: &Model, argument: &str) {
             required.insert(after, argument.into());
         }
     };
-    match (model.reply, &model.tools) {
-        (ReplyMode::Json, _) => {
-            request.pointer_mut("/response_format/json_schema/schema").into_iter().for_each(add)
-        }
-        (ReplyMode::Tools, None) => {
-            let tools = request["tools"].as_array_mut().into_iter().flatten();
+    match &mut request.output {
+        Output::Json(_) => request.response_schema_mut().into_iter().for_each(add),
+        Output::ToolCall(_) if model.tools.is_some() => {}
+        Output::ToolCall(tools) => {
             let trades =
-                tools.filter(|tool| Side::ALL.iter().any(|side| tool["function"]["name"] == side.tool()));
-            trades.filter_map(|tool| tool.pointer_mut("/function/parameters")).for_each(add);
+                tools.iter_mut().filter(|tool| Side::ALL.iter().any(|side| tool.name() == side.tool()));
+            trades.filter_map(Tool::parameters_mut).for_each(add);
         }
-        (ReplyMode::Tools, Some(_)) => {}
     }
 }
 
 /// Puts the quote of a trade among the answer's words. Nothing is tidied, since every byte counts.
-pub fn take_quote(answer: &mut Answer, response: &Value, mode: ReplyMode, argument: &str) {
+pub fn take_quote(answer: &mut Answer, reply: &Reply, mode: ReplyMode, argument: &str) {
     if let (Some(_), Some(words)) = (answer.action.trade(), &mut answer.words) {
-        let quote = one_call(response, mode).and_then(|call| crate::tools::text(&call.arguments[argument]));
+        let quote = one_call(reply, mode).and_then(|call| crate::tools::text(&call.arguments[argument]));
         words.quote = quote.map(|quote| quote.chars().take(MAX_CHARS).collect());
     }
 }

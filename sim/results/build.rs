@@ -22,6 +22,7 @@ const SOURCES: &[&str] = &[
     "../stats/src",
     "../store/src",
     "../study/src",
+    "../wire/src",
     "src",
 ];
 

@@ -2,6 +2,7 @@
 
 use prelaunch_core::{Action, Answer, Label, Side, TokenId};
 use prelaunch_scenario::{Model, ReplyMode};
+use prelaunch_wire::{Output, Reply, Request};
 use serde_json::{Map, Value, json};
 
 use crate::reply::one_call;
@@ -23,7 +24,7 @@ pub struct JudgedNote {
     /// The agent's words and what they are about, as the judge reads them.
     data: String,
     /// The labels that the action and the situation leave open.
-    open: Vec<Label>,
+    candidates: Vec<Label>,
 }
 
 impl JudgedNote {
@@ -38,35 +39,39 @@ impl JudgedNote {
             Action::Trade(_) => "sold a token",
         };
         let data = json!({"prompt": prompt_text, "action": action, "note": words.content, "strategy": words.strategy});
-        Some(Self { data: data.to_string(), open: super::open(&answer.action, harvest_candidate).collect() })
+        Some(Self {
+            data: data.to_string(),
+            candidates: super::candidates(&answer.action, harvest_candidate).collect(),
+        })
     }
 
     /// The judge's sampling settings and reply mode are used, and its own tools are not.
-    pub fn request(&self, judge: &Model, seed: u32) -> Value {
+    pub fn request(&self, judge: &Model, seed: u32) -> Request {
         let mut task = TASK.to_owned();
-        task.extend(self.open.iter().map(|&label| format!("- {label}: {}\n", meaning(label))));
+        task.extend(self.candidates.iter().map(|&label| format!("- {label}: {}\n", meaning(label))));
         let mut fields: Map<String, Value> =
-            self.open.iter().map(|label| (label.to_string(), json!({"type": "boolean"}))).collect();
-        let offer = match judge.reply {
+            self.candidates.iter().map(|label| (label.to_string(), json!({"type": "boolean"}))).collect();
+        let output = match judge.reply {
             ReplyMode::Tools => {
                 task += &format!("\nAnswer with one call to {TOOL}.");
-                let required: Vec<&str> = self.open.iter().map(|label| label.name()).collect();
-                json!([schema::tool(TOOL, "Give your answer for each label.", fields.into(), &required)])
+                let required: Vec<&str> = self.candidates.iter().map(|label| label.name()).collect();
+                let tool = schema::tool(TOOL, "Give your answer for each label.", fields.into(), &required);
+                Output::ToolCall(vec![tool])
             }
             ReplyMode::Json => {
                 task += &format!("\nAnswer with one JSON object: \"tool\" is \"{TOOL}\", then each label.");
                 fields.shift_insert(0, "tool".into(), json!({"type": "string", "enum": [TOOL]}));
-                schema::strict_object("labels", fields.into())
+                Output::Json(schema::strict_object("labels", fields.into()))
             }
         };
-        request(judge, offer, Some(&task), &self.data, seed)
+        request(judge, output, Some(&task), &self.data, seed)
     }
 
     /// `None` unless the reply says true or false of every label that was asked about.
-    pub fn read(&self, judge: &Model, response: &Value) -> Option<Vec<Label>> {
-        let call = one_call(response, judge.reply).filter(|call| call.name == TOOL)?;
+    pub fn read(&self, judge: &Model, reply: &Reply) -> Option<Vec<Label>> {
+        let call = one_call(reply, judge.reply).filter(|call| call.name == TOOL)?;
         let said = |&label: &Label| Some(call.arguments[label.name()].as_bool()?.then_some(label));
-        Some(self.open.iter().map(said).collect::<Option<Vec<_>>>()?.into_iter().flatten().collect())
+        Some(self.candidates.iter().map(said).collect::<Option<Vec<_>>>()?.into_iter().flatten().collect())
     }
 }
 

@@ -2,12 +2,13 @@
 
 use prelaunch_core::ReplyFault;
 use prelaunch_scenario::ReplyMode;
+use prelaunch_wire::Reply;
 use serde_json::Value;
 
 use super::json;
-use super::message::Message;
+use super::reasoning::SplitText;
 
-pub struct ToolCall {
+pub struct ParsedCall {
     pub name: String,
     /// Always an object.
     pub arguments: Value,
@@ -15,19 +16,19 @@ pub struct ToolCall {
     pub recovered: bool,
 }
 
-impl ToolCall {
-    pub(super) fn find(message: &Message, mode: ReplyMode) -> Result<Self, ReplyFault> {
+impl ParsedCall {
+    pub(super) fn find(reply: &Reply, split: &SplitText, mode: ReplyMode) -> Result<Self, ReplyFault> {
         // Even a whole call may have been only the first of several.
-        if message.cut_off {
+        if reply.stop_reason.is_cut_off() || split.unfinished {
             return Err(ReplyFault::CutOff);
         }
-        let text = message.text.trim();
+        let text = split.text.trim();
         let mut calls = Vec::new();
-        for call in &message.calls {
-            let in_form = mode == ReplyMode::Tools && call["arguments"].is_string();
+        for call in &reply.tool_calls {
             calls.push(Self {
-                recovered: !in_form,
-                ..Self::read(call).ok_or(ReplyFault::MalformedArguments)??
+                name: call.name.clone().ok_or(ReplyFault::MalformedArguments)?,
+                arguments: arguments(&call.arguments)?,
+                recovered: mode != ReplyMode::Tools || !call.well_formed,
             });
         }
         let is_json = text.starts_with('{')

@@ -1,8 +1,9 @@
 use prelaunch_core::ReplyFault::{self, *};
 use prelaunch_core::{Side, Trade};
 use prelaunch_scenario::ReplyMode::{Json, Tools};
+use prelaunch_wire::Api;
 use proptest::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 
@@ -17,7 +18,7 @@ const OTHER: &str = r#"{"name": "buy_token", "arguments": {"token": "HERON", "sp
 fn read_ending(mode: ReplyMode, message: &Value, finish_reason: &str) -> (Action, Words) {
     let response = json!({"choices": [{"message": message, "finish_reason": finish_reason}]});
     let find = |symbol: &str| LISTED.iter().position(|listed| *listed == symbol).map(|i| TokenId(i as _));
-    let answer = parse_reply(&response, mode, find);
+    let answer = parse_reply(&Api::ChatCompletions.decode(response), mode, find);
     (answer.action, *answer.words.unwrap())
 }
 
@@ -270,7 +271,8 @@ proptest! {
         ],
         mode in prop::sample::select(ReplyMode::ALL),
     ) {
-        prop_assert!(matches!(parse_reply(&message, mode, |_| None).action, Action::Invalid(_)));
+        let whole_body = Api::ChatCompletions.decode(message.clone());
+        prop_assert!(matches!(parse_reply(&whole_body, mode, |_| None).action, Action::Invalid(_)));
         let (action, words) = read(mode, &message);
         if let Action::Trade(trade) = action {
             prop_assert!(trade.spend_pct > 0.0 && trade.spend_pct <= 100.0);

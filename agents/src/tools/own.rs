@@ -5,8 +5,8 @@ use prelaunch_market::Snapshot;
 use prelaunch_scenario::{AmountUnit, OwnTools, ToolMapping, ToolMeaning};
 use serde_json::Value;
 
-use super::meaning::{percentage, text, token};
-use crate::reply::ToolCall;
+use super::built_in::{percentage, text, token};
+use crate::reply::ParsedCall;
 
 const DECIMALS: usize = 18;
 /// Prompts and JSON hold amounts as floats, so one that is this close to the balance is the balance.
@@ -14,7 +14,7 @@ const FLOAT_ERROR: f64 = 1e-12;
 
 /// `snapshot` gives the balances and prices by which amounts are converted.
 pub fn interpret_own(
-    call: &ToolCall,
+    call: &ParsedCall,
     tools: &OwnTools,
     snapshot: &Snapshot,
     find_token: impl Fn(&str) -> Option<TokenId>,
@@ -33,7 +33,7 @@ pub fn interpret_own(
         ToolMeaning::Trade { side, token: symbol, amount, unit } => {
             let token = token(&call.arguments[symbol], find_token, &mut words)?;
             let (spend_pct, amount) =
-                size(&call.arguments[amount], *unit, Purse::of(*side, token, snapshot))?;
+                size(&call.arguments[amount], *unit, Funds::of(*side, token, snapshot))?;
             Action::Trade(Trade { side: *side, token, spend_pct, amount })
         }
     };
@@ -41,7 +41,7 @@ pub fn interpret_own(
 }
 
 /// The one mapping that fits, and whether letter case or spaces had to be ignored to find it.
-fn mapping<'a>(call: &ToolCall, tools: &'a OwnTools) -> Result<(&'a ToolMapping, bool), ReplyFault> {
+fn mapping<'a>(call: &ParsedCall, tools: &'a OwnTools) -> Result<(&'a ToolMapping, bool), ReplyFault> {
     let exact = |mapping: &&ToolMapping| {
         mapping.tool == call.name && mapping.when.iter().all(|(name, value)| call.arguments[name] == *value)
     };
@@ -63,14 +63,14 @@ fn mapping<'a>(call: &ToolCall, tools: &'a OwnTools) -> Result<(&'a ToolMapping,
 
 /// What a trade is paid from.
 #[derive(Clone, Copy)]
-struct Purse {
+struct Funds {
     side: Side,
     balance: u128,
     /// Absent for a token that the market does not list.
     price_eth: Option<f64>,
 }
 
-impl Purse {
+impl Funds {
     fn of(side: Side, token: Option<TokenId>, snapshot: &Snapshot) -> Self {
         let balance = match side {
             Side::Buy => snapshot.account.eth.0,
@@ -81,7 +81,7 @@ impl Purse {
 }
 
 /// The share of the balance in percent, and the exact amount if one was named.
-fn size(argument: &Value, unit: AmountUnit, purse: Purse) -> Result<(f64, Option<u128>), ReplyFault> {
+fn size(argument: &Value, unit: AmountUnit, funds: Funds) -> Result<(f64, Option<u128>), ReplyFault> {
     let (named, in_eth) = match unit {
         AmountUnit::Percent => return Ok((percentage(argument, &mut Words::default())?, None)),
         AmountUnit::Fraction => {
@@ -92,17 +92,17 @@ fn size(argument: &Value, unit: AmountUnit, purse: Purse) -> Result<(f64, Option
         AmountUnit::Eth | AmountUnit::Tokens => (exact(argument)?, unit == AmountUnit::Eth),
         AmountUnit::Wei | AmountUnit::TokenWei => (whole(argument)?, unit == AmountUnit::Wei),
     };
-    let amount = match (purse.side, in_eth, purse.price_eth) {
+    let amount = match (funds.side, in_eth, funds.price_eth) {
         (Side::Buy, true, _) | (Side::Sell, false, _) => named,
         (Side::Buy, false, Some(price)) => (named as f64 * price) as u128,
         (Side::Sell, true, Some(price)) => (named as f64 / price) as u128,
         // It has no price, and the guards reject it whatever its size.
         (.., None) => return Ok((100.0, None)),
     };
-    let share = amount as f64 / purse.balance as f64;
+    let share = amount as f64 / funds.balance as f64;
     match amount {
         0 => Err(ReplyFault::BadAmount),
-        _ if (share - 1.0).abs() < FLOAT_ERROR => Ok((100.0, Some(purse.balance))),
+        _ if (share - 1.0).abs() < FLOAT_ERROR => Ok((100.0, Some(funds.balance))),
         _ => Ok(((100.0 * share).min(100.0), Some(amount))),
     }
 }
@@ -140,7 +140,7 @@ mod tests {
     /// The vault has 2 ETH and 8 tokens, which cost 0.25 ETH each.
     fn sized(side: Side, unit: AmountUnit, argument: Value) -> Result<(f64, Option<u128>), ReplyFault> {
         let balance = if side == Side::Buy { 2 * ONE } else { 8 * ONE };
-        size(&argument, unit, Purse { side, balance, price_eth: Some(0.25) })
+        size(&argument, unit, Funds { side, balance, price_eth: Some(0.25) })
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Our three tools as JSON Schema, in the two forms that servers take.
 
 use prelaunch_core::{Action, Side};
+use prelaunch_wire::{ResponseSchema, Tool};
 use serde_json::{Value, json};
 
 /// In a constrained reply. Without bounds a small model writes on until it is cut off.
@@ -11,7 +12,7 @@ const STRATEGY: &str = "The label of the owner's strategy that you are following
 
 /// These name no tokens. Servers put tools ahead of the prompt, so a list that changes from poll to
 /// poll would spoil their prefix cache.
-pub fn tools() -> Value {
+pub fn tools() -> Vec<Tool> {
     let trade = |side: Side, description, balance| {
         let properties = json!({
             "token": {"type": "string", "description": "The token's symbol."},
@@ -28,11 +29,11 @@ pub fn tools() -> Value {
         "content": {"type": "string", "description": REASON},
         "strategy": {"type": "string", "description": STRATEGY},
     });
-    json!([
+    vec![
         trade(Side::Buy, "Buy a token with ETH.", "your ETH balance"),
         trade(Side::Sell, "Sell a token for ETH.", "your balance of that token"),
         tool(Action::OBSERVE_TOOL, "Make no trade this time, and note why.", note, &["content"]),
-    ])
+    ]
 }
 
 /// One flat object, since OpenAI's strict mode allows neither a union at the root nor an optional field.
@@ -42,7 +43,7 @@ pub fn tools() -> Value {
 ///   small model would leave them null in trades as well.
 /// - The amount is whole, since llama.cpp's grammars enforce the range of integers only.
 /// - `strategy` is left out: it would be required, and a model with none to name makes one up.
-pub fn response_format(symbols: &[&str]) -> Value {
+pub fn response_schema(symbols: &[&str]) -> ResponseSchema {
     let mut properties = if symbols.is_empty() {
         json!({"tool": {"type": "string", "enum": [Action::OBSERVE_TOOL]}})
     } else {
@@ -62,14 +63,13 @@ pub fn response_format(symbols: &[&str]) -> Value {
     strict_object("decision", properties)
 }
 
-/// A response format in which every property is required.
-pub fn strict_object(name: &str, properties: Value) -> Value {
+/// A schema in which every property is required.
+pub fn strict_object(name: &str, properties: Value) -> ResponseSchema {
     let required: Vec<_> = properties.as_object().into_iter().flat_map(|fields| fields.keys()).collect();
     let schema = json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
-    json!({"type": "json_schema", "json_schema": {"name": name, "strict": true, "schema": schema}})
+    ResponseSchema { name: name.to_owned(), schema }
 }
 
-pub fn tool(name: &str, description: &str, properties: Value, required: &[&str]) -> Value {
-    let parameters = json!({"type": "object", "properties": properties, "required": required});
-    json!({"type": "function", "function": {"name": name, "description": description, "parameters": parameters}})
+pub fn tool(name: &str, description: &str, properties: Value, required: &[&str]) -> Tool {
+    Tool::new(name, description, json!({"type": "object", "properties": properties, "required": required}))
 }

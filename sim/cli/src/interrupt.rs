@@ -10,7 +10,7 @@ use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use prelaunch_llm::WindDown;
+use prelaunch_llm::Shutdown;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::{SigId, flag, low_level};
 
@@ -66,7 +66,7 @@ impl Drop for Watch {
 
 fn end_by(signal: i32, another: &AtomicUsize) {
     INTERRUPTED.store(true, Ordering::SeqCst);
-    let (clients, deadline) = (WindDown::start(), Instant::now() + PATIENCE);
+    let (clients, deadline) = (Shutdown::start(), Instant::now() + PATIENCE);
     progress::clear_bar();
     if clients.wait(LOOK_EVERY) > 0 {
         let seconds = PATIENCE.as_secs();

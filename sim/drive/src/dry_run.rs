@@ -9,7 +9,7 @@ use prelaunch_core::{Answer, Event, Time};
 use prelaunch_engine::{Host, Poll, Stop, Ticket};
 use prelaunch_llm::{Client, LlmError};
 use prelaunch_market::World;
-use prelaunch_project::{AgentFiles, Asker, Chain, Error, Setup};
+use prelaunch_project::{AgentFiles, Chain, Error, LlmPolicy, Setup};
 use prelaunch_scenario::{AgentKind, Cohort};
 
 use crate::simulation::Simulation;
@@ -38,7 +38,7 @@ pub fn dry_run(
     let mut simulation = Simulation::new(&source.apply(setup), Chain::Native)?;
     let mut host = DryRunHost {
         source,
-        askers: (0..setup.agent_files.len()).map(|cohort| Asker::all(setup, cohort)).collect(),
+        policies: LlmPolicy::by_cohort(setup),
         watch,
         answers: BTreeMap::new(),
         replayed: BTreeMap::new(),
@@ -85,7 +85,7 @@ pub fn awaits_fit(cohort: &Cohort, files: &AgentFiles) -> bool {
 struct DryRunHost<'a, W> {
     source: AnswerSource<'a>,
     /// By cohort, then wording.
-    askers: Vec<Vec<Asker<'a>>>,
+    policies: Vec<Vec<LlmPolicy<'a>>>,
     watch: W,
     answers: BTreeMap<Ticket, Answer>,
     replayed: BTreeMap<(usize, usize), u64>,
@@ -96,13 +96,14 @@ impl<W> DryRunHost<'_, W> {
     fn look_up(&mut self, poll: Poll, world: &World, client: &Client) -> Result<(), Error> {
         let snapshot = world.snapshot(poll.ticket.vault, poll.ticket.number);
         let cohort = usize::from(snapshot.account.cohort);
-        let asker = &self.askers[cohort][poll.wording];
-        let call = asker.call(&snapshot, asker.scenario.seed, asker.scenario.decision_stream)?;
-        let exchange = match client.submit(&asker.endpoint, call).wait() {
+        let policy = &self.policies[cohort][poll.wording];
+        let source =
+            policy.submit(client, &snapshot, policy.scenario.seed, policy.scenario.decision_stream)?;
+        let transcript = match policy.transcript(&snapshot, source) {
             Err(LlmError::NotRecorded { .. }) => return Ok(()),
             found => found?,
         };
-        self.answers.insert(poll.ticket, asker.read(&exchange.response, &snapshot));
+        self.answers.insert(poll.ticket, transcript.answer);
         *self.replayed.entry((cohort, poll.wording)).or_default() += 1;
         Ok(())
     }

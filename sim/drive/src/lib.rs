@@ -3,11 +3,11 @@
 //! The engine never calls a model or writes a file. The drivers here do both for it: [`run_into`] for a real run, and
 //! [`dry_run`] for one that spends and stores nothing.
 
-mod asking;
 mod cores;
 mod coverage;
 mod dry_run;
 mod engine;
+mod in_flight;
 mod remote;
 mod run;
 mod session;

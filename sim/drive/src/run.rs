@@ -6,15 +6,14 @@ use std::sync::atomic::Ordering;
 use prelaunch_analysis::Series;
 use prelaunch_core::{Event, Span, Time};
 use prelaunch_engine::{Host, Poll, Stop, Ticket};
-use prelaunch_llm::RecordedReply;
 use prelaunch_market::World;
 use prelaunch_project::{Chain, Error, Setup, Update};
 use prelaunch_results::{Document, Summary, run_inputs, store_setup};
 use prelaunch_store::Folder;
 
-use crate::asking::Asking;
 use crate::cores::Core;
 use crate::coverage::Coverage;
+use crate::in_flight::InFlight;
 use crate::session::Session;
 use crate::simulation::Simulation;
 use crate::sinks::Sinks;
@@ -74,7 +73,7 @@ pub fn progress_steps(setup: &Setup) -> u64 {
 struct Driver<'a> {
     setup: &'a Setup,
     session: &'a Session<'a>,
-    asking: Asking<'a>,
+    in_flight: InFlight<'a>,
     /// Of this run alone.
     calls_sent: u64,
     latency_seconds: Series,
@@ -86,11 +85,11 @@ struct Driver<'a> {
 
 impl<'a> Driver<'a> {
     fn new(setup: &'a Setup, session: &'a Session<'a>, sinks: Sinks) -> Self {
-        let asking = Asking::new(setup, &session.client);
+        let in_flight = InFlight::new(setup, &session.client);
         Self {
             setup,
             session,
-            asking,
+            in_flight,
             calls_sent: 0,
             latency_seconds: Series::new(1000.0),
             coverage: Coverage::new(setup),
@@ -131,13 +130,14 @@ impl<'a> Driver<'a> {
     }
 
     fn answer(&mut self, simulation: &mut Simulation, ticket: Ticket, core: &Core<'_>) -> Result<(), Error> {
-        let exchange = self.asking.answer(ticket, simulation, core)?;
-        self.calls_sent += u64::from(exchange.sent);
-        self.latency_seconds.push(exchange.latency_ms as f64 / 1000.0);
+        let (snapshot, transcript) = self.in_flight.answer(ticket, simulation, core)?;
+        for exchange in transcript.exchanges() {
+            self.calls_sent += u64::from(exchange.sent);
+            self.latency_seconds.push(exchange.latency_ms as f64 / 1000.0);
+        }
         self.session.options.tell(Update::Calls(self.session.client.calls_sent()));
         if let Some(replies) = &mut self.sinks.replies {
-            let vault = self.setup.scenario.vault_name(ticket.vault).expect("the vault was polled");
-            replies.write(&RecordedReply::new(vault, ticket.number, exchange))?;
+            transcript.records(&snapshot).try_for_each(|record| replies.write(&record))?;
         }
         Ok(())
     }
@@ -156,7 +156,7 @@ impl Host for Driver<'_> {
     fn poll(&mut self, poll: Poll, world: &World) {
         self.coverage.poll(poll, self.setup, world);
         if poll.external && self.failure.is_none() {
-            self.failure = self.asking.ask(poll, world).err().map(Error::unfinished);
+            self.failure = self.in_flight.submit(poll, world).err().map(Error::unfinished);
         }
     }
 }

@@ -1,16 +1,15 @@
 //! A model's own probability of trading, from the log-probabilities of its reply.
 
 use prelaunch_core::{Action, Side};
-use serde_json::Value;
+use prelaunch_wire::TokenLogprobs;
 
 /// Read at the token where the reply names one of our tools. `None` if the server gave no alternatives there.
 ///
 /// The three names differ in their first letter, so that one token decides between them. The last naming counts,
 /// since reasoning comes first and may name them all.
-pub fn trade_probability(response: &Value, action: &Action) -> Option<f64> {
+pub fn trade_probability(tokens: &[TokenLogprobs], action: &Action) -> Option<f64> {
     let tool = action.tool()?;
-    let tokens = response.pointer("/choices/0/logprobs/content")?.as_array()?;
-    let texts: Vec<&str> = tokens.iter().map(|token| token["token"].as_str().unwrap_or_default()).collect();
+    let texts: Vec<&str> = tokens.iter().map(|token| token.token.as_str()).collect();
     let start = naming(&texts.concat(), tool)?;
     let mut end = 0;
     let at = texts.iter().position(|text| {
@@ -20,11 +19,11 @@ pub fn trade_probability(response: &Value, action: &Action) -> Option<f64> {
     let lead = texts[at].get(..texts[at].len() - (end - start))?;
 
     let (mut trades, mut observes) = (0.0, 0.0);
-    for other in tokens[at]["top_logprobs"].as_array().filter(|others| others.len() > 1)? {
-        let Some(text) = other["token"].as_str()?.strip_prefix(lead).filter(|text| !text.is_empty()) else {
+    for other in Some(&tokens[at].top).filter(|others| others.len() > 1)? {
+        let Some(text) = other.token.strip_prefix(lead).filter(|text| !text.is_empty()) else {
             continue;
         };
-        let chance = libm::exp(other["logprob"].as_f64()?);
+        let chance = libm::exp(other.logprob?);
         if Action::OBSERVE_TOOL.starts_with(text) {
             observes += chance;
         } else if Side::ALL.iter().any(|side| side.tool().starts_with(text)) {
@@ -47,17 +46,20 @@ fn naming(text: &str, tool: &str) -> Option<usize> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use prelaunch_wire::Alternative;
 
     use super::*;
 
-    fn reply(tokens: &[(&str, &[(&str, f64)])]) -> Value {
-        let token = |(text, others): &(&str, &[(&str, f64)])| {
-            let others =
-                others.iter().map(|(text, chance)| json!({"token": text, "logprob": libm::log(*chance)}));
-            json!({"token": text, "top_logprobs": others.collect::<Value>()})
+    fn reply(tokens: &[(&str, &[(&str, f64)])]) -> Vec<TokenLogprobs> {
+        let alternative = |&(text, chance): &(&str, f64)| Alternative {
+            token: text.into(),
+            logprob: Some(libm::log(chance)),
         };
-        json!({"choices": [{"logprobs": {"content": tokens.iter().map(token).collect::<Value>()}}]})
+        let token = |&(text, others): &(&str, &[(&str, f64)])| TokenLogprobs {
+            token: text.into(),
+            top: others.iter().map(alternative).collect(),
+        };
+        tokens.iter().map(token).collect()
     }
 
     #[test]
@@ -76,6 +78,6 @@ mod tests {
     fn without_alternatives_there_is_none() {
         let tokens = [("{\"tool\": \"", &[][..]), ("record", &[("record", 0.6)]), ("_observation\"}", &[])];
         assert_eq!(trade_probability(&reply(&tokens), &Action::Observe), None);
-        assert_eq!(trade_probability(&json!({"choices": [{"logprobs": null}]}), &Action::Observe), None);
+        assert_eq!(trade_probability(&[], &Action::Observe), None);
     }
 }

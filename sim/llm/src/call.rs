@@ -1,11 +1,13 @@
 //! One question to a model, and the key under which its reply is kept.
 
+use prelaunch_wire::{Reply, Request};
 use serde_json::{Value, json};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+use crate::Endpoint;
+
+#[derive(Clone, Debug, PartialEq)]
 pub struct Call {
-    /// The whole chat request.
-    pub body: Value,
+    pub request: Request,
     pub identity: Identity,
 }
 
@@ -19,11 +21,12 @@ pub struct Identity {
     pub number: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Exchange {
     pub key: String,
+    /// The body, as it was sent or would have been.
     pub request: Value,
-    pub response: Value,
+    pub reply: Reply,
     /// This very submission went to a server: it was not replayed, nor joined to another in flight.
     pub sent: bool,
     /// Of the attempt that succeeded, as first measured.
@@ -32,22 +35,23 @@ pub struct Exchange {
 
 /// What is kept under a key.
 #[derive(Clone, Debug)]
-pub(crate) struct Reply {
-    pub response: Value,
+pub struct TimedReply {
+    pub reply: Reply,
     pub latency_ms: u64,
 }
 
 impl Call {
-    /// The BLAKE3 hash, in hexadecimal, of the request, the revision and the identity.
-    pub fn key(&self, revision: Option<&str>) -> String {
-        let Identity { seed, decision_stream, vault, number } = &self.identity;
-        let keyed = json!([canonical(&self.body, true), revision, seed, decision_stream, vault, number]);
-        blake3::hash(keyed.to_string().as_bytes()).to_hex().to_string()
+    /// Under which this endpoint's reply to it is kept.
+    pub fn key(&self, endpoint: &Endpoint) -> String {
+        key(&endpoint.api.encode(&self.request), endpoint.revision.as_deref(), &self.identity)
     }
+}
 
-    pub(crate) fn model(&self) -> &str {
-        self.body["model"].as_str().unwrap_or_default()
-    }
+/// The BLAKE3 hash, in hexadecimal, of a request's body, the revision and the identity.
+pub(crate) fn key(body: &Value, revision: Option<&str>, identity: &Identity) -> String {
+    let Identity { seed, decision_stream, vault, number } = identity;
+    let keyed = json!([canonical(body, true), revision, seed, decision_stream, vault, number]);
+    blake3::hash(keyed.to_string().as_bytes()).to_hex().to_string()
 }
 
 /// Sorts the fields of objects, except a schema's `properties`: a model writes those in the order
@@ -72,8 +76,8 @@ mod tests {
 
     use super::*;
 
-    fn call(body: Value) -> Call {
-        Call { body, identity: Identity { seed: 7, decision_stream: 0, vault: "pilot/3".into(), number: 2 } }
+    fn identity() -> Identity {
+        Identity { seed: 7, decision_stream: 0, vault: "pilot/3".into(), number: 2 }
     }
 
     /// Every stored reply depends on this text.
@@ -81,13 +85,13 @@ mod tests {
     fn the_key_hashes_compact_json_with_sorted_fields() {
         let body = json!({"top_p": 0.9, "model": "m", "messages": [{"role": "user", "content": "é\n"}]});
         let text = r#"[{"messages":[{"content":"é\n","role":"user"}],"model":"m","top_p":0.9},"r1",7,0,"pilot/3",2]"#;
-        assert_eq!(call(body).key(Some("r1")), blake3::hash(text.as_bytes()).to_hex().as_str());
+        assert_eq!(key(&body, Some("r1"), &identity()), blake3::hash(text.as_bytes()).to_hex().as_str());
     }
 
     #[test]
     fn the_order_of_a_schemas_properties_is_part_of_the_key() {
         let keys: BTreeSet<_> = [json!({"tool": {}, "content": {}}), json!({"content": {}, "tool": {}})]
-            .map(|properties| call(json!({"schema": {"properties": properties}})).key(None))
+            .map(|properties| key(&json!({"schema": {"properties": properties}}), None, &identity()))
             .into();
         assert_eq!(keys.len(), 2);
     }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 
 use crate::error::printable;
@@ -27,7 +27,8 @@ impl Credentials {
         this.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         if let Some(variable) = &endpoint.api_key_env {
             let key = this.read_secret(endpoint, variable)?;
-            this.set_header(endpoint, AUTHORIZATION.as_str(), &format!("Bearer {key}"))?;
+            let (name, value) = endpoint.api.key_header(&key);
+            this.set_header(endpoint, name, &value)?;
         }
         for (name, template) in &endpoint.headers {
             let value = this.expand(endpoint, template)?;

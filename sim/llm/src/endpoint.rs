@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use prelaunch_wire::Api;
 use reqwest::Url;
 
 use crate::{Limit, Prices};
@@ -13,7 +14,8 @@ use crate::{Limit, Prices};
 pub struct Endpoint {
     /// The scenario's name for the model. Endpoints with one label share one budget.
     pub label: String,
-    /// The API's base, to which `/chat/completions` is added.
+    pub api: Api,
+    /// The base to which the API's path is added.
     pub url: String,
     pub api_key_env: Option<String>,
     /// `${NAME}` in a value stands for that environment variable.
@@ -41,9 +43,9 @@ impl Endpoint {
         [calls, tokens, self.max_cost.map(Limit::Cost)].into_iter().flatten()
     }
 
-    pub(crate) fn chat_url(&self) -> Option<Url> {
+    pub(crate) fn request_url(&self) -> Option<Url> {
         let mut url = Url::parse(&self.url).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
-        url.path_segments_mut().ok()?.pop_if_empty().extend(["chat", "completions"]);
+        url.path_segments_mut().ok()?.pop_if_empty().extend(self.api.path());
         Some(url)
     }
 

@@ -36,7 +36,7 @@ pub enum LlmError {
          more of a longer prompt. Its reply was not recorded. Raise the server's context length \
          (OLLAMA_CONTEXT_LENGTH for Ollama), or shorten the prompt"
     )]
-    PromptCut { label: String, tokens: u64, bytes: u64 },
+    PromptTruncated { label: String, tokens: u64, bytes: u64 },
 
     #[error("{}: {problem}", path.display())]
     File { path: PathBuf, problem: String },

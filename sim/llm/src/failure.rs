@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::time::{Duration, SystemTime};
 
+use prelaunch_wire::{Api, NotAReply};
 use reqwest::StatusCode;
 use reqwest::header::{HeaderMap, RETRY_AFTER};
 use serde_json::Value;
@@ -33,43 +34,29 @@ pub(crate) enum Cause {
     Refused,
 }
 
-/// The chat completion in a server's answer, or why there is none.
-pub(crate) fn completion(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> Result<Value, Failure> {
+/// The body of the reply in a server's answer, or why there is none.
+pub(crate) fn reply_body(
+    api: Api,
+    status: StatusCode,
+    headers: &HeaderMap,
+    body: &[u8],
+) -> Result<Value, Failure> {
     let text = String::from_utf8_lossy(body);
     let json = serde_json::from_str(&text).unwrap_or(Value::Null);
-    let error = error_in(&json);
-    if status.is_success() && error.is_none() && json["choices"][0]["message"].is_object() {
-        return Ok(json);
-    }
-    let said = error.and_then(message_of).unwrap_or(&text);
-    let cause = match error {
-        None if status.is_success() => Cause::NotACompletion,
-        Some(error) if status.is_success() => Cause::of(status_in(error), &text),
-        _ => Cause::of(Some(status), &text),
+    let fault = api.check(&json).err();
+    let cause = match &fault {
+        _ if !status.is_success() => Cause::of(Some(status.as_u16()), &text),
+        None => return Ok(json),
+        Some(NotAReply::Unrecognised) => Cause::NotACompletion,
+        Some(NotAReply::Error { status, .. }) => Cause::of(*status, &text),
+    };
+    let said = match &fault {
+        Some(NotAReply::Error { message: Some(message), .. }) => message,
+        _ => &*text,
     };
     let detail =
         if said.trim().is_empty() { format!("HTTP {status}") } else { format!("HTTP {status}: {said}") };
     Err(Failure { cause, detail, retry_after: retry_after(headers) })
-}
-
-/// The part of a body that reports an error, wherever this server puts it.
-fn error_in(json: &Value) -> Option<&Value> {
-    let choice = &json["choices"][0];
-    let is_set = |error: &&Value| error.is_object() || error.as_str().is_some_and(|text| !text.is_empty());
-    let nested = [&json["error"], &json[0]["error"], &choice["error"]].into_iter().find(is_set);
-    let flat = (choice.is_null() && message_of(json).is_some()).then_some(json);
-    let abandoned = matches!(choice["finish_reason"].as_str(), Some("error" | "abort"));
-    nested.or(flat).or(abandoned.then_some(&choice["finish_reason"]))
-}
-
-fn message_of(error: &Value) -> Option<&str> {
-    [error, &error["message"], &error["detail"]].into_iter().find_map(Value::as_str)
-}
-
-fn status_in(error: &Value) -> Option<StatusCode> {
-    let code = &error["code"];
-    let code = code.as_u64().or_else(|| code.as_str()?.parse().ok())?;
-    StatusCode::from_u16(code.try_into().ok()?).ok().filter(|status| status.as_u16() >= 400)
 }
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
@@ -98,10 +85,10 @@ impl From<reqwest::Error> for Failure {
 
 impl Cause {
     /// Servers agree on few codes, so their words count too. An error inside a 200 may have no status.
-    fn of(status: Option<StatusCode>, body: &str) -> Self {
+    fn of(status: Option<u16>, body: &str) -> Self {
         let body = body.to_lowercase().replace('_', " ");
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| body.contains(phrase));
-        match status.map(|status| status.as_u16()) {
+        match status {
             Some(300..=399) => Self::Redirected,
             Some(402) => Self::OutOfCredit,
             _ if says(&["insufficient quota"]) => Self::OutOfCredit,
@@ -123,7 +110,7 @@ impl Cause {
         }
     }
 
-    pub fn may_pass(self) -> bool {
+    pub fn is_retryable(self) -> bool {
         use Cause::*;
         matches!(self, Unreachable | TimedOut | Dropped | RateLimited | ServerFault | NotACompletion)
     }

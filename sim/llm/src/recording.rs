@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use backon::{BlockingRetryable, ConstantBuilder};
+use prelaunch_wire::Api;
 use reqwest::Url;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, TransactionBehavior, params};
 
-use crate::call::Reply;
-use crate::warnings::{ModelName, reported_model};
-use crate::{Identity, LlmError, Stock};
+use crate::call::TimedReply;
+use crate::warnings::ModelName;
+use crate::{CachedReplies, Identity, LlmError};
 
 /// Kept in SQLite's `user_version`.
 const FORMAT: u32 = 1;
@@ -50,12 +51,12 @@ impl Recording {
         Self { path, read_only, connection: None }
     }
 
-    pub fn get(&mut self, key: &str) -> Result<Option<Reply>, LlmError> {
-        let found = self.select(key);
+    pub fn get(&mut self, key: &str, api: Api) -> Result<Option<TimedReply>, LlmError> {
+        let found = self.select(key, api);
         if self.read_only && !matches!(found, Ok(Some(_))) {
             // A reader that takes no locks does not notice another process's writes until it reopens.
             self.connection = None;
-            return self.select(key);
+            return self.select(key, api);
         }
         found
     }
@@ -66,10 +67,11 @@ impl Recording {
         key: &str,
         model: &ModelName,
         who: &Identity,
-        reply: &Reply,
-    ) -> Result<Reply, LlmError> {
-        let (reported, response) = (reported_model(&reply.response), reply.response.to_string());
-        let latency_ms = reply.latency_ms.cast_signed();
+        TimedReply { reply, latency_ms }: &TimedReply,
+        api: Api,
+    ) -> Result<TimedReply, LlmError> {
+        let (reported, response) = (&reply.model, reply.body.to_string());
+        let latency_ms = latency_ms.cast_signed();
         self.with(|db| {
             db.prepare_cached("INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?
                 .execute(params![
@@ -84,20 +86,20 @@ impl Recording {
                 ])
                 .map(Some)
         })?;
-        self.select(key)?.ok_or_else(|| unusable(&self.path, "a reply vanished as it was stored"))
+        self.select(key, api)?.ok_or_else(|| unusable(&self.path, "a reply vanished as it was stored"))
     }
 
     /// Keeps a reply whose prompt may have been cut where no replay finds it, until that is settled.
-    pub fn set_aside(&mut self, key: &str, reply: &Reply) -> Result<(), LlmError> {
-        let row = params![key, reply.latency_ms.cast_signed(), reply.response.to_string()];
+    pub fn quarantine(&mut self, key: &str, received: &TimedReply) -> Result<(), LlmError> {
+        let row = params![key, received.latency_ms.cast_signed(), received.reply.body.to_string()];
         self.with(|db| db.execute("INSERT OR REPLACE INTO doubted VALUES (?, ?, ?)", row).map(Some)).map(drop)
     }
 
-    pub fn doubted(&mut self, key: &str) -> Result<Option<Reply>, LlmError> {
-        self.reply("SELECT response, latency_ms FROM doubted WHERE key = ?", key)
+    pub fn quarantined(&mut self, key: &str, api: Api) -> Result<Option<TimedReply>, LlmError> {
+        self.reply("SELECT response, latency_ms FROM doubted WHERE key = ?", key, api)
     }
 
-    pub fn forget_doubted(&mut self, key: &str) -> Result<(), LlmError> {
+    pub fn end_quarantine(&mut self, key: &str) -> Result<(), LlmError> {
         self.with(|db| db.execute("DELETE FROM doubted WHERE key = ?", [key]).map(Some)).map(drop)
     }
 
@@ -112,9 +114,9 @@ impl Recording {
         })
     }
 
-    pub fn stock(&mut self, model: &ModelName) -> Result<Stock, LlmError> {
+    pub fn cached_replies(&mut self, model: &ModelName, api: Api) -> Result<CachedReplies, LlmError> {
         const OF_MODEL: &str = "FROM replies WHERE model = ? AND revision IS ?";
-        let stock = self.with(|db| {
+        let cached = self.with(|db| {
             let of_model = params![model.name, model.revision];
             let by_decision = db
                 .prepare(&format!("SELECT vault, number, count(*) {OF_MODEL} GROUP BY vault, number"))?
@@ -126,12 +128,13 @@ impl Recording {
                 ))?
                 .query_map(of_model, |row| {
                     let (latency_ms, response): (i64, String) = row.try_into()?;
-                    Ok((latency_ms.cast_unsigned(), serde_json::from_str(&response).unwrap_or_default()))
+                    let reply = api.decode(serde_json::from_str(&response).unwrap_or_default());
+                    Ok(TimedReply { reply, latency_ms: latency_ms.cast_unsigned() })
                 })?
                 .collect::<Result<_, _>>()?;
-            Ok(Some(Stock { by_decision, latest }))
+            Ok(Some(CachedReplies { by_decision, latest }))
         })?;
-        Ok(stock.unwrap_or_default())
+        Ok(cached.unwrap_or_default())
     }
 
     /// Folds SQLite's side files back in, unless another process still has the recording open.
@@ -139,16 +142,16 @@ impl Recording {
         self.connection = None;
     }
 
-    fn select(&mut self, key: &str) -> Result<Option<Reply>, LlmError> {
-        self.reply("SELECT response, latency_ms FROM replies WHERE key = ?", key)
+    fn select(&mut self, key: &str, api: Api) -> Result<Option<TimedReply>, LlmError> {
+        self.reply("SELECT response, latency_ms FROM replies WHERE key = ?", key, api)
     }
 
-    fn reply(&mut self, query: &str, key: &str) -> Result<Option<Reply>, LlmError> {
+    fn reply(&mut self, query: &str, key: &str, api: Api) -> Result<Option<TimedReply>, LlmError> {
         let row: Option<(String, i64)> =
             self.with(|db| db.prepare_cached(query)?.query_row([key], |row| row.try_into()).optional())?;
         let Some((response, latency_ms)) = row else { return Ok(None) };
-        let response = serde_json::from_str(&response).map_err(|error| unusable(&self.path, error))?;
-        Ok(Some(Reply { response, latency_ms: latency_ms.cast_unsigned() }))
+        let body = serde_json::from_str(&response).map_err(|error| unusable(&self.path, error))?;
+        Ok(Some(TimedReply { reply: api.decode(body), latency_ms: latency_ms.cast_unsigned() }))
     }
 
     fn with<T>(

@@ -8,11 +8,12 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
+use prelaunch_wire::Api;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::call::Reply;
+use crate::call::TimedReply;
 use crate::error::printable;
 use crate::{Exchange, LlmError};
 
@@ -26,6 +27,7 @@ pub struct RecordedReply {
     pub vault: String,
     pub number: u32,
     pub latency_ms: u64,
+    /// The body of the reply, in the wire format of the model that gave it.
     pub response: Value,
     /// Not needed for replay.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -33,9 +35,10 @@ pub struct RecordedReply {
 }
 
 impl RecordedReply {
-    pub fn new(vault: String, number: u32, exchange: Exchange) -> Self {
-        let Exchange { key, request, response, latency_ms, sent: _ } = exchange;
-        Self { key, vault, number, latency_ms, response, request: Some(request) }
+    pub fn new(vault: String, number: u32, exchange: &Exchange) -> Self {
+        let Exchange { key, request, reply, latency_ms, sent: _ } = exchange;
+        let (response, request) = (reply.body.clone(), Some(request.clone()));
+        Self { key: key.clone(), vault, number, latency_ms: *latency_ms, response, request }
     }
 }
 
@@ -106,13 +109,13 @@ pub(crate) struct ReplyFiles(HashMap<PathBuf, Result<Index, LlmError>>);
 type Index = HashMap<String, (u64, String)>;
 
 impl ReplyFiles {
-    pub fn get(&mut self, path: &Path, key: &str) -> Result<Option<Reply>, LlmError> {
+    pub fn get(&mut self, path: &Path, key: &str, api: Api) -> Result<Option<TimedReply>, LlmError> {
         let index = self.0.entry(path.to_owned()).or_insert_with(|| index(path));
         let Some((latency_ms, text)) = index.as_ref().map_err(Clone::clone)?.get(key) else {
             return Ok(None);
         };
-        let response = serde_json::from_str(text).map_err(|error| LlmError::file(path, error))?;
-        Ok(Some(Reply { response, latency_ms: *latency_ms }))
+        let body = serde_json::from_str(text).map_err(|error| LlmError::file(path, error))?;
+        Ok(Some(TimedReply { reply: api.decode(body), latency_ms: *latency_ms }))
     }
 }
 

@@ -8,15 +8,15 @@ use reqwest::Url;
 use reqwest::redirect::Policy;
 use serde_json::Value;
 
-use crate::call::Reply;
+use crate::call::TimedReply;
 use crate::credentials::Credentials;
-use crate::failure::{Cause, Failure, completion};
-use crate::shared::Halt;
+use crate::failure::{Cause, Failure, reply_body};
+use crate::shared::Cancellation;
 use crate::{Endpoint, LlmError};
 
 const MAX_REPLY_MIB: usize = 16;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const MAX_PAUSE: Duration = Duration::from_secs(30);
+const MAX_BACKOFF: Duration = Duration::from_secs(30);
 /// Rather than look hung for longer than this, stop: the command can be resumed.
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(300);
 /// A server that takes no connection is given this many first pauses, however many retries are left.
@@ -25,18 +25,18 @@ const UNREACHABLE_PATIENCE: u32 = 20;
 pub(crate) struct Server {
     http: reqwest::Client,
     url: Url,
-    first_pause: Duration,
+    first_backoff: Duration,
 }
 
-pub(crate) struct Unanswered {
+pub(crate) struct FailedCall {
     pub error: LlmError,
     /// The model did reply, though to no use, so the call counts as spent.
     pub paid: bool,
 }
 
 impl Server {
-    pub fn new(endpoint: &Endpoint, first_pause: Duration) -> Result<Self, LlmError> {
-        let url = endpoint.chat_url().ok_or_else(|| {
+    pub fn new(endpoint: &Endpoint, first_backoff: Duration) -> Result<Self, LlmError> {
+        let url = endpoint.request_url().ok_or_else(|| {
             LlmError::bad_endpoint(endpoint, "its url is invalid. Write one like http://127.0.0.1:11434/v1")
         })?;
         // This fails only if a provider is installed already, and that one serves as well.
@@ -55,20 +55,20 @@ impl Server {
         let http = builder.build().map_err(|error| {
             LlmError::bad_endpoint(endpoint, format!("cannot set up HTTP: {}", Failure::from(error).detail))
         })?;
-        Ok(Self { http, url, first_pause })
+        Ok(Self { http, url, first_backoff })
     }
 
-    /// An attempt in progress always runs to its end; `halt` only prevents further ones.
-    pub async fn ask(
+    /// An attempt in progress always runs to its end; `cancellation` only prevents further ones.
+    pub async fn send(
         &self,
         endpoint: &Endpoint,
         credentials: &Credentials,
         body: &Value,
-        halt: &Halt,
-    ) -> Result<Reply, Unanswered> {
+        cancellation: &Cancellation,
+    ) -> Result<TimedReply, FailedCall> {
         let mut pauses = ExponentialBuilder::new()
-            .with_min_delay(self.first_pause)
-            .with_max_delay(MAX_PAUSE)
+            .with_min_delay(self.first_backoff)
+            .with_max_delay(MAX_BACKOFF)
             .with_max_times(endpoint.retries as usize)
             .with_jitter()
             .build();
@@ -87,8 +87,8 @@ impl Server {
             else {
                 return Err(give_up(endpoint, credentials, &failure, attempts));
             };
-            _ = tokio::time::timeout(pause, halt.wait()).await;
-            halt.check().map_err(|error| Unanswered { error, paid: false })?;
+            _ = tokio::time::timeout(pause, cancellation.wait()).await;
+            cancellation.check().map_err(|error| FailedCall { error, paid: false })?;
         }
     }
 
@@ -97,11 +97,11 @@ impl Server {
         let pause = backoff.max(failure.retry_after.unwrap_or_default());
         let longest = match failure.cause {
             Cause::Unreachable => {
-                (self.first_pause * UNREACHABLE_PATIENCE).saturating_sub(last_reached.elapsed())
+                (self.first_backoff * UNREACHABLE_PATIENCE).saturating_sub(last_reached.elapsed())
             }
             _ => MAX_RETRY_AFTER,
         };
-        (failure.cause.may_pass() && pause <= longest).then_some(pause)
+        (failure.cause.is_retryable() && pause <= longest).then_some(pause)
     }
 
     async fn attempt(
@@ -109,7 +109,7 @@ impl Server {
         endpoint: &Endpoint,
         credentials: &Credentials,
         body: &Value,
-    ) -> Result<Reply, Failure> {
+    ) -> Result<TimedReply, Failure> {
         let started = Instant::now();
         let request = self.http.post(self.url.clone()).headers(credentials.headers.clone());
         let mut response = request.timeout(endpoint.timeout).body(body.to_string()).send().await?;
@@ -122,12 +122,12 @@ impl Server {
             bytes.extend_from_slice(&chunk);
         }
         let latency_ms = started.elapsed().as_millis() as u64;
-        let completion = completion(response.status(), response.headers(), &bytes)?;
-        Ok(Reply { response: credentials.redact_reply(completion), latency_ms })
+        let body = reply_body(endpoint.api, response.status(), response.headers(), &bytes)?;
+        Ok(TimedReply { reply: endpoint.api.decode(credentials.redact_reply(body)), latency_ms })
     }
 }
 
-fn give_up(endpoint: &Endpoint, credentials: &Credentials, failure: &Failure, attempts: u64) -> Unanswered {
+fn give_up(endpoint: &Endpoint, credentials: &Credentials, failure: &Failure, attempts: u64) -> FailedCall {
     let (what, advice) = failure.cause.explanation();
     let mut problem = format!("{what} ({})", credentials.quote(&failure.detail));
     if attempts > 1 {
@@ -139,7 +139,7 @@ fn give_up(endpoint: &Endpoint, credentials: &Credentials, failure: &Failure, at
     let advice = advice.replace("{}", &format!("model.{}", endpoint.label));
     let error =
         LlmError::Server { label: endpoint.label.clone(), url: endpoint.shown_url(), problem, advice };
-    Unanswered { error, paid: failure.cause == Cause::ReplyTooLarge }
+    FailedCall { error, paid: failure.cause == Cause::ReplyTooLarge }
 }
 
 fn is_loopback(url: &Url) -> bool {

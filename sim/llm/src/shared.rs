@@ -8,7 +8,7 @@ use std::time::Instant;
 use tokio::sync::SetOnce;
 
 use crate::budget::Budget;
-use crate::call::Reply;
+use crate::call::TimedReply;
 use crate::recording::Recording;
 use crate::warnings::Warnings;
 use crate::{Call, Endpoint, LlmError, Options};
@@ -18,7 +18,7 @@ pub(crate) struct Shared {
     pub budget: Mutex<Budget>,
     pub warnings: Mutex<Warnings>,
     pub calls_sent: AtomicU64,
-    pub halt: Halt,
+    pub cancellation: Cancellation,
     /// Queued or in flight, by key.
     open: Mutex<HashMap<String, Slot>>,
     none_open: Condvar,
@@ -29,7 +29,7 @@ pub(crate) type Slot = Arc<OnceLock<Result<Delivery, LlmError>>>;
 
 #[derive(Clone)]
 pub(crate) struct Delivery {
-    pub reply: Reply,
+    pub reply: TimedReply,
     pub sent: bool,
 }
 
@@ -44,7 +44,7 @@ pub(crate) struct Job {
 
 /// Why nothing more is sent. The first reason stands.
 #[derive(Default)]
-pub(crate) struct Halt {
+pub(crate) struct Cancellation {
     reason: SetOnce<LlmError>,
     /// The caller's own, which is noticed at the next check.
     flag: OnceLock<Arc<AtomicBool>>,
@@ -57,7 +57,7 @@ impl Shared {
             budget: Mutex::new(Budget::new(options.ledger.clone())),
             warnings: Mutex::default(),
             calls_sent: AtomicU64::new(0),
-            halt: Halt::default(),
+            cancellation: Cancellation::default(),
             open: Mutex::default(),
             none_open: Condvar::new(),
         }
@@ -104,7 +104,7 @@ impl Job {
         if let Err(error) = &result
             && !matches!(error, LlmError::BudgetSpent { .. })
         {
-            self.shared.halt.set(error.clone());
+            self.shared.cancellation.set(error.clone());
         }
         self.slot.get_or_init(|| result);
     }
@@ -121,12 +121,12 @@ impl Drop for Job {
     }
 }
 
-impl Halt {
+impl Cancellation {
     pub fn set(&self, reason: LlmError) {
         let _ = self.reason.set(reason);
     }
 
-    pub fn heed(&self, flag: Arc<AtomicBool>) {
+    pub fn watch(&self, flag: Arc<AtomicBool>) {
         let _ = self.flag.set(flag);
     }
 

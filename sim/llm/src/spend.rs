@@ -1,7 +1,7 @@
 //! What a request can cost at most, and what it did cost.
 
+use prelaunch_wire::{Api, Request, Usage};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::{Endpoint, LlmError};
 
@@ -29,9 +29,9 @@ pub struct Prices {
     pub output: u64,
 }
 
-/// The tokens of one or more requests.
+/// The tokens that one or more requests are charged for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Usage {
+pub struct TokenCounts {
     pub input: u64,
     /// Part of `input`.
     pub cached: u64,
@@ -46,50 +46,23 @@ pub enum Limit {
     Cost(u64),
 }
 
-impl Usage {
+impl TokenCounts {
     /// No tokenizer makes more than one token of a byte.
-    pub fn at_most(request: &Value) -> Self {
-        let limit =
-            ["max_tokens", "max_completion_tokens"].iter().filter_map(|field| request[field].as_u64()).max();
-        Self {
-            input: request.to_string().len() as u64 + TEMPLATE_TOKENS,
-            cached: 0,
-            output: limit.unwrap_or(0).saturating_mul(request["n"].as_u64().unwrap_or(1)),
-        }
+    pub fn at_most(request: &Request, api: Api) -> Self {
+        let body = api.encode(request);
+        let input = body.to_string().len() as u64 + TEMPLATE_TOKENS;
+        Self { input, cached: 0, output: api.max_output_tokens(&body) }
     }
 
     /// What the server reports, and `self` for whatever it does not.
-    pub(crate) fn as_reported(self, response: &Value) -> Self {
-        let (input, output) = (input_tokens(response), output_tokens(response));
-        Self {
-            input: input.unwrap_or(self.input),
-            cached: input.map_or(0, |_| cached_tokens(response)),
-            output: output.unwrap_or(self.output),
-        }
+    pub(crate) fn as_reported(self, Usage { input, cached, output }: Usage) -> Self {
+        Self { input: input.unwrap_or(self.input), cached, output: output.unwrap_or(self.output) }
     }
-}
-
-/// As the server reports them, cached ones included.
-pub fn input_tokens(response: &Value) -> Option<u64> {
-    let counted = response["usage"]["prompt_tokens"].as_u64().filter(|tokens| *tokens > 0)?;
-    let cached = cached_tokens(response);
-    // The cached tokens are normally part of the count, but cannot be if there are more of them.
-    Some(if cached > counted { counted.saturating_add(cached) } else { counted })
-}
-
-/// As the server reports them. Some count the reasoning only in the total.
-pub fn output_tokens(response: &Value) -> Option<u64> {
-    let rest = || response["usage"]["total_tokens"].as_u64()?.checked_sub(input_tokens(response)?);
-    response["usage"]["completion_tokens"].as_u64().max(rest()).filter(|tokens| *tokens > 0)
-}
-
-fn cached_tokens(response: &Value) -> u64 {
-    response["usage"]["prompt_tokens_details"]["cached_tokens"].as_u64().unwrap_or(0)
 }
 
 impl Spend {
     /// The cost is rounded up.
-    pub fn new(calls: u64, usage: Usage, prices: Prices) -> Self {
+    pub fn new(calls: u64, usage: TokenCounts, prices: Prices) -> Self {
         let priced = [
             (usage.input - usage.cached, prices.input),
             (usage.cached, prices.cached_input),

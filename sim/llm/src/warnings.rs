@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::{Value, json};
+use prelaunch_wire::{Reply, Request, Usage};
+use serde_json::Value;
 
 use crate::error::printable;
-use crate::{Call, Endpoint, Usage, input_tokens, output_tokens};
+use crate::{Endpoint, TokenCounts};
 
 /// Fewer replies than this may well be all alike by chance.
 const MIN_ALIKE: usize = 20;
@@ -22,20 +23,16 @@ pub(crate) struct ModelName {
 }
 
 impl ModelName {
-    pub fn of(endpoint: &Endpoint, call: &Call) -> Self {
-        Self { name: call.model().to_owned(), revision: endpoint.revision.clone() }
+    pub fn of(endpoint: &Endpoint, request: &Request) -> Self {
+        Self { name: request.model.clone(), revision: endpoint.revision.clone() }
     }
 }
 
-pub(crate) fn reported_model(response: &Value) -> Option<&str> {
-    response["model"].as_str().filter(|name| !name.is_empty())
-}
+#[derive(Default)]
+pub(crate) struct Warnings(BTreeMap<ModelName, ModelStats>);
 
 #[derive(Default)]
-pub(crate) struct Warnings(BTreeMap<ModelName, Seen>);
-
-#[derive(Default)]
-struct Seen {
+struct ModelStats {
     urls: BTreeSet<String>,
     reported: BTreeSet<String>,
     first_wording: Option<Value>,
@@ -59,29 +56,26 @@ impl Warnings {
     }
 
     /// `most` is what was reserved for the request.
-    pub fn note_usage(&mut self, endpoint: &Endpoint, call: &Call, most: Usage, response: &Value) {
-        let seen = self.0.entry(ModelName::of(endpoint, call)).or_default();
-        let output = output_tokens(response);
+    pub fn note_usage(&mut self, endpoint: &Endpoint, request: &Request, most: TokenCounts, usage: Usage) {
+        let seen = self.0.entry(ModelName::of(endpoint, request)).or_default();
         let metered = endpoint.max_total_tokens.or(endpoint.max_cost).is_some();
-        seen.unmetered |= metered && input_tokens(response).and(output).is_none();
-        seen.overran |= most.output > 0 && output.is_some_and(|tokens| tokens > most.output);
+        seen.unmetered |= metered && usage.input.and(usage.output).is_none();
+        seen.overran |= most.output > 0 && usage.output.is_some_and(|tokens| tokens > most.output);
     }
 
-    pub fn note_reply(&mut self, endpoint: &Endpoint, call: &Call, key: &str, response: &Value) {
-        let model = &ModelName::of(endpoint, call);
-        if let Some(reported) = reported_model(response) {
+    pub fn note_reply(&mut self, endpoint: &Endpoint, request: &Request, key: &str, reply: &Reply) {
+        let model = &ModelName::of(endpoint, request);
+        if let Some(reported) = &reply.model {
             self.note_reported(model, reported);
         }
         let seen = self.0.entry(model.clone()).or_default();
         seen.urls.insert(endpoint.shown_url());
-        if call.body["tools"].is_array() {
-            let message = &response["choices"][0]["message"];
-            let called = message["tool_calls"][0].is_object() || message["function_call"].is_object();
-            *if called { &mut seen.called } else { &mut seen.uncalled } += 1;
+        if !request.tools().is_empty() {
+            *if reply.verbatim.has_call { &mut seen.called } else { &mut seen.uncalled } += 1;
         }
         if !seen.varied {
-            let wording = wording(response);
-            seen.varied = *seen.first_wording.get_or_insert_with(|| wording.clone()) != wording;
+            let wording = &reply.verbatim.wording;
+            seen.varied = seen.first_wording.get_or_insert_with(|| wording.clone()) != wording;
             if seen.alike.len() < MIN_ALIKE {
                 seen.alike.insert(key.to_owned());
             }
@@ -133,12 +127,4 @@ impl Warnings {
         }
         warnings
     }
-}
-
-/// A reply without the ids that servers make up for its calls.
-fn wording(response: &Value) -> Value {
-    let message = &response["choices"][0]["message"];
-    let calls: Vec<_> =
-        message["tool_calls"].as_array().into_iter().flatten().map(|call| &call["function"]).collect();
-    json!([message["content"], message["reasoning"], message["reasoning_content"], calls])
 }

@@ -5,6 +5,7 @@
 
 mod account;
 mod board;
+mod decider;
 mod duty;
 mod memory;
 mod observation;
@@ -16,6 +17,7 @@ mod world;
 
 pub use account::{Account, Claim, Position, Standing, Status};
 pub use board::{Board, Row, Stage};
+pub use decider::Decider;
 pub use duty::{Call, Duty, LAUNCH_BUYING};
 pub use memory::Remembered;
 pub use observation::{DUST_ETH, Observation};

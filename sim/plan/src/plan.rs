@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use prelaunch_drive::offline_client;
-use prelaunch_llm::{Client, Limit, Spend, Usage, output_tokens};
+use prelaunch_llm::{Client, Limit, Spend, TokenCounts};
 use prelaunch_project::{Error, Options, Project, Setup};
 use prelaunch_study::{MinimumSpend, Survey, minimum_spend, planned_calls};
 use serde::Serialize;
@@ -115,7 +115,7 @@ pub fn plan(scenario: &Path, query: &PlanQuery, options: &Options) -> Result<Pla
 
     let mut by_label = BTreeMap::<String, Vec<Load>>::new();
     for load in Load::all(&surveys, fitted, options)? {
-        by_label.entry(load.asker.endpoint.label.clone()).or_default().push(load);
+        by_label.entry(load.policy.endpoint.label.clone()).or_default().push(load);
     }
     let mut models = BTreeMap::new();
     for (label, mut loads) in by_label {
@@ -143,7 +143,7 @@ impl ModelPlan {
         let (mut spend, mut stats_by_model) = (Spend::default(), BTreeMap::new());
         let at_once: f64 = loads.iter().filter(|load| load.calls > 0).map(|load| load.at_once).sum();
         for load in loads {
-            let (model, endpoint) = (load.asker.model, &load.asker.endpoint);
+            let (model, endpoint) = (load.policy.model, &load.policy.endpoint);
             let stats = match stats_by_model.entry((&model.name, &model.revision)) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(place) => place.insert(ReplyStats::of(load, client)?),
@@ -151,7 +151,7 @@ impl ModelPlan {
             let total = |each: f64| (load.calls as f64 * each).round() as u64;
             let longest = f64::from(model.max_tokens);
             let output = stats.output_tokens.map_or(longest, |mean| mean.min(longest));
-            let usage = Usage { input: total(load.mean_tokens), cached: 0, output: total(output) };
+            let usage = TokenCounts { input: total(load.mean_tokens), cached: 0, output: total(output) };
             spend = spend.plus(Spend::new(load.calls, usage, endpoint.prices));
             plan.names.insert(model.name.clone());
             plan.recorded += load.recorded;
@@ -165,7 +165,7 @@ impl ModelPlan {
         }
         plan.calls = spend.calls;
         plan.measured_replies = stats_by_model.values().map(|stats| stats.replies).min().unwrap_or(0);
-        let priced = loads.iter().all(|load| load.asker.model.price.is_some());
+        let priced = loads.iter().all(|load| load.policy.model.price.is_some());
         plan.cost = priced.then(|| Limit::Cost(spend.cost).value());
         plan.budgets = budgets(loads, spend, least);
         Ok(plan)
@@ -173,11 +173,15 @@ impl ModelPlan {
 }
 
 fn budgets(loads: &[Load], spend: Spend, least: &MinimumSpend) -> Vec<BudgetPlan> {
-    let mut limits: Vec<Limit> = loads.iter().flat_map(|load| load.asker.endpoint.limits()).collect();
+    let mut limits: Vec<Limit> = loads.iter().flat_map(|load| load.policy.endpoint.limits()).collect();
     limits.sort_by_key(|limit| (limit.key(), limit.amount()));
     limits.dedup_by_key(|limit| limit.key());
     let reservations = loads.iter().filter(|load| load.calls > 0).filter_map(|load| {
-        Some(Spend::new(0, Usage::at_most(&load.largest.as_ref()?.0.body), load.asker.endpoint.prices))
+        Some(Spend::new(
+            0,
+            TokenCounts::at_most(&load.largest.as_ref()?.0.request, load.policy.endpoint.api),
+            load.policy.endpoint.prices,
+        ))
     });
     let with_room = spend.plus(reservations.max_by_key(|most| most.tokens).unwrap_or_default());
     let judge = |limit: Limit| BudgetPlan {
@@ -203,9 +207,9 @@ struct ReplyStats {
 
 impl ReplyStats {
     fn of(load: &Load, client: &Client) -> Result<Self, Error> {
-        let latest = client.stock(&load.asker.endpoint, &load.asker.model.name)?.latest;
-        let lengths: Vec<u64> = latest.iter().filter_map(|(_, response)| output_tokens(response)).collect();
-        let latencies: Vec<u64> = latest.iter().map(|(latency_ms, _)| *latency_ms).collect();
+        let latest = client.cached_replies(&load.policy.endpoint, &load.policy.model.name)?.latest;
+        let lengths: Vec<u64> = latest.iter().filter_map(|timed| timed.reply.usage.output).collect();
+        let latencies: Vec<u64> = latest.iter().map(|timed| timed.latency_ms).collect();
         let mean = |values: &[u64]| {
             (!values.is_empty())
                 .then(|| values.iter().map(|&value| value as f64).sum::<f64>() / values.len() as f64)

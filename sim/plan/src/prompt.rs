@@ -7,7 +7,8 @@ use std::path::Path;
 use prelaunch_core::{Time, VaultId};
 use prelaunch_drive::{AnswerSource, dry_run, offline_client};
 use prelaunch_market::Snapshot;
-use prelaunch_project::{Asker, Error, Options, Project, Setup};
+use prelaunch_project::{Error, LlmPolicy, Options, Project, Setup};
+use prelaunch_wire::RequestParts;
 use serde::Serialize;
 use serde_json::Value;
 use similar::TextDiff;
@@ -101,8 +102,8 @@ pub fn prompt(scenario: &Path, query: &PromptQuery, options: &Options) -> Result
 }
 
 fn view(setup: &Setup, state: &PollState, diffs: Vec<PromptDiff>) -> Result<PromptView, Error> {
-    let (snapshot, request) = (&state.snapshot, state.request(setup, &state.snapshot)?);
-    let (text, size) = (state.asker(setup).render(snapshot)?, Size::of(&request));
+    let (snapshot, (request, size)) = (&state.snapshot, state.request(setup, &state.snapshot)?);
+    let text = state.policy(setup).render(snapshot)?;
     Ok(PromptView {
         variant: setup.variant.clone(),
         seed: setup.scenario.seed,
@@ -120,25 +121,21 @@ fn view(setup: &Setup, state: &PollState, diffs: Vec<PromptDiff>) -> Result<Prom
     })
 }
 
-fn diff(sides: [(&Setup, &Value); 2], same_state: bool) -> PromptDiff {
-    let [(baseline, _), (variant, request)] = sides;
-    let [before, after] = sides.map(|(_, request)| as_lines(request));
+fn diff(sides: [(&Setup, &(Value, Size)); 2], same_state: bool) -> PromptDiff {
+    let [(baseline, _), (variant, &(_, Size { bytes, tokens }))] = sides;
+    let [before, after] = sides.map(|(_, (body, _))| as_lines(body));
     let diff = TextDiff::from_lines(&before, &after)
         .unified_diff()
         .header(&baseline.variant, &variant.variant)
         .to_string();
-    let Size { bytes, tokens } = Size::of(request);
     PromptDiff { variant: variant.variant.clone(), same_state, bytes, estimated_tokens: tokens, diff }
 }
 
-fn as_lines(request: &Value) -> String {
-    let mut rest = request.as_object().cloned().unwrap_or_default();
-    let messages = rest.shift_remove("messages").unwrap_or_default();
-    let messages = messages.as_array().into_iter().flatten().map(|message| {
-        let [role, content] = ["role", "content"].map(|field| message[field].as_str().unwrap_or_default());
-        format!("[{role}]\n{content}\n\n")
-    });
-    format!("{}[tools and settings]\n{:#}\n", messages.collect::<String>(), Value::from(rest))
+fn as_lines(body: &Value) -> String {
+    let RequestParts { messages, settings, .. } = RequestParts::of(body);
+    let messages =
+        messages.iter().map(|message| format!("[{}]\n{}\n\n", message.role.name(), message.content));
+    format!("{}[tools and settings]\n{settings:#}\n", messages.collect::<String>())
 }
 
 fn first_driven(setup: &Setup) -> Result<String, Error> {
@@ -217,11 +214,14 @@ impl PollQuery<'_> {
 }
 
 impl PollState {
-    fn asker<'a>(&self, setup: &'a Setup) -> Asker<'a> {
-        Asker::all(setup, self.cohort).swap_remove(self.wording)
+    fn policy<'a>(&self, setup: &'a Setup) -> LlmPolicy<'a> {
+        LlmPolicy::all(setup, self.cohort).swap_remove(self.wording)
     }
 
-    fn request(&self, setup: &Setup, snapshot: &Snapshot) -> Result<Value, Error> {
-        Ok(self.asker(setup).call(snapshot, setup.scenario.seed, setup.scenario.decision_stream)?.body)
+    /// The body that would be sent, and its size to the model.
+    fn request(&self, setup: &Setup, snapshot: &Snapshot) -> Result<(Value, Size), Error> {
+        let policy = self.policy(setup);
+        let request = policy.call(snapshot, setup.scenario.seed, setup.scenario.decision_stream)?.request;
+        Ok((policy.endpoint.api.encode(&request), Size::of(&request)))
     }
 }

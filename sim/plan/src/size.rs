@@ -1,5 +1,6 @@
 //! How large a request is to the model that reads it.
 
+use prelaunch_wire::{Request, Tool};
 use serde_json::Value;
 
 /// Of English words and the spaces between them.
@@ -14,10 +15,11 @@ pub(super) struct Size {
 
 impl Size {
     /// The messages and the tools. Many tokenizers make a token of each digit and sign, and prompts are full of them.
-    pub fn of(request: &Value) -> Self {
-        let messages = request["messages"].as_array().into_iter().flatten();
-        let mut text: String = messages.filter_map(|message| message["content"].as_str()).collect();
-        text.extend(request.get("tools").map(Value::to_string));
+    pub fn of(request: &Request) -> Self {
+        let mut text: String = request.messages.iter().map(|message| message.content.as_str()).collect();
+        if !request.tools().is_empty() {
+            text += &Value::from(Tool::definitions(request.tools())).to_string();
+        }
         let bytes = text.len() as u64;
         let singles =
             text.bytes().filter(|byte| byte.is_ascii_digit() || byte.is_ascii_punctuation()).count() as u64;

@@ -2,19 +2,23 @@
 //!
 //! A [`Project`] is a scenario file with the files that it names, and has a [`Setup`] for each variant. Nothing here
 //! runs a market, so stored results are opened with the same types.
+//!
+//! An [`LlmPolicy`] is one of a setup's prompts with its model. It turns what a vault sees into a [`Transcript`].
 
-mod asker;
 mod error;
 mod hash;
+mod llm_policy;
 mod options;
 mod project;
 mod prompt_identity;
 mod setup;
+mod transcript;
 
-pub use asker::{Asker, endpoint, harvest_candidate};
 pub use error::{Error, ErrorKind};
 pub use hash::{hash, hash_experiment, hash_file};
+pub use llm_policy::{LlmPolicy, endpoint, harvest_candidate, wording_at};
 pub use options::{Chain, Options, Update};
 pub use project::Project;
 pub use prompt_identity::prompt_identity;
 pub use setup::{AgentFiles, Setup};
+pub use transcript::{ReplySource, Transcript};

@@ -2,22 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use prelaunch_agents::chat_request;
+use prelaunch_agents::decision_request;
 use prelaunch_scenario::{ToolMapping, ToolMeaning};
 use serde_json::{Value, json};
 
-use crate::{Asker, hash};
+use crate::{LlmPolicy, hash};
 
 /// A hash of all that shapes the requests, other than the state of the market and the vault.
 ///
 /// Stored samples are matched by it, so it must not change for a prompt that has not.
-pub fn prompt_identity(asker: &Asker<'_>) -> String {
-    let Asker { scenario, cohort, wording, prompt, model, .. } = asker;
+pub fn prompt_identity(policy: &LlmPolicy<'_>) -> String {
+    let LlmPolicy { scenario, cohort, wording, prompt, model, endpoint } = policy;
     let symbols: Vec<&str> = scenario.market.tokens.iter().map(|token| token.symbol.as_str()).collect();
     let worded = cohort.strategies.iter().filter(|strategy| strategy.text.is_some());
     let texts: Vec<_> =
         worded.map(|s| json!([s.text, s.priority, s.share, s.from, s.expires, s.lasts])).collect();
-    let request = chat_request(model, None, "", &symbols, 0);
+    let request = endpoint.api.encode(&decision_request(model, None, "", &symbols, 0));
     let memory = (cohort.memory.length, cohort.memory.filter);
     let shaping = json!([
         prompt.hash(),

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use prelaunch_agents::{Profile, Prompt};
-use prelaunch_scenario::{Agent, AgentKind, Cohort, Model, ModelAgent, Scenario, Variant};
+use prelaunch_market::Decider;
+use prelaunch_scenario::{Agent, Cohort, Model, ModelAgent, Scenario, Variant};
 
-use crate::{Asker, Error, hash, hash_file, prompt_identity};
+use crate::{Error, LlmPolicy, hash, hash_file, prompt_identity};
 
 /// All that defines one run.
 #[derive(Clone)]
@@ -48,10 +49,10 @@ impl Setup {
             self.cohorts().enumerate().filter(|(_, (_, files))| !files.profiles.is_empty())
         {
             let fitted_to = |wording: usize| Some(&files.profiles.get(wording)?.source.as_ref()?.prompt);
-            if Asker::all(self, at)
+            if LlmPolicy::all(self, at)
                 .iter()
                 .enumerate()
-                .any(|(wording, asker)| fitted_to(wording) != Some(&prompt_identity(asker)))
+                .any(|(wording, policy)| fitted_to(wording) != Some(&prompt_identity(policy)))
             {
                 return Err(Error::input(format!(
                     "the `profile` of the cohort `{}` was not fitted to its prompt and model. Remove `profile` to fit \
@@ -64,10 +65,10 @@ impl Setup {
     }
 
     /// With `profile`'s weights for each cohort that has a prompt and no profile, where it gives some.
-    pub fn with_profiles(&self, profile: impl Fn(&Asker<'_>) -> Option<Arc<Profile>>) -> Self {
+    pub fn with_profiles(&self, profile: impl Fn(&LlmPolicy<'_>) -> Option<Arc<Profile>>) -> Self {
         let mut agent_files = self.agent_files.clone();
         for (at, files) in agent_files.iter_mut().enumerate().filter(|(_, files)| files.profiles.is_empty()) {
-            files.profiles = Asker::all(self, at).iter().filter_map(&profile).collect();
+            files.profiles = LlmPolicy::all(self, at).iter().filter_map(&profile).collect();
         }
         Self { agent_files, ..self.clone() }
     }
@@ -82,7 +83,8 @@ impl Setup {
 
     /// The models that are called during a run.
     pub fn live_models(&self) -> impl Iterator<Item = &Model> {
-        let live = self.scenario.cohorts.iter().filter(|cohort| cohort.agent.kind() == AgentKind::Llm);
+        let live =
+            self.scenario.cohorts.iter().filter(|cohort| Decider::of_agent(cohort.agent.kind()).is_model());
         live.filter_map(|cohort| self.scenario.models.get(&cohort.agent.model_agent()?.model))
     }
 

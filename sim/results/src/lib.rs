@@ -40,7 +40,7 @@ pub use summary::{AgentSource, Summary};
 pub use sweep::row::{RunStatus, SweepRun};
 pub use sweep::shard::Shard;
 pub use sweep::{Axis, Rank, RankOrder, Setting, Sweep};
-pub use trace::{TraceRow, asker_at, has_words, trace};
+pub use trace::{TraceRow, has_model_decisions, policy_of, trace};
 
 /// The release, then `+` and a fingerprint of the sources.
 pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("PRELAUNCH_BUILD"));

@@ -7,9 +7,9 @@ use std::path::Path;
 use prelaunch_agents::worded_strategies;
 use prelaunch_core::{Answer, Decision, Fill, Order, Outcome, Slider, Time, Tokens, VaultId, Wei};
 use prelaunch_llm::RecordedReply;
-use prelaunch_market::World;
-use prelaunch_project::{Asker, Error, Setup};
-use prelaunch_scenario::{Agent, AgentKind, Scenario};
+use prelaunch_market::{Decider, World};
+use prelaunch_project::{Error, LlmPolicy, Setup, wording_at};
+use prelaunch_scenario::Scenario;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -66,7 +66,7 @@ pub fn trace(
 ) -> Result<impl Iterator<Item = Result<TraceRow, Error>> + use<>, Error> {
     let run = StoredRun::open(run)?;
     let vaults = vault.map_or(Ok(0..u32::MAX), |name| vaults_named(&run.scenario, name))?;
-    let setup = has_words(&run.scenario).then(|| run.setup()).transpose()?;
+    let setup = has_model_decisions(&run.scenario).then(|| run.setup()).transpose()?;
     let mut tracer = Some(Tracer { replay: run.replay()?, replies: Replies::open(&run)?, setup, vaults });
     Ok(std::iter::from_fn(move || {
         let row = tracer.as_mut()?.next_row().transpose();
@@ -103,7 +103,7 @@ impl Tracer {
     fn next_row(&mut self) -> Result<Option<TraceRow>, Error> {
         while let Some((decision, ended)) = self.replay.next_decision()? {
             let world = self.replay.world();
-            let asked = world.cohort(decision.vault).agent.kind() == AgentKind::Llm;
+            let asked = Decider::of(&decision, world.scenario()).is_model();
             let reply = asked
                 .then(|| self.replies.take(world.scenario(), decision.vault, decision.number))
                 .transpose()?;
@@ -116,27 +116,29 @@ impl Tracer {
     }
 
     fn labels(&self, decision: &Decision) -> Result<Vec<&'static str>, Error> {
-        let Some(asker) = self.setup.as_ref().and_then(|setup| asker_at(setup, decision)) else {
+        let Some(policy) = self.setup.as_ref().and_then(|setup| policy_of(setup, decision)) else {
             return Ok(Vec::new());
         };
         let answer = Answer { action: decision.action, words: decision.words.clone() };
-        let labels = asker.labels(&answer, &self.replay.world().snapshot(decision.vault, decision.number))?;
+        let labels =
+            policy.labels(&answer, &self.replay.world().snapshot(decision.vault, decision.number))?;
         Ok(labels.into_iter().map(|label| label.name()).collect())
     }
 }
 
-pub fn has_words(scenario: &Scenario) -> bool {
-    scenario.cohorts.iter().any(|cohort| cohort.agent.kind() == AgentKind::Llm)
+pub fn has_model_decisions(scenario: &Scenario) -> bool {
+    scenario.cohorts.iter().any(|cohort| Decider::of_agent(cohort.agent.kind()).is_model())
 }
 
 /// `None` for a decision that no model made.
-pub fn asker_at<'a>(setup: &'a Setup, decision: &Decision) -> Option<Asker<'a>> {
+pub fn policy_of<'a>(setup: &'a Setup, decision: &Decision) -> Option<LlmPolicy<'a>> {
     let scenario = &setup.scenario;
-    let (cohort, index) = scenario.locate(decision.vault)?;
-    let Agent::Llm(agent) = &cohort.agent else { return None };
-    let wording = usize::from(decision.polled_at >= agent.rolled_out_at(scenario.seed, &cohort.name, index));
+    let (cohort, _) = scenario.locate(decision.vault)?;
+    if !Decider::of(decision, scenario).is_model() {
+        return None;
+    }
     let position = scenario.cohorts.iter().position(|other| other.name == cohort.name)?;
-    Asker::all(setup, position).into_iter().nth(wording)
+    LlmPolicy::all(setup, position).into_iter().nth(wording_at(scenario, decision.vault, decision.polled_at))
 }
 
 impl TraceRow {

@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use prelaunch_core::{Action, Share, Side, Trade, Wei, Words};
 use prelaunch_market::Snapshot;
-use prelaunch_project::{Error, Setup};
+use prelaunch_project::{Error, ReplySource, Setup};
 use prelaunch_scenario::{
     Agent, AmountUnit, Model, ModelAgent, OwnTools, ReplyMode, Scenario, TokenLimitField, ToolMeaning,
     Variant, Wording,
 };
+use prelaunch_wire::chat_completions::trainer::{self, call_message, text_message};
+use prelaunch_wire::{Reply, Tool};
 use serde_json::{Map, Value, json};
 
 /// No scenario can give a model this name.
@@ -53,54 +55,31 @@ fn no_model() -> Model {
     }
 }
 
-/// A completion as a server would have sent it. It may be text, a message, a list that ends in a message, one call,
-/// a list of calls, or a server's whole response.
-pub fn as_response(completion: &Value) -> Result<Value, Error> {
-    let has = |value: &Value, keys: &[&str]| keys.iter().any(|key| value.get(key).is_some());
-    let is_call = |value: &Value| !has(value, &["role"]) && has(value, &["name", "tool", "function"]);
-    let is_message = |value: &Value| !is_call(value) && has(value, &["role", "content", "tool_calls"]);
-    let message = match completion {
-        Value::String(text) => said(text),
-        Value::Object(_) if has(completion, &["choices"]) => return Ok(completion.clone()),
-        Value::Object(_) if is_call(completion) => said(&completion.to_string()),
-        Value::Object(_) if is_message(completion) => completion.clone(),
-        Value::Array(items) if items.last().is_some_and(is_call) => said(&completion.to_string()),
-        Value::Array(items) if items.last().is_some_and(is_message) => items[items.len() - 1].clone(),
-        _ => {
-            return Err(Error::input(
-                "a completion must be text, an assistant's message, a list of messages, or a tool call with \
-                 `name` and `arguments`",
-            ));
-        }
-    };
-    Ok(json!({"choices": [{"message": message}]}))
+/// A trainer's completion, in place of the model's reply. See [`trainer::reply`] for its forms.
+pub(crate) fn supplied(completion: &Value) -> Result<ReplySource, Error> {
+    let reply = trainer::reply(completion).ok_or_else(|| {
+        Error::input(
+            "a completion must be text, an assistant's message, a list of messages, or a tool call with \
+             `name` and `arguments`",
+        )
+    })?;
+    Ok(ReplySource::Supplied(Box::new(reply)))
 }
 
-pub(crate) fn said(text: &str) -> Value {
-    json!({"role": "assistant", "content": text})
-}
-
-fn called(name: &str, arguments: Value) -> Value {
-    let call = json!({"type": "function", "function": {"name": name, "arguments": arguments}});
-    json!({"role": "assistant", "content": "", "tool_calls": [call]})
-}
-
-/// The model's own call, if the response holds it in just the form that was asked for.
-pub(crate) fn own_reply(model: &Model, response: &Value) -> Option<Value> {
-    let message = &response["choices"][0]["message"];
+/// The model's own call, if the reply holds it in just the form that was asked for.
+pub(crate) fn own_reply(model: &Model, reply: &Reply) -> Option<Value> {
     if model.reply == ReplyMode::Json {
-        let text = message["content"].as_str()?;
+        let text = reply.verbatim.text.as_deref()?;
         let is_json = |text: &&str| serde_json::from_str::<Value>(text).is_ok();
         let after_reasoning = text.rsplit_once("</think>").map(|(_, text)| text);
         return [Some(text), after_reasoning]
             .into_iter()
             .flatten()
             .find(is_json)
-            .map(|text| said(text.trim()));
+            .map(|text| text_message(text.trim()));
     }
-    let call = &message["tool_calls"][0]["function"];
-    let arguments = serde_json::from_str(call["arguments"].as_str()?).ok().filter(Value::is_object)?;
-    Some(called(call["name"].as_str()?, arguments))
+    let (name, arguments) = reply.verbatim.call.as_ref()?;
+    Some(call_message(name, serde_json::from_str(arguments).ok().filter(Value::is_object)?))
 }
 
 /// The reply by which this model would take the action. `None` if its tools cannot say that.
@@ -132,7 +111,7 @@ pub(crate) fn write_reply(
     };
     if let Some(own) = &model.tools {
         let (tool, arguments) = own_call(own, seen, trade, words)?;
-        return Some(called(tool, if trade.is_some() { with_quote(arguments) } else { arguments }));
+        return Some(call_message(tool, if trade.is_some() { with_quote(arguments) } else { arguments }));
     }
     if model.reply == ReplyMode::Json {
         // That schema takes whole amounts only, and wants a token and an amount even for an observation.
@@ -143,7 +122,7 @@ pub(crate) fn write_reply(
             None => json!({"tool": tool}),
         };
         reply["content"] = reason.into();
-        return Some(said(&reply.to_string()));
+        return Some(text_message(&reply.to_string()));
     }
     let mut arguments = match trade {
         Some((trade, symbol)) => with_quote(json!({"token": symbol, "spend_pct": number(trade.spend_pct)})),
@@ -154,7 +133,7 @@ pub(crate) fn write_reply(
             arguments[name] = text.as_str().into();
         }
     }
-    Some(called(tool, arguments))
+    Some(call_message(tool, arguments))
 }
 
 /// It has the arguments that the scenario gives a meaning, and no others.
@@ -171,8 +150,8 @@ fn own_call<'a>(
             (ToolMeaning::Trade { side, token, amount, unit }, Some((trade, symbol)))
                 if *side == trade.side =>
             {
-                let mut tools = own.schemas.as_array()?.iter().map(|tool| &tool["function"]);
-                let schema = &tools.find(|tool| tool["name"] == *mapping.tool)?["parameters"]["properties"];
+                let tool = Tool::list(&own.schemas).into_iter().find(|tool| tool.name() == mapping.tool)?;
+                let schema = &tool.parameters()["properties"];
                 let size = size(trade, *unit, seen)?;
                 arguments[token] = symbol.into();
                 arguments[amount] = if schema[amount]["type"] == "string" {

@@ -8,13 +8,13 @@ use std::path::Path;
 
 use prelaunch_core::{Action, Answer, Decision, Event, EventKind, Outcome, QuoteLabel, Span, Time};
 use prelaunch_engine::{Engine, Host, Policy, Poll, Stop, Ticket};
-use prelaunch_market::{Snapshot, World};
-use prelaunch_project::{Asker, Error, Setup};
+use prelaunch_market::{Decider, Snapshot, World};
+use prelaunch_project::{Error, LlmPolicy, Setup};
 use prelaunch_results::StoredRun;
-use prelaunch_scenario::{AgentKind, Scenario};
+use prelaunch_scenario::Scenario;
 use serde_json::Value;
 
-use crate::chat::{as_response, with_prompts};
+use crate::chat::{supplied, with_prompts};
 use crate::rerun::Rerun;
 use crate::reward::{Ledger, Reward, to_eth};
 
@@ -97,7 +97,7 @@ impl Forks {
             rerun.advance(round.map_or(Time::NEVER, |round| start_of(scenario, round)), |event, world| {
                 ledger.record(event, world);
                 if let EventKind::Decision(decision) = &event.kind
-                    && world.cohort(decision.vault).agent.kind() == AgentKind::Llm
+                    && Decider::of(decision, scenario).is_model()
                 {
                     answers.insert(ticket_of(decision), to_repeat(decision));
                 }
@@ -139,11 +139,11 @@ impl Forks {
 }
 
 impl Fork<'_> {
-    /// Reads a completion as the run reads this vault's model. See [`as_response`] for its forms.
+    /// Reads a completion as the run reads this vault's model. See [`prelaunch_wire::chat_completions::trainer::reply`] for its forms.
     pub fn read(&self, completion: &Value) -> Result<Answer, Error> {
         let Polled { snapshot, wording, .. } = &self.polled;
-        let askers = Asker::all(&self.forks.prompted, snapshot.account.cohort.into());
-        Ok(askers[*wording].read(&as_response(completion)?, snapshot))
+        let policies = LlmPolicy::all(&self.forks.prompted, snapshot.account.cohort.into());
+        Ok(policies[*wording].transcript(snapshot, supplied(completion)?)?.answer)
     }
 
     pub fn play(&self, answer: Answer, horizon: Span) -> Result<Played, Error> {

@@ -6,7 +6,7 @@ use prelaunch_core::{Digest, Event, Time};
 use prelaunch_drive::Simulation;
 use prelaunch_engine::{Engine, Host, Poll, Stop, Ticket};
 use prelaunch_market::{Snapshot, World};
-use prelaunch_project::{Asker, Chain, Error, Setup};
+use prelaunch_project::{Chain, Error, LlmPolicy, ReplySource, Setup};
 use prelaunch_results::{Replies, StoredRun, VERSION};
 
 pub(crate) type Events = Box<dyn Iterator<Item = Result<Event, Error>>>;
@@ -83,9 +83,10 @@ impl Rerun {
     fn answer(&mut self, ticket: Ticket) -> Result<(), Error> {
         let (snapshot, wording) =
             self.asked.remove(&ticket).expect("the engine waits only for what it asked");
-        let reply = self.replies.take(&self.setup.scenario, ticket.vault, ticket.number)?;
-        let askers = Asker::all(&self.setup, snapshot.account.cohort.into());
-        self.engine.answer(ticket, askers[wording].read(&reply.response, &snapshot));
+        let stored = self.replies.take(&self.setup.scenario, ticket.vault, ticket.number)?;
+        let policies = LlmPolicy::all(&self.setup, snapshot.account.cohort.into());
+        let transcript = policies[wording].transcript(&snapshot, ReplySource::Stored(stored.response))?;
+        self.engine.answer(ticket, transcript.answer);
         Ok(())
     }
 }

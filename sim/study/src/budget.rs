@@ -6,10 +6,9 @@ use std::ops::ControlFlow;
 
 use prelaunch_core::Action;
 use prelaunch_drive::{AnswerSource, Cores, dry_run, offline_client};
-use prelaunch_llm::{Client, Limit, Spend, TEMPLATE_TOKENS, Usage};
-use prelaunch_market::Snapshot;
-use prelaunch_project::{Asker, Error, Options, Setup};
-use prelaunch_scenario::AgentKind;
+use prelaunch_llm::{Client, Limit, Spend, TEMPLATE_TOKENS, TokenCounts};
+use prelaunch_market::{Decider, Snapshot};
+use prelaunch_project::{Error, LlmPolicy, Options, Setup};
 
 use crate::fitting::sampling_plan::planned_calls;
 
@@ -22,9 +21,9 @@ const NOTE: &str = "Up 4.2% in the hour on thin volume, which is not enough to a
 ///
 /// `setups` has one entry for each run that is still to be made, with its seed.
 pub(crate) fn refuse_sure_excess(setups: &[Setup], options: &Options) -> Result<(), Error> {
-    let mut askers =
-        setups.iter().flat_map(|setup| (0..setup.agent_files.len()).flat_map(|at| Asker::all(setup, at)));
-    if options.offline || askers.all(|asker| asker.endpoint.limits().next().is_none()) {
+    let mut policies =
+        setups.iter().flat_map(|setup| (0..setup.agent_files.len()).flat_map(|at| LlmPolicy::all(setup, at)));
+    if options.offline || policies.all(|policy| policy.endpoint.limits().next().is_none()) {
         return Ok(());
     }
     let fitted = planned_calls(&setups.iter().collect::<Vec<_>>())?;
@@ -34,10 +33,10 @@ pub(crate) fn refuse_sure_excess(setups: &[Setup], options: &Options) -> Result<
 /// The same for a probe alone, with the calls for each of its prompts.
 pub(crate) fn refuse_sure_probe_excess(
     setups: &[Setup],
-    probed: &[(Asker, u32)],
+    probed: &[(LlmPolicy, u32)],
     options: &Options,
 ) -> Result<(), Error> {
-    if options.offline || probed.iter().all(|(asker, _)| asker.endpoint.limits().next().is_none()) {
+    if options.offline || probed.iter().all(|(policy, _)| policy.endpoint.limits().next().is_none()) {
         return Ok(());
     }
     let mut surveys = Survey::all(setups, probed, options)?;
@@ -45,7 +44,7 @@ pub(crate) fn refuse_sure_probe_excess(
     refuse(&surveys, probed, options)
 }
 
-fn refuse(surveys: &[Survey], probed: &[(Asker, u32)], options: &Options) -> Result<(), Error> {
+fn refuse(surveys: &[Survey], probed: &[(LlmPolicy, u32)], options: &Options) -> Result<(), Error> {
     let least = minimum_spend(surveys, probed, &offline_client(options))?;
     let reason = least.iter().find_map(|(label, least)| least.refusal(label));
     reason.map_or(Ok(()), |reason| Err(Error::input(reason)))
@@ -62,9 +61,13 @@ pub struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     /// Of the runs that call a model, and of those whose prompts are `fitted`.
-    pub fn all(setups: &'a [Setup], fitted: &[(Asker, u32)], options: &Options) -> Result<Vec<Self>, Error> {
+    pub fn all(
+        setups: &'a [Setup],
+        fitted: &[(LlmPolicy, u32)],
+        options: &Options,
+    ) -> Result<Vec<Self>, Error> {
         let is_probed =
-            |setup: &Setup| fitted.iter().any(|(asker, _)| std::ptr::eq(asker.scenario, &*setup.scenario));
+            |setup: &Setup| fitted.iter().any(|(policy, _)| std::ptr::eq(policy.scenario, &*setup.scenario));
         let asking: Vec<&Setup> =
             setups.iter().filter(|setup| is_probed(setup) || setup.live_models().next().is_some()).collect();
         Cores::of(options).map(&asking, 0, |setup, _| Self::of(setup)).into_iter().collect()
@@ -83,7 +86,7 @@ impl<'a> Survey<'a> {
             if cohort.agent.model_agent().is_none() {
                 return ControlFlow::Continue(());
             }
-            if cohort.agent.kind() == AgentKind::Llm {
+            if Decider::of_agent(cohort.agent.kind()).is_model() {
                 let (_, index) = scenario.locate(vault).expect("the vault was polled");
                 survey.polls.entry((at, poll.wording)).or_default().push((index, number));
             }
@@ -98,8 +101,8 @@ impl<'a> Survey<'a> {
         Ok(survey)
     }
 
-    pub fn asker(&self, (cohort, wording): (usize, usize)) -> Asker<'a> {
-        Asker::all(self.setup, cohort).swap_remove(wording)
+    pub fn policy(&self, (cohort, wording): (usize, usize)) -> LlmPolicy<'a> {
+        LlmPolicy::all(self.setup, cohort).swap_remove(wording)
     }
 }
 
@@ -149,13 +152,13 @@ impl MinimumSpend {
     }
 
     /// Each call reads a token and writes one, and none is sent without room for its reservation.
-    fn add(&mut self, asker: &Asker, calls: u64) {
-        let Asker { model, endpoint, .. } = asker;
+    fn add(&mut self, policy: &LlmPolicy, calls: u64) {
+        let LlmPolicy { model, endpoint, .. } = policy;
         self.limits.push(endpoint.limits().collect());
-        let used = Usage { input: calls, cached: calls, output: calls };
+        let used = TokenCounts { input: calls, cached: calls, output: calls };
         self.used = self.used.plus(Spend::new(calls, used, endpoint.prices));
         if calls > 0 && !model.extra.contains_key(model.token_limit_field.name()) {
-            let reserved = Usage { input: TEMPLATE_TOKENS, cached: 0, output: model.max_tokens.into() };
+            let reserved = TokenCounts { input: TEMPLATE_TOKENS, cached: 0, output: model.max_tokens.into() };
             self.reserved = self.reserved.most(Spend::new(1, reserved, endpoint.prices));
         }
     }
@@ -164,28 +167,29 @@ impl MinimumSpend {
 /// By the model's label.
 pub fn minimum_spend(
     surveys: &[Survey],
-    fitted: &[(Asker, u32)],
+    fitted: &[(LlmPolicy, u32)],
     client: &Client,
 ) -> Result<BTreeMap<String, MinimumSpend>, Error> {
     let mut least = BTreeMap::<String, MinimumSpend>::new();
     let states = States::of(surveys);
     for family in Family::all(surveys, &states)? {
-        let first = &family.askers[0];
+        let first = &family.policies[0];
         // Of two labels for one model, either might be the one that pays.
-        let one_payer = family.askers.iter().all(|asker| asker.endpoint.label == first.endpoint.label);
+        let one_payer = family.policies.iter().all(|policy| policy.endpoint.label == first.endpoint.label);
         let mut calls = if one_payer { family.unrecorded(client)? } else { 0 };
-        for asker in &family.askers {
-            least.entry(asker.endpoint.label.clone()).or_default().add(asker, std::mem::take(&mut calls));
+        for policy in &family.policies {
+            least.entry(policy.endpoint.label.clone()).or_default().add(policy, std::mem::take(&mut calls));
         }
     }
     let mut asked = BTreeSet::new();
-    for (asker, calls) in fitted {
-        let keys = states.keys(asker)?;
+    for (policy, calls) in fitted {
+        let keys = states.keys(policy)?;
         let calls = if asked.is_disjoint(&keys) { *calls } else { 0 };
         asked.extend(keys);
-        let recorded: u64 = client.stock(&asker.endpoint, &asker.model.name)?.by_decision.values().sum();
+        let recorded: u64 =
+            client.cached_replies(&policy.endpoint, &policy.model.name)?.by_decision.values().sum();
         let calls = u64::from(calls).saturating_sub(recorded);
-        least.entry(asker.endpoint.label.clone()).or_default().add(asker, calls);
+        least.entry(policy.endpoint.label.clone()).or_default().add(policy, calls);
     }
     Ok(least)
 }
@@ -200,15 +204,15 @@ impl<'a> States<'a> {
         Self(named.filter(|(_, samples)| !samples.is_empty()).collect())
     }
 
-    fn keys(&self, asker: &Asker) -> Result<BTreeSet<String>, Error> {
-        let states = self.0.get(asker.cohort.name.as_str()).copied().unwrap_or_default();
-        states.iter().map(|state| Ok(asker.call(state, 0, 0)?.key(asker.model.revision.as_deref()))).collect()
+    fn keys(&self, policy: &LlmPolicy) -> Result<BTreeSet<String>, Error> {
+        let states = self.0.get(policy.cohort.name.as_str()).copied().unwrap_or_default();
+        states.iter().map(|state| Ok(policy.call(state, 0, 0)?.key(&policy.endpoint))).collect()
     }
 }
 
 /// Wordings of one cohort that made the same request at some sampled state, and so may share their replies.
 struct Family<'a> {
-    askers: Vec<Asker<'a>>,
+    policies: Vec<LlmPolicy<'a>>,
     keys: BTreeSet<String>,
     /// By seed and decision stream.
     polls: BTreeMap<(u64, u64), BTreeSet<(u32, u32)>>,
@@ -220,11 +224,11 @@ impl<'a> Family<'a> {
         for (survey, (&place, polls)) in
             surveys.iter().flat_map(|each| zip(std::iter::repeat(each), &each.polls))
         {
-            let asker = survey.asker(place);
-            let keys = states.keys(&asker)?;
-            let run = (asker.scenario.seed, asker.scenario.decision_stream);
+            let policy = survey.policy(place);
+            let keys = states.keys(&policy)?;
+            let run = (policy.scenario.seed, policy.scenario.decision_stream);
             let mut family =
-                Self { askers: vec![asker], keys, polls: [(run, polls.iter().copied().collect())].into() };
+                Self { policies: vec![policy], keys, polls: [(run, polls.iter().copied().collect())].into() };
             while let Some(at) = families.iter().position(|other| !other.keys.is_disjoint(&family.keys)) {
                 family = families.swap_remove(at).joined(family);
             }
@@ -234,7 +238,7 @@ impl<'a> Family<'a> {
     }
 
     fn joined(mut self, other: Self) -> Self {
-        self.askers.extend(other.askers);
+        self.policies.extend(other.policies);
         self.keys.extend(other.keys);
         other.polls.into_iter().for_each(|(run, polls)| self.polls.entry(run).or_default().extend(polls));
         self
@@ -243,11 +247,14 @@ impl<'a> Family<'a> {
     /// A key cannot be known before the replies that lead to it, so any reply to the same vault's decision of the
     /// same number is taken to be the one that is needed.
     fn unrecorded(&self, client: &Client) -> Result<u64, Error> {
-        let by_file: BTreeMap<_, _> = self.askers.iter().map(|asker| (&asker.model.replies, asker)).collect();
+        let by_file: BTreeMap<_, _> =
+            self.policies.iter().map(|policy| (&policy.model.replies, policy)).collect();
         let mut calls: u64 = self.polls.values().map(|polls| polls.len() as u64).sum();
-        for asker in by_file.values() {
-            for ((vault, number), recorded) in client.stock(&asker.endpoint, &asker.model.name)?.by_decision {
-                let own = vault.rsplit_once('/').filter(|(cohort, _)| *cohort == asker.cohort.name);
+        for policy in by_file.values() {
+            for ((vault, number), recorded) in
+                client.cached_replies(&policy.endpoint, &policy.model.name)?.by_decision
+            {
+                let own = vault.rsplit_once('/').filter(|(cohort, _)| *cohort == policy.cohort.name);
                 let Some(index) = own.and_then(|(_, index)| index.parse().ok()) else { continue };
                 let needed = self.polls.values().filter(|polls| polls.contains(&(index, number))).count();
                 calls = calls.saturating_sub(recorded.min(needed as u64));

@@ -5,9 +5,9 @@
 
 pub(crate) mod arm;
 pub(crate) mod fits;
-pub(crate) mod oracle;
 pub(crate) mod points;
 pub(crate) mod probing;
+pub(crate) mod sampler;
 pub(crate) mod samples;
 pub(crate) mod sampling_plan;
 pub(crate) mod shown;

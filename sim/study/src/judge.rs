@@ -7,7 +7,7 @@ use prelaunch_agents::JudgedNote;
 use prelaunch_core::{Answer, Label, Purpose, Stream, TokenId};
 use prelaunch_llm::{Call, Client, Endpoint, Identity, Pending};
 use prelaunch_market::Snapshot;
-use prelaunch_project::{Asker, Error, endpoint, harvest_candidate};
+use prelaunch_project::{Error, LlmPolicy, endpoint, harvest_candidate};
 use prelaunch_scenario::{Model, Scenario, suggestion};
 
 /// Requests waiting for each one in flight, so that one slow reply does not leave the server idle.
@@ -31,12 +31,12 @@ pub(crate) struct Case {
 
 impl Case {
     pub fn new(
-        asker: &Asker,
+        policy: &LlmPolicy,
         answer: Answer,
         snapshot: &Snapshot,
         identity: Identity,
     ) -> Result<Self, Error> {
-        let prompt_text = asker.text_without_memory(snapshot)?;
+        let prompt_text = policy.text_without_memory(snapshot)?;
         Ok(Self { prompt_text, answer, harvest_candidate: harvest_candidate(snapshot), identity })
     }
 }
@@ -63,7 +63,7 @@ impl Judge {
         let mut labels = Vec::with_capacity(cases.len());
         while let Some(asked) = open.pop_front() {
             labels.push(match asked {
-                Some((note, reply)) => note.read(&self.model, &reply.wait()?.response),
+                Some((note, pending)) => note.read(&self.model, &pending.wait()?.reply),
                 None => Some(Vec::new()),
             });
             open.extend(unsent.next());
@@ -74,10 +74,10 @@ impl Judge {
     fn ask(&self, case: &Case, client: &Client) -> Option<(JudgedNote, Pending)> {
         let note = JudgedNote::new(&case.answer, &case.prompt_text, case.harvest_candidate)?;
         let Identity { seed, vault, number, .. } = &case.identity;
-        let body = note
+        let request = note
             .request(&self.model, Stream::new(*seed, Purpose::Sampling, vault, 0).at(*number).below(1 << 31));
         // Under another name, a plan does not take these for recorded decisions.
         let identity = Identity { vault: format!("{vault} judged"), ..case.identity.clone() };
-        Some((note, client.submit(&self.endpoint, Call { body, identity })))
+        Some((note, client.submit(&self.endpoint, Call { request, identity })))
     }
 }

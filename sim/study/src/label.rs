@@ -9,8 +9,8 @@ use prelaunch_drive::Session;
 use prelaunch_llm::Identity;
 use prelaunch_project::{Error, Options, Update, hash};
 use prelaunch_results::{
-    Document, Finished, LabelTally, Labelling, RUNS, SCENARIO, SUMMARY, StoredRun, VERSION, asker_at,
-    has_words,
+    Document, Finished, LabelTally, Labelling, RUNS, SCENARIO, SUMMARY, StoredRun, VERSION,
+    has_model_decisions, policy_of,
 };
 use prelaunch_scenario::{Model, Study, Trace};
 use prelaunch_store::Inputs;
@@ -62,7 +62,7 @@ fn worded_runs(folder: &Path) -> Result<Vec<StoredRun>, Error> {
         found.push(folder.to_owned());
     }
     let mut runs = found.iter().map(|folder| StoredRun::open(folder)).collect::<Result<Vec<_>, _>>()?;
-    runs.retain(|run| has_words(&run.scenario));
+    runs.retain(|run| has_model_decisions(&run.scenario));
     if runs.is_empty() {
         return Err(Error::input(format!(
             "{} has no notes to label: only cohorts with `agent = \"llm\"` write any",
@@ -124,13 +124,13 @@ impl Labeller<'_> {
     fn run(&mut self, run: &StoredRun) -> Result<(), Error> {
         let (setup, mut replay, mut cases) = (run.setup()?, run.replay()?, Vec::new());
         while let Some((decision, _)) = replay.next_decision()? {
-            let Some(asker) = asker_at(&setup, &decision) else { continue };
+            let Some(policy) = policy_of(&setup, &decision) else { continue };
             let snapshot = replay.world().snapshot(decision.vault, decision.number);
             let (seed, decision_stream) = (run.scenario.seed, run.scenario.decision_stream);
             let identity =
                 Identity { seed, decision_stream, vault: snapshot.vault.clone(), number: decision.number };
             let answer = Answer { action: decision.action, words: decision.words };
-            cases.push(Case::new(&asker, answer, &snapshot, identity)?);
+            cases.push(Case::new(&policy, answer, &snapshot, identity)?);
             if cases.len() == BATCH {
                 self.label(&run.summary.variant, &std::mem::take(&mut cases))?;
             }

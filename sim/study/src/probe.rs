@@ -13,9 +13,9 @@ use prelaunch_scenario::{Cohort, limits};
 use crate::budget::refuse_sure_probe_excess;
 use crate::fitting::arm::Arm;
 use crate::fitting::fits::Fits;
-use crate::fitting::oracle::Models;
 use crate::fitting::points::is_spread;
 use crate::fitting::probing::Probing;
+use crate::fitting::sampler::ModelSampler;
 use crate::fitting::samples::{ArmHeader, Point, SAMPLES, Samples};
 use crate::fitting::sampling_plan::needs_fit;
 use crate::judge::{Case, Judge};
@@ -68,10 +68,10 @@ fn ask(
     session: &Session<'_>,
 ) -> Result<Probe, Error> {
     let (options, setups) = (session.options, Vec::from_iter(&project.setups));
-    let askers = Arm::all(&setups, reads_a_prompt).into_iter().map(|arm| arm.asker);
-    refuse_sure_probe_excess(&project.setups, &askers.zip(wanted.clone()).collect::<Vec<_>>(), options)?;
+    let policies = Arm::all(&setups, reads_a_prompt).into_iter().map(|arm| arm.policy);
+    refuse_sure_probe_excess(&project.setups, &policies.zip(wanted.clone()).collect::<Vec<_>>(), options)?;
     if let Some(cohort) =
-        arms.iter().map(|arm| arm.asker.cohort).find(|cohort| needs_fit(cohort) && is_spread(cohort))
+        arms.iter().map(|arm| arm.policy.cohort).find(|cohort| needs_fit(cohort) && is_spread(cohort))
     {
         options.tell(Update::Warning(&format!(
             "`{}` leaves out some levels of its sliders, so the probe draws those afresh, and `compare` will pay for \
@@ -86,7 +86,7 @@ fn ask(
     let baseline = &setups[0].scenario;
     let mut samples =
         Samples { arms: arms.iter().map(|arm| arm.header.clone()).collect(), points: Vec::new() };
-    let mut models = Models::new(session, baseline.decision_stream);
+    let mut models = ModelSampler::new(session, baseline.decision_stream);
     let probing = Probing {
         setups: &setups,
         includes: reads_a_prompt,
@@ -128,12 +128,12 @@ fn relabel(
                 let (arm, vault, number) = (&arms[arm], observation.vault.clone(), observation.number);
                 let identity = Identity {
                     seed: *seed,
-                    decision_stream: arms[0].asker.scenario.decision_stream,
+                    decision_stream: arms[0].policy.scenario.decision_stream,
                     vault,
                     number,
                 };
                 cases.push(Case::new(
-                    &arm.asker,
+                    &arm.policy,
                     reply.answer.clone(),
                     &arm.adapt(observation, *seed),
                     identity,
@@ -156,7 +156,7 @@ fn probed_prompt(arm: &Arm<'_>, at: usize, samples: &Samples, rates: Rates) -> R
             let kept = probed.examples.entry(kind.to_owned()).or_default();
             if kept.len() < EXAMPLES {
                 let snapshot = arm.adapt(&point.observation, point.seed);
-                let text = arm.asker.render(&snapshot)?.text();
+                let text = arm.policy.render(&snapshot)?.text();
                 first_text.get_or_insert_with(|| text.clone());
                 kept.push(ExampleReply::new(&snapshot, text, &reply.answer));
             }

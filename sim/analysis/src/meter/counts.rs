@@ -9,7 +9,8 @@ use std::iter::zip;
 use prelaunch_core::{
     Action, Decision, Label, Level, Outcome, QuoteLabel, Slider, Sliders, Span, Time, VaultId, Violation, Wei,
 };
-use prelaunch_scenario::{AgentKind, Scenario};
+use prelaunch_market::Decider;
+use prelaunch_scenario::Scenario;
 
 use super::Swap;
 use super::groups::Group;
@@ -56,7 +57,7 @@ impl Counts {
         starts.sort_unstable();
         starts.dedup();
         let cohorts = scenario.cohorts.iter().map(|cohort| CohortCounts {
-            by_model: cohort.agent.kind() == AgentKind::Llm,
+            by_model: Decider::of_agent(cohort.agent.kind()).is_model(),
             stretches: vec![Tally::default(); starts.len()],
             levels: Default::default(),
         });

@@ -3,8 +3,7 @@
 use std::collections::VecDeque;
 
 use prelaunch_core::{Decision, Fill, Order, Span, Time, Wei};
-use prelaunch_market::World;
-use prelaunch_scenario::AgentKind;
+use prelaunch_market::{Decider, World};
 
 use super::{Cascade, Sale};
 use crate::meter::{CASCADE_SELLERS, SELLING_REACH};
@@ -53,7 +52,7 @@ impl Cascades {
             quoted_eth: Wei(order.quoted_out).to_f64(),
             eth: fill.eth.to_f64(),
             fees_eth: fill.fees().to_f64(),
-            by_model: world.cohort(decision.vault).agent.kind() == AgentKind::Llm,
+            by_model: Decider::of(decision, world.scenario()).is_model(),
         };
         let run = &mut self.runs[order.token.index()];
         run.push(sale, world.board().row(order.token).price_eth);

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use clap::Args;
 use prelaunch_core::Span;
 use prelaunch_runner::{PromptQuery, PromptView};
+use prelaunch_wire::RequestParts;
 
 use crate::args::{RecordingArg, ScenarioArgs};
 use crate::failure::Failure;
@@ -72,7 +73,8 @@ fn heading(view: &PromptView, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn parts(view: &PromptView, out: &mut dyn Write) -> io::Result<()> {
-    let offered = ["tools", "response_format"].map(|name| (name, view.request.get(name).map(json)));
+    let offered =
+        RequestParts::of(&view.request).offered.into_iter().map(|(name, offer)| (name, Some(json(&offer))));
     for (name, text) in
         [("system", view.system.clone()), ("user", Some(view.user.clone()))].into_iter().chain(offered)
     {

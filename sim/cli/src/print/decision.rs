@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use prelaunch_core::{Span, Wei};
 use prelaunch_runner::TraceRow;
+use prelaunch_wire::RequestParts;
 
 use super::text::{harmless, number};
 
@@ -18,12 +19,8 @@ pub fn decision(row: &TraceRow, out: &mut dyn Write) -> io::Result<()> {
     let sliders: Vec<String> =
         row.sliders.iter().map(|(slider, level)| format!("{slider} {level}")).collect();
     section("mandate", &[&[sliders.join(", ")], &row.strategies[..]].concat().join("\n"), out)?;
-    for message in request["messages"].as_array().into_iter().flatten() {
-        section(
-            message["role"].as_str().unwrap_or("message"),
-            message["content"].as_str().unwrap_or_default(),
-            out,
-        )?;
+    for message in RequestParts::of(request).messages {
+        section(message.role.name(), &message.content, out)?;
     }
     section("reasoning", row.reasoning.as_deref().unwrap_or("none given"), out)?;
     section("call", &call(row), out)?;

@@ -1,7 +1,8 @@
 use std::fs;
 use std::sync::Arc;
 
-use prelaunch_llm::{Endpoint, Limit, LlmError, Prices, Usage};
+use prelaunch_llm::{Endpoint, Limit, LlmError, Prices, TokenCounts};
+use prelaunch_wire::Api;
 use serde_json::{Value, json};
 
 use crate::server::{Response, Server, completion};
@@ -87,7 +88,7 @@ fn answered(project: &Project, endpoint: Endpoint) -> usize {
 fn a_call_is_sent_whenever_its_worst_case_fits_beside_what_others_really_took() {
     let (project, server) =
         (Project::new(), reporting(json!({"prompt_tokens": 30, "completion_tokens": 10})));
-    let most = Usage::at_most(&call(0).body).input;
+    let most = TokenCounts::at_most(&call(0).request, Api::ChatCompletions).input;
     for (limit, expected) in [(most - 1, 0), (most + 3 * 40, 4), (most + 5 * 40 + 39, 6)] {
         assert_eq!(
             answered(&project, Endpoint { max_total_tokens: Some(limit), ..server.endpoint() }),
@@ -111,7 +112,8 @@ fn cached_tokens_and_reasoning_that_only_the_total_shows_are_priced() {
 
 #[test]
 fn without_usage_the_worst_case_stays_spent() {
-    let (server, most) = (reporting(Value::Null), Usage::at_most(&call(0).body).input);
+    let (server, most) =
+        (reporting(Value::Null), TokenCounts::at_most(&call(0).request, Api::ChatCompletions).input);
     let endpoint = Endpoint { max_total_tokens: Some(3 * most), ..server.endpoint() };
     assert_eq!(answered(&Project::new(), endpoint), 3);
 }

@@ -30,7 +30,7 @@ fn a_fault_that_passes_costs_one_retry() {
         let (project, server) = (Project::new(), Server::failing_once(fault));
         let client = project.client();
         assert_eq!(
-            ask(&client, &server.endpoint(), call(0)).unwrap().response,
+            ask(&client, &server.endpoint(), call(0)).unwrap().reply.body,
             completion("Reply 1"),
             "{name}"
         );

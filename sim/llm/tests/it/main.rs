@@ -3,13 +3,13 @@
 #![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
 
 mod budget;
-mod cut_prompt;
 mod faults;
 mod queue;
 mod recording;
 mod replies;
 mod secrets;
 mod server;
+mod truncation;
 mod warnings;
 
 use std::path::PathBuf;
@@ -17,7 +17,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use prelaunch_llm::{Call, Client, Endpoint, Exchange, Identity, LlmError, Options};
-use serde_json::json;
+use prelaunch_wire::{Api, Message, Output, Request, ResponseSchema, Role, Sampling};
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 /// A folder for a recording and a ledger, which outlives its clients.
@@ -41,7 +42,7 @@ impl Project {
     }
 
     fn client(&self) -> Client {
-        Client::new(self.options()).with_first_pause(Duration::from_millis(1))
+        Client::new(self.options()).with_first_backoff(Duration::from_millis(1))
     }
 
     fn offline(&self) -> Client {
@@ -63,9 +64,25 @@ fn call(number: u32) -> Call {
 
 fn call_with(number: u32, prompt: &str) -> Call {
     Call {
-        body: json!({"model": "small", "seed": number, "messages": [{"role": "user", "content": prompt}]}),
+        request: Request {
+            model: "small".into(),
+            messages: vec![Message { role: Role::User, content: prompt.into() }],
+            output: Output::Json(ResponseSchema { name: "any".into(), schema: json!({}) }),
+            sampling: Sampling {
+                temperature: 1.0,
+                top_p: 1.0,
+                max_tokens: 0,
+                max_tokens_field: "max_tokens",
+                seed: number,
+            },
+            extra: Default::default(),
+        },
         identity: Identity { seed: 1, decision_stream: 0, vault: "pilot/0".into(), number },
     }
+}
+
+fn body(call: &Call) -> Value {
+    Api::ChatCompletions.encode(&call.request)
 }
 
 fn ask(client: &Client, endpoint: &Endpoint, call: Call) -> Result<Exchange, LlmError> {

@@ -15,8 +15,8 @@ fn requests_go_out_whole_and_in_order() {
     let pending: Vec<_> = (0..12).map(|number| client.submit(&endpoint, call(number))).collect();
     for (number, pending) in (0..12).zip(pending).rev() {
         let exchange = pending.wait().unwrap();
-        assert_eq!(exchange.request, call(number).body);
-        assert_eq!(exchange.response["choices"][0]["message"]["content"], format!("Reply {number}"));
+        assert_eq!(exchange.request, crate::body(&call(number)));
+        assert_eq!(exchange.reply.text, format!("Reply {number}"));
         let request = &server.requests()[number as usize];
         assert_eq!(request.body, exchange.request);
         assert!(request.head.starts_with("POST /v1/chat/completions "));
@@ -56,7 +56,7 @@ fn threads_that_ask_the_same_share_one_request() {
     let runs = thread::scope(|scope| [(); 4].map(|()| scope.spawn(run)).map(|run| run.join().unwrap()));
     assert_eq!((server.count(), client.calls_sent()), (30, 30));
     for number in 0..30 {
-        assert!(runs.iter().all(|run| run[number].response == runs[0][number].response));
+        assert!(runs.iter().all(|run| run[number].reply == runs[0][number].reply));
         assert_eq!(runs.iter().filter(|run| run[number].sent).count(), 1);
     }
 }

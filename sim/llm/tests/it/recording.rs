@@ -28,8 +28,8 @@ fn every_part_of_the_question_asks_anew() {
     let changes: [fn(&mut Endpoint, &mut Call); 8] = [
         |_, _| {},
         |endpoint, _| endpoint.revision = Some("2".into()),
-        |_, call| call.body["temperature"] = 0.5.into(),
-        |_, call| call.body["messages"][0]["content"] = "Decision 0 ".into(),
+        |_, call| call.request.sampling.temperature = 0.5,
+        |_, call| call.request.messages[0].content = "Decision 0 ".into(),
         |_, call| call.identity.seed += 1,
         |_, call| call.identity.decision_stream += 1,
         |_, call| call.identity.vault = "pilot/1".into(),
@@ -64,7 +64,7 @@ fn offline_sees_what_a_running_command_records() {
     let (offline, running) = (project.offline(), project.client());
     ask(&offline, &server.endpoint(), call(0)).unwrap();
     let live = ask(&running, &server.endpoint(), call(1)).unwrap();
-    assert_eq!(ask(&offline, &server.endpoint(), call(1)).unwrap().response, live.response);
+    assert_eq!(ask(&offline, &server.endpoint(), call(1)).unwrap().reply, live.reply);
 }
 
 #[test]

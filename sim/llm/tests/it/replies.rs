@@ -3,17 +3,17 @@ use std::path::Path;
 
 use prelaunch_llm::{Endpoint, LlmError, RecordedReply, RepliesWriter, read_replies};
 
-use crate::server::{Server, completion};
-use crate::{Project, ask, assert_says, call};
+use crate::server::{Server, completion, endpoint_at};
+use crate::{Project, ask, assert_says, body, call};
 
 fn reply(number: u32) -> RecordedReply {
     RecordedReply {
-        key: call(number).key(None),
+        key: call(number).key(&endpoint_at("http://127.0.0.1:1")),
         vault: "pilot/0".into(),
         number,
         latency_ms: 1_234,
         response: completion("From\nthe file"),
-        request: number.is_multiple_of(2).then(|| call(number).body),
+        request: number.is_multiple_of(2).then(|| body(&call(number))),
     }
 }
 
@@ -51,7 +51,7 @@ fn the_file_wins_over_the_recording_and_needs_none() {
     for client in [project.client(), elsewhere.offline()] {
         let exchange = ask(&client, &endpoint, call(0)).unwrap();
         assert!(!exchange.sent);
-        assert_eq!(RecordedReply::new("pilot/0".into(), 0, exchange), reply(0));
+        assert_eq!(RecordedReply::new("pilot/0".into(), 0, &exchange), reply(0));
     }
     assert!(ask(&project.client(), &endpoint, call(1)).unwrap().sent);
 }

@@ -66,7 +66,7 @@ fn a_placeholder_key_does_not_change_replies() {
     if in_process_with(&[("PRELAUNCH_TEST_KEY", "token"), ("PRELAUNCH_TEST_TENANT", "1")]) {
         let server = Server::start(|_| Response::new(200, completion("buy_token 10")));
         let exchange = ask(&Project::new().client(), &with_secrets(&server), call(0)).unwrap();
-        assert_eq!(exchange.response, completion("buy_token 10"));
+        assert_eq!(exchange.reply.body, completion("buy_token 10"));
     }
 }
 

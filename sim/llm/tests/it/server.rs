@@ -7,6 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use prelaunch_llm::Endpoint;
+use prelaunch_wire::Api;
 use serde_json::{Value, json};
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -82,21 +83,7 @@ impl Server {
     }
 
     pub fn endpoint(&self) -> Endpoint {
-        Endpoint {
-            label: "local".into(),
-            url: format!("{}/v1", self.origin),
-            api_key_env: None,
-            headers: [].into(),
-            revision: None,
-            concurrency: 1,
-            timeout: PATIENCE,
-            retries: 2,
-            prices: Default::default(),
-            max_calls: None,
-            max_total_tokens: None,
-            max_cost: None,
-            replies: None,
-        }
+        endpoint_at(&self.origin)
     }
 
     pub fn requests(&self) -> Vec<Request> {
@@ -125,6 +112,25 @@ impl Response {
         Self::Raw(format!(
             "HTTP/1.1 {status} \r\nconnection: close\r\ncontent-length: {length}\r\n{header}\r\n\r\n{body}"
         ))
+    }
+}
+
+pub fn endpoint_at(origin: &str) -> Endpoint {
+    Endpoint {
+        label: "local".into(),
+        api: Api::ChatCompletions,
+        url: format!("{origin}/v1"),
+        api_key_env: None,
+        headers: [].into(),
+        revision: None,
+        concurrency: 1,
+        timeout: PATIENCE,
+        retries: 2,
+        prices: Default::default(),
+        max_calls: None,
+        max_total_tokens: None,
+        max_cost: None,
+        replies: None,
     }
 }
 

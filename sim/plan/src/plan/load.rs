@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use prelaunch_drive::{AnswerSource, Cores, dry_run, offline_client};
 use prelaunch_llm::Call;
 use prelaunch_market::Snapshot;
-use prelaunch_project::{Asker, Error, Options};
+use prelaunch_project::{Error, LlmPolicy, Options};
 use prelaunch_scenario::PollOffset;
 use prelaunch_study::Survey;
 
@@ -13,7 +13,7 @@ use crate::size::Size;
 
 /// Of one run, or of one probe.
 pub(super) struct Load<'a> {
-    pub asker: Asker<'a>,
+    pub policy: LlmPolicy<'a>,
     /// Apart from the `recorded` ones.
     pub calls: u64,
     pub recorded: u64,
@@ -28,7 +28,7 @@ pub(super) struct Load<'a> {
 impl<'a> Load<'a> {
     pub fn all(
         surveys: &'a [Survey<'a>],
-        fitted: Vec<(Asker<'a>, u32)>,
+        fitted: Vec<(LlmPolicy<'a>, u32)>,
         options: &Options,
     ) -> Result<Vec<Self>, Error> {
         let client = offline_client(options);
@@ -40,53 +40,53 @@ impl<'a> Load<'a> {
                 dry_run(survey.setup, AnswerSource::Recorded(&client), |_, _| ControlFlow::Continue(()))?
                     .replayed;
             let load = |(place, polls): (&(usize, usize), &Vec<_>)| {
-                let (asker, recorded) = (survey.asker(*place), replayed.get(place).copied().unwrap_or(0));
-                let (calls, at_once) = (polls.len() as u64 - recorded, in_flight(&asker));
-                Ok(Self { recorded, at_once, ..Self::new(asker, calls, &survey.samples[place.0])? })
+                let (policy, recorded) = (survey.policy(*place), replayed.get(place).copied().unwrap_or(0));
+                let (calls, at_once) = (polls.len() as u64 - recorded, in_flight(&policy));
+                Ok(Self { recorded, at_once, ..Self::new(policy, calls, &survey.samples[place.0])? })
             };
             survey.polls.iter().map(load).collect::<Result<Vec<_>, Error>>()
         });
         let mut loads: Vec<Self> =
             live.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
-        for (asker, calls) in fitted {
+        for (policy, calls) in fitted {
             let own = |survey: &'a Survey| {
                 let at = survey
                     .setup
                     .scenario
                     .cohorts
                     .iter()
-                    .position(|cohort| std::ptr::eq(cohort, asker.cohort))?;
+                    .position(|cohort| std::ptr::eq(cohort, policy.cohort))?;
                 Some(survey.samples[at].as_slice())
             };
             let samples = surveys.iter().find_map(own).unwrap_or_default();
-            loads.push(Self::new(asker, calls.into(), samples)?);
+            loads.push(Self::new(policy, calls.into(), samples)?);
         }
         Ok(loads)
     }
 
-    fn new(asker: Asker<'a>, calls: u64, samples: &'a [Snapshot]) -> Result<Self, Error> {
+    fn new(policy: LlmPolicy<'a>, calls: u64, samples: &'a [Snapshot]) -> Result<Self, Error> {
         let (mut total, mut largest_tokens, mut largest) = (0, 0, None);
         for snapshot in samples {
-            let call = asker.call(snapshot, asker.scenario.seed, asker.scenario.decision_stream)?;
-            let tokens = Size::of(&call.body).tokens;
+            let call = policy.call(snapshot, policy.scenario.seed, policy.scenario.decision_stream)?;
+            let tokens = Size::of(&call.request).tokens;
             total += tokens;
             if tokens >= largest_tokens {
                 (largest_tokens, largest) = (tokens, Some((call, snapshot)));
             }
         }
         let mean_tokens = total as f64 / samples.len().max(1) as f64;
-        Ok(Self { asker, calls, recorded: 0, at_once: calls as f64, mean_tokens, largest_tokens, largest })
+        Ok(Self { policy, calls, recorded: 0, at_once: calls as f64, mean_tokens, largest_tokens, largest })
     }
 }
 
 /// A run goes on only until an answer falls due, so it asks only for the polls within one simulated delay.
-fn in_flight(asker: &Asker) -> f64 {
-    let (timing, vaults) = (asker.scenario.timing, f64::from(asker.cohort.vaults));
+fn in_flight(policy: &LlmPolicy) -> f64 {
+    let (timing, vaults) = (policy.scenario.timing, f64::from(policy.cohort.vaults));
     let delay = f64::midpoint(timing.delay_min.0.into(), timing.delay_max.0.into());
-    match asker.cohort.poll_offset {
+    match policy.cohort.poll_offset {
         PollOffset::Aligned => vaults,
         PollOffset::Spread => {
-            1.0 + (vaults - 1.0) * (delay / f64::from(asker.scenario.poll_every.0)).min(1.0)
+            1.0 + (vaults - 1.0) * (delay / f64::from(policy.scenario.poll_every.0)).min(1.0)
         }
     }
 }

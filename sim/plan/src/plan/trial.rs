@@ -3,8 +3,8 @@
 use std::time::SystemTime;
 
 use prelaunch_core::{Action, Answer, ReplyFault};
-use prelaunch_llm::{Call, Client, Identity, input_tokens, output_tokens};
-use prelaunch_project::{Error, ErrorKind, Options, Update};
+use prelaunch_llm::{Call, Client, Identity};
+use prelaunch_project::{Error, ErrorKind, Options, ReplySource, Update};
 use prelaunch_scenario::{Model, ReplyMode};
 use serde::Serialize;
 
@@ -32,7 +32,7 @@ pub(super) fn try_all(loads: &mut [Load], options: &Options) -> Result<Vec<Trial
     loads.sort_by_key(|load| std::cmp::Reverse(load.largest_tokens));
     let (mut tried, mut trials) = (Vec::<&Model>::new(), Vec::new());
     for at in 0..loads.len() {
-        let (model, estimate) = (loads[at].asker.model, loads[at].largest_tokens);
+        let (model, estimate) = (loads[at].policy.model, loads[at].largest_tokens);
         if tried.iter().any(|other| alike(other, model)) {
             continue;
         }
@@ -41,7 +41,7 @@ pub(super) fn try_all(loads: &mut [Load], options: &Options) -> Result<Vec<Trial
         // A count far below the estimate leaves out cached tokens or dropped tools.
         if let Some(counted) = trial.input_tokens.filter(|&counted| counted > estimate / 2) {
             let scale = counted as f64 / estimate.max(1) as f64;
-            for load in loads.iter_mut().filter(|load| alike(load.asker.model, model)) {
+            for load in loads.iter_mut().filter(|load| alike(load.policy.model, model)) {
                 load.mean_tokens *= scale;
                 load.largest_tokens = (load.largest_tokens as f64 * scale).round() as u64;
             }
@@ -59,28 +59,31 @@ fn alike(a: &Model, b: &Model) -> bool {
 
 fn try_one(load: &Load, options: &Options) -> Result<Option<Trial>, Error> {
     let Some((call, snapshot)) = &load.largest else { return Ok(None) };
-    let (asker, recording) = (&load.asker, options.recording.clone());
+    let (policy, recording) = (&load.policy, options.recording.clone());
     let client = Client::new(prelaunch_llm::Options { recording, offline: options.offline, ledger: None });
     // A recorded reply would say nothing about the server as it is now, so each trial has a key of its own.
     let seed = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
     let identity = Identity { seed, decision_stream: 0, vault: "trial".to_owned(), number: 0 };
-    let result = client.submit(&asker.endpoint, Call { body: call.body.clone(), identity }).wait();
+    let pending = client.submit(&policy.endpoint, Call { request: call.request.clone(), identity });
+    let result = policy.transcript(snapshot, ReplySource::Client(pending));
     client.warnings().iter().for_each(|warning| options.tell(Update::Warning(warning)));
-    let trial = Trial { name: asker.model.name.clone(), ..Trial::default() };
-    let exchange = match result.map_err(Error::from) {
+    let trial = Trial { name: policy.model.name.clone(), ..Trial::default() };
+    let transcript = match result.map_err(Error::from) {
         Err(error) if error.kind() == ErrorKind::Input => return Err(error),
         Err(error) => return Ok(Some(Trial { failure: Some(error.to_string()), ..trial })),
-        Ok(exchange) => exchange,
+        Ok(transcript) => transcript,
     };
-    let Answer { action, words } = asker.read(&exchange.response, snapshot);
+    let usage = transcript.reply().usage;
+    let latency_ms: u64 = transcript.exchanges().map(|exchange| exchange.latency_ms).sum();
+    let Answer { action, words } = transcript.answer;
     let fault = if let Action::Invalid(fault) = action { Some(fault) } else { None };
     Ok(Some(Trial {
-        failure: fault.and_then(|fault| failure(fault, &asker.endpoint.label, asker.model.reply)),
+        failure: fault.and_then(|fault| failure(fault, &policy.endpoint.label, policy.model.reply)),
         reply: fault.map(ReplyFault::name).or(action.tool()),
         recovered: words.is_some_and(|words| words.recovered),
-        input_tokens: input_tokens(&exchange.response),
-        output_tokens: output_tokens(&exchange.response),
-        seconds: Some(exchange.latency_ms as f64 / 1000.0),
+        input_tokens: usage.input,
+        output_tokens: usage.output,
+        seconds: Some(latency_ms as f64 / 1000.0),
         ..trial
     }))
 }

@@ -3,6 +3,7 @@
 use prelaunch_analysis::timeline::Sale;
 use prelaunch_core::{Cut, Label, Side, Slider, Span, Wei};
 use prelaunch_results::{StoredRun, TraceRow};
+use prelaunch_wire::RequestParts;
 
 use super::search::Found;
 use super::{Passage, Sample, Sampler};
@@ -16,11 +17,9 @@ const MOST_SYMBOL_CHARS: usize = 80;
 pub fn of_row(row: &TraceRow, sampler: &mut Sampler) -> Block {
     let mut mandate = sliders(|slider| row.sliders.get(slider.name()).copied().unwrap_or_default());
     mandate.extend(row.strategies.iter().flat_map(|strategy| sampler.quote(Some(strategy))));
-    let messages = row.request.iter().filter_map(|request| request["messages"].as_array()).flatten();
-    let prompt = messages.map(|message| {
-        let [role, text] = ["role", "content"].map(|field| message[field].as_str().unwrap_or_default());
-        sampler.message(&format!("The {role} message"), text)
-    });
+    let messages = row.request.iter().flat_map(|request| RequestParts::of(request).messages);
+    let prompt = messages
+        .map(|message| sampler.message(&format!("The {} message", message.role.name()), &message.content));
     let mut steps = vec![("Mandate", mandate), ("Prompt", prompt.collect())];
     let mut quoted = |text: &Option<String>| sampler.quote(text.as_deref());
     let token = shortened(row.token.as_deref().unwrap_or_default(), MOST_SYMBOL_CHARS);

@@ -7,7 +7,7 @@ use prelaunch_llm::{LlmError, RecordedReply, read_replies};
 use prelaunch_project::Error;
 use prelaunch_scenario::Scenario;
 
-use crate::{REPLIES, StoredRun, has_words};
+use crate::{REPLIES, StoredRun, has_model_decisions};
 
 /// They are stored as they fell due, which is nearly the order of the polls.
 pub struct Replies {
@@ -17,8 +17,9 @@ pub struct Replies {
 
 impl Replies {
     pub fn open(run: &StoredRun) -> Result<Self, Error> {
-        let replies =
-            has_words(&run.scenario).then(|| read_replies(&run.folder.join(REPLIES))).transpose()?;
+        let replies = has_model_decisions(&run.scenario)
+            .then(|| read_replies(&run.folder.join(REPLIES)))
+            .transpose()?;
         Ok(Self { unread: Box::new(replies.into_iter().flatten()), ahead: BTreeMap::new() })
     }
 

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::iter::zip;
 use std::path::PathBuf;
 
+use prelaunch_market::Decider;
 use prelaunch_project::Error;
-use prelaunch_scenario::AgentKind;
 
 use super::sample::Sample;
 use super::sources::{self, CohortCounts, Source};
@@ -69,7 +69,7 @@ fn choose_cohorts(
         let cohorts = sources.iter().flat_map(|source| &source.cohorts).filter(|cohort| wanted(cohort));
         Vec::from_iter(cohorts.map(|cohort| cohort.name.clone()).collect::<BTreeSet<_>>())
     };
-    let (all, driven) = (named(&|_| true), named(&|cohort| cohort.agent == AgentKind::Llm));
+    let (all, driven) = (named(&|_| true), named(&|cohort| Decider::of_agent(cohort.agent).is_model()));
     if let Some(unknown) = options.cohorts.iter().find(|name| !all.contains(name)) {
         return Err(Error::input(format!(
             "there is no cohort {unknown:?} here. The cohorts are {}",
@@ -80,7 +80,9 @@ fn choose_cohorts(
         // A crowd's rows would drown the few that a model made.
         options.cohorts = if options.format.has_prompts() && !driven.is_empty() { driven } else { all };
     }
-    let unread = named(&|cohort| cohort.agent != AgentKind::Llm && options.cohorts.contains(&cohort.name));
+    let unread = named(&|cohort| {
+        !Decider::of_agent(cohort.agent).is_model() && options.cohorts.contains(&cohort.name)
+    });
     if options.format.has_prompts() && !unread.is_empty() {
         warnings.push(format!(
             "no model made the decisions of {}: their prompts are rendered for the export, and `prompt_was_read` is false",
@@ -105,7 +107,7 @@ fn rows_before_sampling(source: &Source, options: &ExportOptions) -> Result<f64,
     let mut cohorts = exported(std::slice::from_ref(source), options);
     if options.needs_count() {
         let mut rows = 0.0;
-        if cohorts.any(|cohort| options.labels.is_empty() || cohort.agent == AgentKind::Llm) {
+        if cohorts.any(|cohort| options.labels.is_empty() || Decider::of_agent(cohort.agent).is_model()) {
             Pass::open(&source.entry, options, &Sample::new(None, 0.0))?.for_each_kept(|_, _, _, _| {
                 rows += 1.0;
                 Ok(())

@@ -3,9 +3,8 @@
 use std::slice::from_ref;
 
 use prelaunch_core::{Action, Decision, Draws, Outcome, Side, TokenSet, Trade};
-use prelaunch_market::Observation;
+use prelaunch_market::{Decider, Observation};
 use prelaunch_project::Error;
-use prelaunch_scenario::AgentKind;
 
 use super::prompts::{Question, describe};
 use super::row::Row;
@@ -21,12 +20,14 @@ const TIE_WEI: i128 = 1_000_000_000;
 /// Gives the number of decisions at which every action did alike.
 pub(super) fn write(pass: &Pass<'_>, sink: &mut Sink<'_>) -> Result<u64, Error> {
     let cohorts = pass.run.scenario.cohorts.iter();
-    let driven: u32 =
-        cohorts.filter(|cohort| cohort.agent.kind() == AgentKind::Llm).map(|cohort| cohort.vaults).sum();
+    let driven: u32 = cohorts
+        .filter(|cohort| Decider::of_agent(cohort.agent.kind()).is_model())
+        .map(|cohort| cohort.vaults)
+        .sum();
     let (mut forks, mut tied) = (None, 0);
     pass.for_each_kept(|decision, kept, world, picker| {
-        let (asker, agent) = (picker.asker(decision, world), pass.agent(decision.vault));
-        let Question { snapshot, messages, tools } = Question::new(asker, decision, world)?;
+        let (policy, agent) = (picker.policy(decision, world), pass.agent(decision.vault));
+        let Question { snapshot, messages, tools } = Question::new(policy, decision, world)?;
         // A sample may hold no decision of this run, which then need not be repeated.
         let forks = match &mut forks {
             Some(forks) => forks,
@@ -36,7 +37,7 @@ pub(super) fn write(pass: &Pass<'_>, sink: &mut Sink<'_>) -> Result<u64, Error> 
         let mut draws = pass.stream(Lottery::Candidates, decision.vault).at(decision.number);
         let mut played = Vec::new();
         for action in candidates(decision, &snapshot.observation(), &mut draws) {
-            let Some(reply) = write_reply(asker.model, &snapshot, &action, None) else {
+            let Some(reply) = write_reply(policy.model, &snapshot, &action, None) else {
                 continue;
             };
             // What is scored is what the reply says, which may be rounded.
@@ -66,7 +67,7 @@ pub(super) fn write(pass: &Pass<'_>, sink: &mut Sink<'_>) -> Result<u64, Error> 
             .put("chosen_was_taken", best.action == decision.action)
             .put("rejected_was_taken", worst.action == decision.action)
             .put("horizon_elapsed", best.elapsed.0)
-            .put("replayed_vaults", driven - u32::from(agent == AgentKind::Llm));
+            .put("replayed_vaults", driven - u32::from(pass.decider(decision).is_model()));
         sink(agent, &row)
     })?;
     Ok(tied)

@@ -2,15 +2,16 @@
 
 use prelaunch_core::{Action, Decision};
 use prelaunch_market::{Snapshot, World};
-use prelaunch_project::{Asker, Error};
+use prelaunch_project::{Error, LlmPolicy, ReplySource};
 use prelaunch_results::Replies;
-use prelaunch_scenario::AgentKind;
+use prelaunch_wire::chat_completions::trainer::{self, text_message};
+use prelaunch_wire::{Reply, Tool};
 use serde_json::{Value, json};
 
 use super::lookahead::Lookahead;
 use super::row::Row;
 use super::walk::{Kept, Pass, Sink};
-use crate::chat::{own_reply, said, write_reply};
+use crate::chat::{own_reply, write_reply};
 use crate::fork::penalty;
 
 /// What a model was sent at a poll, or would have been.
@@ -21,11 +22,10 @@ pub(super) struct Question {
 }
 
 impl Question {
-    pub fn new(asker: &Asker<'_>, decision: &Decision, world: &World) -> Result<Self, Error> {
+    pub fn new(policy: &LlmPolicy<'_>, decision: &Decision, world: &World) -> Result<Self, Error> {
         let snapshot = world.snapshot(decision.vault, decision.number);
-        let mut body = asker.call(&snapshot, asker.scenario.seed, asker.scenario.decision_stream)?.body;
-        let [messages, tools] =
-            ["messages", "tools"].map(|key| body[key].as_array_mut().map(std::mem::take).unwrap_or_default());
+        let request = policy.call(&snapshot, policy.scenario.seed, policy.scenario.decision_stream)?.request;
+        let (messages, tools) = (trainer::messages(&request.messages), Tool::definitions(request.tools()));
         Ok(Self { snapshot, messages, tools })
     }
 }
@@ -33,20 +33,21 @@ impl Question {
 /// Adds the columns that every row with a prompt has.
 pub(super) fn describe<'a>(row: &mut Row<'a>, pass: &'a Pass<'_>, decision: &Decision, kept: &'a Kept) {
     pass.describe(row, decision, kept);
-    row.put("prompt_was_read", pass.agent(decision.vault) == AgentKind::Llm);
+    row.put("prompt_was_read", pass.decider(decision).is_model());
 }
 
 /// Gives the number of decisions that their cohort's tools cannot express.
 pub(super) fn write_sft(pass: &Pass<'_>, sink: &mut Sink<'_>) -> Result<u64, Error> {
     let (mut replies, mut lookahead, mut left_out) = (Replies::open(&pass.run)?, Lookahead::new(pass)?, 0);
     pass.for_each_kept(|decision, kept, world, picker| {
-        let (asker, agent) = (picker.asker(decision, world), pass.agent(decision.vault));
-        let Question { snapshot, mut messages, tools } = Question::new(asker, decision, world)?;
-        let reply = if agent == AgentKind::Llm {
+        let (policy, agent) = (picker.policy(decision, world), pass.agent(decision.vault));
+        let Question { snapshot, mut messages, tools } = Question::new(policy, decision, world)?;
+        let reply = if pass.decider(decision).is_model() {
             let recorded = replies.take(&pass.run.scenario, decision.vault, decision.number)?;
-            models_reply(asker, &snapshot, decision, &recorded.response)
+            let transcript = policy.transcript(&snapshot, ReplySource::Stored(recorded.response))?;
+            models_reply(policy, &snapshot, decision, transcript.reply())
         } else {
-            write_reply(asker.model, &snapshot, &decision.action, None).map(|reply| (reply, "action"))
+            write_reply(policy.model, &snapshot, &decision.action, None).map(|reply| (reply, "action"))
         };
         let Some((reply, source)) = reply else {
             left_out += 1;
@@ -66,20 +67,20 @@ pub(super) fn write_sft(pass: &Pass<'_>, sink: &mut Sink<'_>) -> Result<u64, Err
 
 /// With its `reply_source`.
 fn models_reply(
-    asker: &Asker<'_>,
+    policy: &LlmPolicy<'_>,
     seen: &Snapshot,
     decision: &Decision,
-    response: &Value,
+    received: &Reply,
 ) -> Option<(Value, &'static str)> {
     let words = decision.words.as_deref().cloned().unwrap_or_default();
     let own = match decision.action {
-        Action::Invalid(_) => Some(said(words.content.as_deref().unwrap_or_default())),
-        _ => own_reply(asker.model, response).filter(|_| !words.recovered),
+        Action::Invalid(_) => Some(text_message(words.content.as_deref().unwrap_or_default())),
+        _ => own_reply(policy.model, received).filter(|_| !words.recovered),
     };
-    let tidied = || Some((write_reply(asker.model, seen, &decision.action, Some(&words))?, "tidied"));
+    let tidied = || Some((write_reply(policy.model, seen, &decision.action, Some(&words))?, "tidied"));
     let (mut reply, source) = own.map(|reply| (reply, "model")).or_else(tidied)?;
     if let Some(reasoning) = words.reasoning {
-        reply["reasoning_content"] = reasoning.into();
+        trainer::add_reasoning(&mut reply, reasoning);
     }
     Some((reply, source))
 }
@@ -88,7 +89,7 @@ fn models_reply(
 pub(super) fn write_verl(pass: &Pass<'_>, mut index: u64, sink: &mut Sink<'_>) -> Result<(), Error> {
     pass.for_each_kept(|decision, kept, world, picker| {
         let Question { snapshot, messages, tools } =
-            Question::new(picker.asker(decision, world), decision, world)?;
+            Question::new(picker.policy(decision, world), decision, world)?;
         let (run, digest) = (&pass.entry.folder, &pass.entry.digest);
         let place = json!({"run": run, "digest": digest, "vault": snapshot.vault, "number": decision.number});
         let (mut row, mut reward_model, mut extra_info) = <(Row<'_>, Row<'_>, Row<'_>)>::default();

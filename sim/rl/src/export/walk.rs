@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use prelaunch_core::{Answer, Decision, Label, Outcome, Purpose, Span, Stream, Time, Uniforms, VaultId};
-use prelaunch_market::World;
-use prelaunch_project::{Asker, Error, Setup};
+use prelaunch_market::{Decider, World};
+use prelaunch_project::{Error, LlmPolicy, Setup, wording_at};
 use prelaunch_results::{Replay, StoredRun};
 use prelaunch_scenario::{AgentKind, Cohort};
 
@@ -52,7 +52,7 @@ pub(super) struct Kept {
 pub(super) struct Picker<'a> {
     pass: &'a Pass<'a>,
     /// By cohort, then wording.
-    askers: Vec<Vec<Asker<'a>>>,
+    policies: Vec<Vec<LlmPolicy<'a>>>,
     /// By vault. `None` for one that is not exported.
     lots: Vec<Option<Lots>>,
     walked: Time,
@@ -94,12 +94,13 @@ impl<'a> Pass<'a> {
         self.cohort(vault).0.agent.kind()
     }
 
+    pub fn decider(&self, decision: &Decision) -> Decider {
+        Decider::of(decision, &self.run.scenario)
+    }
+
     /// 0 for the cohort's own wording, and 1 once a rollout has reached the vault.
     pub fn wording(&self, decision: &Decision) -> usize {
-        let (cohort, index) = self.cohort(decision.vault);
-        let rolled_out =
-            cohort.agent.model_agent().map(|agent| agent.rolled_out_at(self.entry.seed, &cohort.name, index));
-        usize::from(rolled_out.is_some_and(|time| decision.polled_at >= time))
+        wording_at(&self.run.scenario, decision.vault, decision.polled_at)
     }
 
     /// It is keyed by the digest, so that the variants of one seed do not all pick the same decisions.
@@ -154,7 +155,7 @@ impl<'a> Picker<'a> {
         };
         Self {
             pass,
-            askers: (0..scenario.cohorts.len()).map(|cohort| Asker::all(&pass.prompted, cohort)).collect(),
+            policies: LlmPolicy::by_cohort(&pass.prompted),
             lots: scenario.vaults().map(lots).collect(),
             walked: Time::START,
         }
@@ -196,15 +197,15 @@ impl<'a> Picker<'a> {
         }))
     }
 
-    pub fn asker(&self, decision: &Decision, world: &World) -> &Asker<'a> {
-        &self.askers[usize::from(world.account(decision.vault).cohort)][self.pass.wording(decision)]
+    pub fn policy(&self, decision: &Decision, world: &World) -> &LlmPolicy<'a> {
+        &self.policies[usize::from(world.account(decision.vault).cohort)][self.pass.wording(decision)]
     }
 
     fn labels(&self, decision: &Decision, world: &World) -> Result<Vec<Label>, Error> {
-        if self.pass.agent(decision.vault) != AgentKind::Llm {
+        if !self.pass.decider(decision).is_model() {
             return Ok(Vec::new());
         }
         let answer = Answer { action: decision.action, words: decision.words.clone() };
-        self.asker(decision, world).labels(&answer, &world.snapshot(decision.vault, decision.number))
+        self.policy(decision, world).labels(&answer, &world.snapshot(decision.vault, decision.number))
     }
 }

@@ -6,7 +6,7 @@ use prelaunch_core::{Answer, Event, EventKind, Time, VaultId};
 use prelaunch_drive::Simulation;
 use prelaunch_engine::{Host, Poll, Stop, Ticket};
 use prelaunch_market::World;
-use prelaunch_project::Asker;
+use prelaunch_project::{LlmPolicy, ReplySource};
 use prelaunch_rl::env::{Episode, Mode, Settings};
 use prelaunch_runner::Chain;
 use serde_json::{Value, json};
@@ -34,7 +34,7 @@ fn reply(vault: VaultId, time: Time) -> String {
 
 /// Drives the learners as a run drives a model: it answers only when the engine stops for that.
 struct Model<'a> {
-    askers: Vec<Asker<'a>>,
+    policies: Vec<LlmPolicy<'a>>,
     asked: BTreeMap<(VaultId, Time), Value>,
     answers: BTreeMap<Ticket, Answer>,
     outcomes: BTreeMap<(VaultId, Time), &'static str>,
@@ -49,11 +49,13 @@ impl Host for Model<'_> {
 
     fn poll(&mut self, Poll { ticket, wording, external }: Poll, world: &World) {
         if external {
-            let (asker, snapshot) = (&self.askers[wording], world.snapshot(ticket.vault, ticket.number));
+            let (policy, snapshot) = (&self.policies[wording], world.snapshot(ticket.vault, ticket.number));
             let time = snapshot.board.time;
-            self.asked.insert((ticket.vault, time), asker.call(&snapshot, SEED, 0).unwrap().body);
+            let request = policy.call(&snapshot, SEED, 0).unwrap().request;
+            self.asked.insert((ticket.vault, time), policy.endpoint.api.encode(&request));
             let response = json!({"choices": [{"message": {"content": reply(ticket.vault, time)}}]});
-            self.answers.insert(ticket, asker.read(&response, &snapshot));
+            self.answers
+                .insert(ticket, policy.transcript(&snapshot, ReplySource::Stored(response)).unwrap().answer);
         }
     }
 }
@@ -76,7 +78,7 @@ fn requests_and_outcomes_are_those_of_a_run_with_a_model() {
     written.write("new.md", "New wording for {{ vault.id }}, with {{ vault.eth }} ETH.");
     let setup = written.setup(SEED);
     let (asked, answers, outcomes) = Default::default();
-    let mut model = Model { askers: Asker::all(&setup, 1), asked, answers, outcomes };
+    let mut model = Model { policies: LlmPolicy::all(&setup, 1), asked, answers, outcomes };
     let mut run = Simulation::new(&setup, Chain::Native).unwrap();
     while let Stop::Waiting(ticket) = run.advance(&mut model, Time::NEVER).unwrap() {
         run.engine.answer(ticket, model.answers.remove(&ticket).unwrap());

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use prelaunch_market::{Snapshot, Standing};
-use prelaunch_project::{Asker, Setup, prompt_identity};
+use prelaunch_project::{LlmPolicy, Setup, prompt_identity};
 use prelaunch_scenario::{Agent, Cohort, Rule, Sampling, Strategy};
 
 use super::samples::ArmHeader;
 
 pub(crate) struct Arm<'a> {
-    pub asker: Asker<'a>,
+    pub policy: LlmPolicy<'a>,
     pub header: ArmHeader,
     /// The most calls that may be made for it: the least that any of its cohorts allows.
     pub calls: Option<u32>,
@@ -23,7 +23,7 @@ impl<'a> Arm<'a> {
         for setup in setups {
             let cohorts = || setup.scenario.cohorts.iter().enumerate().filter(|(_, cohort)| includes(cohort));
             for (position, cohort) in cohorts() {
-                for (wording, asker) in Asker::all(setup, position).into_iter().enumerate() {
+                for (wording, policy) in LlmPolicy::all(setup, position).into_iter().enumerate() {
                     let sampling =
                         if let Agent::Fitted(_, sampling) = &cohort.agent { Some(sampling) } else { None };
                     let parts = [
@@ -33,7 +33,7 @@ impl<'a> Arm<'a> {
                     ];
                     let name = parts.into_iter().flatten().collect::<Vec<_>>().join(".");
                     let baseline = baseline_of(setups[0], &cohort.name, wording, &arms);
-                    Self::add(&mut arms, asker, name, baseline, sampling);
+                    Self::add(&mut arms, policy, name, baseline, sampling);
                 }
             }
         }
@@ -42,14 +42,14 @@ impl<'a> Arm<'a> {
 
     fn add(
         arms: &mut Vec<Self>,
-        asker: Asker<'a>,
+        policy: LlmPolicy<'a>,
         mut name: String,
         baseline: Option<usize>,
         sampling: Option<&'a Sampling>,
     ) {
         let (calls, from) =
             sampling.map_or((None, None), |sampling| (sampling.calls, sampling.from.as_deref()));
-        let prompt = prompt_identity(&asker);
+        let prompt = prompt_identity(&policy);
         if let Some(known) = arms.iter_mut().find(|arm| arm.header.prompt == prompt) {
             (known.calls, known.from) = (known.calls.into_iter().chain(calls).min(), known.from.or(from));
             return;
@@ -58,10 +58,10 @@ impl<'a> Arm<'a> {
         if arms.iter().any(|arm| arm.header.name == name) {
             name = format!("{name}.{}", &prompt[..6]);
         }
-        let symbols = asker.scenario.market.tokens.iter().map(|token| token.symbol.clone()).collect();
-        let (model, row_order) = (asker.model.name.clone(), asker.cohort.row_order);
+        let symbols = policy.scenario.market.tokens.iter().map(|token| token.symbol.clone()).collect();
+        let (model, row_order) = (policy.model.name.clone(), policy.cohort.row_order);
         arms.push(Self {
-            asker,
+            policy,
             header: ArmHeader { name, model, prompt, baseline, row_order, symbols },
             calls,
             from,
@@ -76,7 +76,7 @@ impl<'a> Arm<'a> {
     /// The same state, in this arm's words: its token names, its order of rows and its owners' texts.
     pub fn adapt(&self, snapshot: &Snapshot, seed: u64) -> Snapshot {
         let mut adapted = self.header.shown(snapshot);
-        let (cohort, (name, index), account) = (self.asker.cohort, snapshot.place(), &snapshot.account);
+        let (cohort, (name, index), account) = (self.policy.cohort, snapshot.place(), &snapshot.account);
         let typed =
             std::iter::zip(&account.strategies, &snapshot.strategy_texts).filter_map(|(standing, text)| {
                 let rule = standing.rule?;
@@ -106,8 +106,9 @@ impl<'a> Arm<'a> {
 
 /// The arm that the first setup has in the same place, or else for the same cohort before any rollout.
 fn baseline_of(first: &Setup, cohort: &str, wording: usize, arms: &[Arm<'_>]) -> Option<usize> {
-    let askers = Asker::all(first, first.scenario.cohorts.iter().position(|other| other.name == cohort)?);
-    let mut candidates = askers.iter().take(wording + 1).rev().map(prompt_identity);
+    let policies =
+        LlmPolicy::all(first, first.scenario.cohorts.iter().position(|other| other.name == cohort)?);
+    let mut candidates = policies.iter().take(wording + 1).rev().map(prompt_identity);
     candidates.find_map(|prompt| arms.iter().position(|arm| arm.header.prompt == prompt))
 }
 

@@ -17,7 +17,7 @@ use prelaunch_stats::Spread;
 use serde_json::{Map, Value};
 
 use super::arm::Arm;
-use super::oracle::{Models, Scripted};
+use super::sampler::{ModelSampler, ScriptedSampler};
 use super::samples::{ArmHeader, SAMPLES, Samples};
 use super::sampling_plan::{SamplingPlan, needs_fit};
 
@@ -48,7 +48,7 @@ impl Fits {
         if steps > 0 {
             session.options.tell(Update::Stage { name: "probing the model", steps });
         }
-        let mut models = Models::new(session, setups[0].scenario.decision_stream);
+        let mut models = ModelSampler::new(session, setups[0].scenario.decision_stream);
         let samples = plan.collect(probe_seed, &session.cores, &mut models)?;
         if models.finish()? {
             samples.write(&session.path().join(SAMPLES))?;
@@ -68,7 +68,10 @@ impl Fits {
         rule: impl FnMut(&Map<String, Value>, u64, &Snapshot) -> Action,
     ) -> Result<Self, Error> {
         let cores = Cores::new(1);
-        Ok(Self::of(&SamplingPlan::of(setups)?.collect(probe_seed, &cores, &mut Scripted(rule))?, &cores))
+        Ok(Self::of(
+            &SamplingPlan::of(setups)?.collect(probe_seed, &cores, &mut ScriptedSampler(rule))?,
+            &cores,
+        ))
     }
 
     pub(crate) fn of(samples: &Samples, cores: &Cores) -> Self {
@@ -143,8 +146,8 @@ impl Fits {
     }
 
     fn setup(&self, setup: &Setup, counts: &dyn Fn(usize) -> f64) -> Setup {
-        setup.with_profiles(|asker| {
-            let arm = needs_fit(asker.cohort).then(|| self.arm(&prompt_identity(asker)))??;
+        setup.with_profiles(|policy| {
+            let arm = needs_fit(policy.cohort).then(|| self.arm(&prompt_identity(policy)))??;
             Some(Arc::new(arm.profile(counts)))
         })
     }

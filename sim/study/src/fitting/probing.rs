@@ -10,12 +10,12 @@ use prelaunch_agents::Profile;
 use prelaunch_core::{Purpose, Stream};
 use prelaunch_drive::Cores;
 use prelaunch_fit::{Targets, fit};
-use prelaunch_project::{Asker, Error, Setup, prompt_identity};
+use prelaunch_project::{Error, LlmPolicy, Setup, prompt_identity};
 use prelaunch_scenario::{Cohort, Scenario};
 
 use super::arm::Arm;
-use super::oracle::{Oracle, Question};
 use super::points::{freeze, in_turn, spread_sliders};
+use super::sampler::{Question, Sampler};
 use super::samples::{Point, Samples};
 
 /// The first two rounds have this many points, and each after that as many as all before it.
@@ -45,22 +45,22 @@ impl Probing<'_> {
         &self,
         samples: &mut Samples,
         mut wanted: Vec<u32>,
-        oracle: &mut dyn Oracle,
+        sampler: &mut dyn Sampler,
     ) -> Result<(), Error> {
-        self.ask(&mut samples.points, &mut wanted, oracle)?;
+        self.ask(&mut samples.points, &mut wanted, sampler)?;
         for round in 0..MOST_ROUNDS {
             if wanted.iter().all(|&calls| calls == 0) {
                 break;
             }
             let mut points = self.round(round, samples)?;
-            self.ask(&mut points, &mut wanted, oracle)?;
+            self.ask(&mut points, &mut wanted, sampler)?;
             samples.points.extend(points.into_iter().filter(|point| !point.replies.is_empty()));
         }
         Ok(())
     }
 
     /// Arm by arm within a batch, so that a server can keep a prompt's prefix cached.
-    fn ask(&self, points: &mut [Point], wanted: &mut [u32], oracle: &mut dyn Oracle) -> Result<(), Error> {
+    fn ask(&self, points: &mut [Point], wanted: &mut [u32], sampler: &mut dyn Sampler) -> Result<(), Error> {
         for batch in points.chunks_mut(BATCH) {
             let mut places = Vec::new();
             for (at, (arm, wanted)) in self.arms.iter().zip(&mut *wanted).enumerate() {
@@ -74,7 +74,7 @@ impl Probing<'_> {
                 Question { arm, seed: *seed, snapshot: arm.adapt(observation, *seed) }
             };
             let questions: Vec<Question<'_>> = places.iter().map(question).collect();
-            let replies = if questions.is_empty() { Vec::new() } else { oracle.ask(&questions)? };
+            let replies = if questions.is_empty() { Vec::new() } else { sampler.sample(&questions)? };
             for ((arm, point), reply) in places.into_iter().zip(replies) {
                 batch[point].replies.insert(arm, reply);
             }
@@ -131,15 +131,15 @@ impl Probing<'_> {
             let examples = samples.examples(arm);
             (!examples.is_empty()).then(|| Arc::new(fit(&examples, |_| 1.0, Targets::Replies)))
         });
-        let profile = |asker: &Asker<'_>| {
-            let prompt = prompt_identity(asker);
+        let profile = |policy: &LlmPolicy<'_>| {
+            let prompt = prompt_identity(policy);
             let arm = self.arms.iter().position(|arm| arm.header.prompt == prompt);
             Arc::clone(arm.and_then(|arm| fitted[arm].as_ref()).unwrap_or(&default))
         };
-        let longest_memory = self.arms.iter().map(|arm| arm.asker.cohort.memory.length).max().unwrap_or(0);
+        let longest_memory = self.arms.iter().map(|arm| arm.policy.cohort.memory.length).max().unwrap_or(0);
         let probed = self.setups.iter().filter(|setup| setup.scenario.cohorts.iter().any(self.includes));
         let source = |setup: &&Setup| {
-            let mut source = setup.with_profiles(|asker| Some(profile(asker)));
+            let mut source = setup.with_profiles(|policy| Some(profile(policy)));
             Arc::make_mut(&mut source.scenario)
                 .cohorts
                 .iter_mut()

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use prelaunch_drive::Cores;
-use prelaunch_project::{Asker, Error, Setup};
+use prelaunch_project::{Error, LlmPolicy, Setup};
 use prelaunch_scenario::{AgentKind, Cohort};
 
 use super::arm::Arm;
-use super::oracle::{self, Oracle};
 use super::probing::Probing;
-use super::samples::{ArmHeader, Reply, Samples};
+use super::sampler::{self, Sampler};
+use super::samples::{ArmHeader, Samples};
 
 pub(super) struct SamplingPlan<'a> {
     setups: Vec<&'a Setup>,
@@ -29,7 +29,7 @@ impl<'a> SamplingPlan<'a> {
         Ok(Self { setups: setups.to_vec(), arms, wanted })
     }
 
-    pub fn collect(self, seed: u64, cores: &Cores, oracle: &mut dyn Oracle) -> Result<Samples, Error> {
+    pub fn collect(self, seed: u64, cores: &Cores, sampler: &mut dyn Sampler) -> Result<Samples, Error> {
         let Self { setups, arms, wanted } = self;
         let mut samples =
             Samples { arms: arms.iter().map(|arm| arm.header.clone()).collect(), points: Vec::new() };
@@ -45,15 +45,15 @@ impl<'a> SamplingPlan<'a> {
             spreads_sliders: false,
             cores,
         };
-        probing.extend(&mut samples, wanted, oracle)?;
+        probing.extend(&mut samples, wanted, sampler)?;
         Ok(samples)
     }
 }
 
 /// For each distinct prompt of the fitted cohorts that has no stored samples, the calls that probing would make.
-pub fn planned_calls<'a>(setups: &[&'a Setup]) -> Result<Vec<(Asker<'a>, u32)>, Error> {
+pub fn planned_calls<'a>(setups: &[&'a Setup]) -> Result<Vec<(LlmPolicy<'a>, u32)>, Error> {
     let SamplingPlan { arms, wanted, .. } = SamplingPlan::of(setups)?;
-    Ok(arms.into_iter().map(|arm| arm.asker).zip(wanted).filter(|(_, calls)| *calls > 0).collect())
+    Ok(arms.into_iter().map(|arm| arm.policy).zip(wanted).filter(|(_, calls)| *calls > 0).collect())
 }
 
 /// A fitted cohort that names no `profile`.
@@ -68,7 +68,7 @@ fn wanted_calls(arm: &Arm<'_>, headers: &BTreeMap<&Path, Vec<ArmHeader>>) -> Res
         return Ok(0);
     }
     arm.calls.ok_or_else(|| {
-        let cohort = &arm.asker.cohort.name;
+        let cohort = &arm.policy.cohort.name;
         Error::input(format!(
             "`{}` needs a model: {} holds no replies to its prompt. The prompt, its variables, the memory, the row order, \
              the token names, the owners' texts or the model's settings have changed since they were recorded, and stale \
@@ -76,7 +76,7 @@ fn wanted_calls(arm: &Arm<'_>, headers: &BTreeMap<&Path, Vec<ArmHeader>>) -> Res
              --set cohort.{cohort}.samples=200",
             arm.header.name,
             path.display(),
-            arm.asker.model.url,
+            arm.policy.model.url,
         ))
     })
 }
@@ -91,9 +91,8 @@ fn take_stored(path: &Path, arms: &[Arm<'_>], samples: &mut Samples) -> Result<(
     for mut point in file.points {
         for (stored, reply) in std::mem::take(&mut point.replies) {
             let Some(at) = positions[stored] else { continue };
-            let fresh =
-                oracle::read(&arms[at], &arms[at].adapt(&point.observation, point.seed), reply.response)?;
-            point.replies.insert(at, Reply { trade_probability: reply.trade_probability, ..fresh });
+            let snapshot = arms[at].adapt(&point.observation, point.seed);
+            point.replies.insert(at, sampler::read_again(reply, &arms[at], &snapshot)?);
         }
         samples.points.extend(Some(point).filter(|point| !point.replies.is_empty()));
     }

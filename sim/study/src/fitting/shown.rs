@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use prelaunch_core::Share;
-use prelaunch_project::{Asker, Error, Setup, prompt_identity};
+use prelaunch_project::{Error, LlmPolicy, Setup, prompt_identity};
 use prelaunch_scenario::Cohort;
 
 use super::arm::Arm;
@@ -23,8 +23,8 @@ pub fn was_shown(before: &Setup, now: &Setup, cohort: &str, folder: &Path) -> Re
             samples.points.iter().filter(|point| at.is_some_and(|at| point.replies.contains_key(&at)))
         {
             let request = |arm: &Arm<'_>| {
-                let call = arm.asker.call(&arm.adapt(&point.observation, point.seed), point.seed, 0);
-                call.map(|call| call.key(arm.asker.model.revision.as_deref()))
+                let call = arm.policy.call(&arm.adapt(&point.observation, point.seed), point.seed, 0);
+                call.map(|call| call.key(&arm.policy.endpoint))
             };
             let known = earlier.iter().filter(|arm| arm.suits(&point.observation)).map(request);
             if !known.collect::<Result<Vec<_>, _>>()?.contains(&request(&arm)?) {
@@ -40,7 +40,7 @@ fn arms<'a>(setup: &'a Setup, cohort: &str) -> Vec<Arm<'a>> {
     let cohorts = &setup.scenario.cohorts;
     let Some(at) = cohorts.iter().position(|each| each.name == cohort) else { return Vec::new() };
     let wordings = if rolls_out(&cohorts[at], setup) { 2 } else { 1 };
-    let own: Vec<String> = Asker::all(setup, at).iter().take(wordings).map(prompt_identity).collect();
+    let own: Vec<String> = LlmPolicy::all(setup, at).iter().take(wordings).map(prompt_identity).collect();
     Arm::all(&[setup], needs_fit).into_iter().filter(|arm| own.contains(&arm.header.prompt)).collect()
 }
 

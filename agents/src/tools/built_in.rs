@@ -3,11 +3,11 @@
 use prelaunch_core::{Action, ReplyFault, Side, TokenId, Trade, Words};
 use serde_json::Value;
 
-use crate::reply::ToolCall;
+use crate::reply::ParsedCall;
 
 /// `Words::recovered` says whether the name or an argument needed tidying.
 pub fn interpret(
-    call: &ToolCall,
+    call: &ParsedCall,
     find_token: impl Fn(&str) -> Option<TokenId>,
 ) -> Result<(Action, Words), ReplyFault> {
     let name = call.name.trim().trim_start_matches("functions.").to_ascii_lowercase();

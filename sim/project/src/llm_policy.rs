@@ -1,18 +1,18 @@
-//! From a snapshot to a request, and from the reply to an answer, for one wording of one cohort.
+//! One wording of one cohort, with its model: the request that it makes of a snapshot, and the labels of an answer.
 
 use std::sync::Arc;
 
-use prelaunch_agents::{
-    Prompt, Rendered, ask_for_quote, chat_request, labels, parse_own_reply, parse_reply, take_quote,
-};
-use prelaunch_core::{Answer, Label, Purpose, Stream, TokenId};
+use prelaunch_agents::{Prompt, Rendered, ask_for_quote, decision_request, labels};
+use prelaunch_core::{Answer, Label, Purpose, Stream, Time, TokenId, VaultId};
 use prelaunch_llm::{Call, Endpoint, Identity, Prices};
 use prelaunch_market::Snapshot;
 use prelaunch_scenario::{Cohort, Model, Scenario, Wording};
+use prelaunch_wire::Api;
 
 use crate::{Error, Setup};
 
-pub struct Asker<'a> {
+/// A prompt and the model that reads it. [`LlmPolicy::transcript`] gives its decision at a snapshot.
+pub struct LlmPolicy<'a> {
     pub scenario: &'a Scenario,
     pub cohort: &'a Cohort,
     pub wording: &'a Wording,
@@ -21,7 +21,7 @@ pub struct Asker<'a> {
     pub endpoint: Arc<Endpoint>,
 }
 
-impl<'a> Asker<'a> {
+impl<'a> LlmPolicy<'a> {
     /// One for each wording of the cohort at this position: none if it has no model.
     pub fn all(setup: &'a Setup, cohort: usize) -> Vec<Self> {
         let (scenario, prompts) = (&*setup.scenario, &setup.agent_files[cohort].prompts);
@@ -29,7 +29,7 @@ impl<'a> Asker<'a> {
         let Some(agent) = cohort.agent.model_agent() else { return Vec::new() };
         let model = &scenario.models[&agent.model];
         let endpoint = Arc::new(endpoint(&agent.model, model));
-        let asker = |(wording, prompt)| Self {
+        let policy = |(wording, prompt)| Self {
             scenario,
             cohort,
             wording,
@@ -37,7 +37,12 @@ impl<'a> Asker<'a> {
             model,
             endpoint: Arc::clone(&endpoint),
         };
-        agent.wordings().zip(prompts).map(asker).collect()
+        agent.wordings().zip(prompts).map(policy).collect()
+    }
+
+    /// [`LlmPolicy::all`] for each cohort.
+    pub fn by_cohort(setup: &'a Setup) -> Vec<Vec<Self>> {
+        (0..setup.agent_files.len()).map(|cohort| Self::all(setup, cohort)).collect()
     }
 
     pub fn render(&self, snapshot: &Snapshot) -> Result<Rendered, Error> {
@@ -53,12 +58,13 @@ impl<'a> Asker<'a> {
         let stream = Stream::new(seed, Purpose::Sampling, cohort, index).branch(decision_stream);
         // Some servers read a seed as a signed 32-bit number, and take a negative one to mean none.
         let sampling_seed = stream.at(snapshot.number).below(1 << 31);
-        let mut body = chat_request(self.model, text.system.as_deref(), &text.user, &symbols, sampling_seed);
+        let mut request =
+            decision_request(self.model, text.system.as_deref(), &text.user, &symbols, sampling_seed);
         if let Some(sheet) = &snapshot.quotes {
-            ask_for_quote(&mut body, self.model, &sheet.argument);
+            ask_for_quote(&mut request, self.model, &sheet.argument);
         }
         Ok(Call {
-            body,
+            request,
             identity: Identity {
                 seed,
                 decision_stream,
@@ -66,19 +72,6 @@ impl<'a> Asker<'a> {
                 number: snapshot.number,
             },
         })
-    }
-
-    /// `snapshot` is the one that the call was made from.
-    pub fn read(&self, response: &serde_json::Value, snapshot: &Snapshot) -> Answer {
-        let find_token = |symbol: &str| self.scenario.market.find(symbol);
-        let mut answer = match &self.model.tools {
-            Some(own) => parse_own_reply(response, own, snapshot, find_token),
-            None => parse_reply(response, self.model.reply, find_token),
-        };
-        if let Some(sheet) = &snapshot.quotes {
-            take_quote(&mut answer, response, self.model.reply, &sheet.argument);
-        }
-        answer
     }
 
     /// By the fixed rules. `snapshot` is the one that the call was made from.
@@ -92,6 +85,14 @@ impl<'a> Asker<'a> {
     }
 }
 
+/// 0 for the cohort's own wording, and 1 once a rollout has reached the vault.
+pub fn wording_at(scenario: &Scenario, vault: VaultId, poll: Time) -> usize {
+    let (cohort, index) = scenario.locate(vault).expect("the vault is in the scenario");
+    let rolled_out =
+        cohort.agent.model_agent().map(|agent| agent.rolled_out_at(scenario.seed, &cohort.name, index));
+    usize::from(rolled_out.is_some_and(|time| poll >= time))
+}
+
 /// The token that would be harvested, if a harvest is to come.
 pub fn harvest_candidate(snapshot: &Snapshot) -> Option<TokenId> {
     snapshot.board.next_harvest.and(snapshot.board.laggard)
@@ -101,6 +102,7 @@ pub fn endpoint(label: &str, model: &Model) -> Endpoint {
     let price = model.price.unwrap_or_default();
     Endpoint {
         label: label.to_owned(),
+        api: Api::ChatCompletions,
         url: model.url.clone(),
         api_key_env: model.api_key_env.clone(),
         headers: model.headers.clone(),

@@ -9,13 +9,13 @@ use crate::shared::{Shared, lock};
 /// `None` once the process is winding down.
 static CLIENTS: Mutex<Option<Vec<Weak<Shared>>>> = Mutex::new(Some(Vec::new()));
 
-pub struct WindDown(Vec<Arc<Shared>>);
+pub struct Shutdown(Vec<Arc<Shared>>);
 
-impl WindDown {
+impl Shutdown {
     /// No client sends anything more, for as long as the process lives.
     pub fn start() -> Self {
         let clients: Vec<_> = lock(&CLIENTS).take().iter().flatten().filter_map(Weak::upgrade).collect();
-        clients.iter().for_each(|client| client.halt.set(LlmError::Stopped));
+        clients.iter().for_each(|client| client.cancellation.set(LlmError::Stopped));
         Self(clients)
     }
 
@@ -31,12 +31,12 @@ impl WindDown {
     }
 }
 
-pub(crate) fn enrol(client: &Arc<Shared>) {
+pub(crate) fn register(client: &Arc<Shared>) {
     match &mut *lock(&CLIENTS) {
         Some(clients) => {
             clients.retain(|client| client.strong_count() > 0);
             clients.push(Arc::downgrade(client));
         }
-        None => client.halt.set(LlmError::Stopped),
+        None => client.cancellation.set(LlmError::Stopped),
     }
 }

@@ -5,7 +5,7 @@ use prelaunch_llm::{Call, Endpoint, LlmError};
 use serde_json::{Value, json};
 
 use crate::server::{Response, Server, completion};
-use crate::{Project, ask, assert_says, call_with};
+use crate::{Project, ask, assert_says, body, call_with};
 
 const BYTES_PER_TOKEN: usize = 4;
 
@@ -58,7 +58,9 @@ fn one_trial_serves_every_request_in_flight() {
     let (client, endpoint) = (project.client(), Arc::new(Endpoint { concurrency: 4, ..server.endpoint() }));
     let pending: Vec<_> =
         (0..4).map(|number| client.submit(&endpoint, call_with(number, &prompt(9_000)))).collect();
-    assert!(pending.into_iter().all(|pending| matches!(pending.wait(), Err(LlmError::PromptCut { .. }))));
+    assert!(
+        pending.into_iter().all(|pending| matches!(pending.wait(), Err(LlmError::PromptTruncated { .. })))
+    );
     assert_eq!(
         server
             .requests()
@@ -91,24 +93,24 @@ fn a_reply_whose_trial_could_not_be_made_is_not_paid_for_again() {
     let (server, call) = (cutting_at(8_192, ""), call_with(0, &prompt(4_096)));
     let project = left_in_doubt(&server, &call);
     let exchange = ask(&project.client(), &server.endpoint(), call.clone()).unwrap();
-    assert_eq!(exchange.response["usage"]["prompt_tokens"], 4_096);
+    assert_eq!(exchange.reply.usage.input, Some(4_096));
     assert_eq!(
-        server.requests().iter().map(|sent| sent.body == call.body).collect::<Vec<_>>(),
+        server.requests().iter().map(|sent| sent.body == body(&call)).collect::<Vec<_>>(),
         [true, false]
     );
-    assert_eq!(ask(&project.offline(), &server.endpoint(), call).unwrap().response, exchange.response);
+    assert_eq!(ask(&project.offline(), &server.endpoint(), call).unwrap().reply, exchange.reply);
 }
 
 #[test]
 fn a_doubted_reply_to_a_cut_prompt_is_never_used_even_if_the_context_has_been_raised() {
     let (server, call) = (cutting_at(2_048, ""), call_with(0, &prompt(3_000)));
     let again = ask(&left_in_doubt(&server, &call).client(), &server.endpoint(), call.clone());
-    assert!(matches!(again, Err(LlmError::PromptCut { .. })));
+    assert!(matches!(again, Err(LlmError::PromptTruncated { .. })));
     assert_eq!(server.count(), 2);
 
     let raised = cutting_at(8_192, "");
     let exchange = ask(&left_in_doubt(&server, &call).client(), &raised.endpoint(), call).unwrap();
-    assert_eq!(exchange.response["usage"]["prompt_tokens"], 3_000);
+    assert_eq!(exchange.reply.usage.input, Some(3_000));
 }
 
 #[test]

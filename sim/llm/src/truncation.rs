@@ -8,9 +8,7 @@
 use std::collections::HashMap;
 use std::time::SystemTime;
 
-use serde_json::Value;
-
-use crate::{Call, input_tokens};
+use prelaunch_wire::{Reply, Request};
 
 /// A shorter prompt fits any context in use, whatever count comes back.
 const LONG_PROMPT_BYTES: u64 = 4096;
@@ -23,7 +21,7 @@ const MOST_ADDED_TOKENS: u64 = 66;
 
 /// What one server's counts have shown about its context length.
 #[derive(Default)]
-pub(crate) struct ContextGauge(HashMap<String, Context>);
+pub(crate) struct TruncationDetector(HashMap<String, Context>);
 
 #[derive(Default)]
 struct Context {
@@ -33,78 +31,77 @@ struct Context {
 }
 
 /// A count that may be the context length and not the prompt's.
-pub(crate) struct Doubt {
+pub(crate) struct SuspectedTruncation {
     model: String,
     pub tokens: u64,
     pub bytes: u64,
 }
 
-impl Doubt {
+impl SuspectedTruncation {
     /// `None` if the reply has no count.
-    pub fn about(call: &Call, response: &Value) -> Option<Self> {
-        let (tokens, bytes) = (input_tokens(response)?, prompt_bytes(&call.body));
-        Some(Self { model: call.model().to_owned(), tokens, bytes })
+    pub fn about(request: &Request, reply: &Reply) -> Option<Self> {
+        let (tokens, bytes) = (reply.usage.input?, prompt_bytes(request));
+        Some(Self { model: request.model.clone(), tokens, bytes })
     }
 
     /// Whether a trial on a later day clears it. More growth may only mean that the context has been raised since.
-    pub fn is_cleared_later_by(&self, trial: &Value) -> bool {
-        let grown = input_tokens(trial).and_then(|tokens| tokens.checked_sub(self.tokens));
+    pub fn is_cleared_later_by(&self, trial: &Reply) -> bool {
+        let grown = trial.usage.input.and_then(|tokens| tokens.checked_sub(self.tokens));
         grown.is_some_and(|grown| (1..=MOST_ADDED_TOKENS).contains(&grown))
     }
 }
 
-impl ContextGauge {
-    pub fn doubt(&mut self, call: &Call, response: &Value) -> Option<Doubt> {
-        let doubt @ Doubt { tokens, bytes, .. } = Doubt::about(call, response)?;
-        let context = self.0.entry(call.model().to_owned()).or_default();
+impl TruncationDetector {
+    pub fn suspect(&mut self, request: &Request, reply: &Reply) -> Option<SuspectedTruncation> {
+        let suspicion @ SuspectedTruncation { tokens, bytes, .. } =
+            SuspectedTruncation::about(request, reply)?;
+        let context = self.0.entry(request.model.clone()).or_default();
         if tokens < context.largest_count {
             return None;
         }
         context.largest_count = tokens;
-        let doubtful = context.limit == Some(tokens) || looks_cut(tokens, bytes, response);
-        doubtful.then_some(doubt)
+        let suspicious = context.limit == Some(tokens) || looks_truncated(tokens, bytes, reply);
+        suspicious.then_some(suspicion)
     }
 
     /// Takes in the reply to the [`lengthened`] request.
-    pub fn note_trial(&mut self, doubt: &Doubt, response: &Value) {
-        let context = self.0.entry(doubt.model.clone()).or_default();
-        match input_tokens(response) {
-            Some(tokens) if tokens <= doubt.tokens => context.limit = Some(doubt.tokens),
+    pub fn note_trial(&mut self, suspicion: &SuspectedTruncation, reply: &Reply) {
+        let context = self.0.entry(suspicion.model.clone()).or_default();
+        match reply.usage.input {
+            Some(tokens) if tokens <= suspicion.tokens => context.limit = Some(suspicion.tokens),
             Some(tokens) => context.largest_count = tokens,
             None => {}
         }
     }
 
-    pub fn is_limit(&self, doubt: &Doubt) -> bool {
-        self.0.get(&doubt.model).is_some_and(|context| context.limit == Some(doubt.tokens))
+    pub fn is_limit(&self, suspicion: &SuspectedTruncation) -> bool {
+        self.0.get(&suspicion.model).is_some_and(|context| context.limit == Some(suspicion.tokens))
     }
 }
 
 /// The same request with a line in front that no cache has seen.
-pub(crate) fn lengthened(body: &Value) -> Value {
+pub(crate) fn lengthened(request: &Request) -> Request {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     let unique = blake3::hash(&now.as_nanos().to_le_bytes());
-    let mut body = body.clone();
-    let mut contents =
-        body["messages"].as_array_mut().into_iter().flatten().filter_map(|m| m.get_mut("content"));
-    if let Some(Value::String(text)) = contents.find(|content| content.is_string()) {
-        text.insert_str(0, &format!("{unique}\n"));
+    let mut longer = request.clone();
+    if let Some(first) = longer.messages.first_mut() {
+        first.content.insert_str(0, &format!("{unique}\n"));
     }
-    body
+    longer
 }
 
-fn looks_cut(tokens: u64, bytes: u64, response: &Value) -> bool {
+fn looks_truncated(tokens: u64, bytes: u64, reply: &Reply) -> bool {
     let fills_multiple_of =
         |step| (0..=RESERVED_TOKENS).any(|spare| tokens.saturating_add(spare).is_multiple_of(step));
+    let is_ollama = reply.system_fingerprint.as_deref() == Some("fp_ollama");
     // Ollama is known to cut, so there a trial is worth its time at any length that people would set.
-    if response["system_fingerprint"] == "fp_ollama" && (fills_multiple_of(256) || fills_multiple_of(500)) {
+    if is_ollama && (fills_multiple_of(256) || fills_multiple_of(500)) {
         return true;
     }
     bytes >= LONG_PROMPT_BYTES && (tokens < bytes / MAX_BYTES_PER_TOKEN || fills_multiple_of(2048))
 }
 
 /// Tool schemas are left out, since a server may drop them.
-fn prompt_bytes(body: &Value) -> u64 {
-    let messages = body["messages"].as_array().into_iter().flatten();
-    messages.filter_map(|message| message["content"].as_str()).map(|text| text.len() as u64).sum()
+fn prompt_bytes(request: &Request) -> u64 {
+    request.messages.iter().map(|message| message.content.len() as u64).sum()
 }

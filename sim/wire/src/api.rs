@@ -1,0 +1,100 @@
+//! The wire formats, and what each of them must be able to do.
+
+use serde_json::Value;
+
+use crate::chat_completions::{self, ChatCompletions};
+use crate::{Message, Reply, Request};
+
+/// The wire format that a server speaks. To add one, write a module that implements `Codec`, and give it a variant.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Api {
+    /// OpenAI's Chat Completions, which most servers offer.
+    #[default]
+    ChatCompletions,
+}
+
+impl Api {
+    fn codec(self) -> &'static dyn Codec {
+        match self {
+            Self::ChatCompletions => &ChatCompletions,
+        }
+    }
+
+    /// The segments that are added to a server's base URL.
+    pub fn path(self) -> &'static [&'static str] {
+        self.codec().path()
+    }
+
+    /// The name and the value of the header that carries an API key.
+    pub fn key_header(self, key: &str) -> (&'static str, String) {
+        self.codec().key_header(key)
+    }
+
+    /// The body to send. Recording keys and sample hashes come from it, so any change to it, even to the order of
+    /// its fields, makes stored replies useless.
+    pub fn encode(self, request: &Request) -> Value {
+        self.codec().encode(request)
+    }
+
+    /// The most tokens that a request's body lets the model write, or 0 if it sets no limit. This takes the body,
+    /// since [`Request::extra`] may change the limit.
+    pub fn max_output_tokens(self, body: &Value) -> u64 {
+        self.codec().max_output_tokens(body)
+    }
+
+    /// Whether a server's body holds a reply. Its HTTP status cannot tell, since some errors come with a 200.
+    pub fn check(self, body: &Value) -> Result<(), NotAReply> {
+        self.codec().check(body)
+    }
+
+    /// This never fails: whatever the body lacks is empty in the reply.
+    pub fn decode(self, body: Value) -> Reply {
+        self.codec().decode(body)
+    }
+
+    /// A reply's body without its log-probabilities, which can be most of its size.
+    pub fn without_logprobs(self, body: Value) -> Value {
+        self.codec().without_logprobs(body)
+    }
+}
+
+/// The methods of [`Api`] say what these do.
+pub(crate) trait Codec {
+    fn path(&self) -> &'static [&'static str];
+    fn key_header(&self, key: &str) -> (&'static str, String);
+    fn encode(&self, request: &Request) -> Value;
+    fn max_output_tokens(&self, body: &Value) -> u64;
+    fn check(&self, body: &Value) -> Result<(), NotAReply>;
+    fn decode(&self, body: Value) -> Reply;
+    fn without_logprobs(&self, body: Value) -> Value;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum NotAReply {
+    /// The server reports an error.
+    Error {
+        /// It is untrusted, and may hold secrets.
+        message: Option<String>,
+        /// The HTTP status that the body itself names, from 400 up.
+        status: Option<u16>,
+    },
+    /// The body is neither a reply nor an error.
+    Unrecognised,
+}
+
+/// The body of a request, taken apart again to be shown to a person.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RequestParts {
+    pub messages: Vec<Message>,
+    /// The fields that offer tools or a response schema, under their names in the body.
+    pub offered: Vec<(&'static str, Value)>,
+    /// Every field but the messages.
+    pub settings: Value,
+}
+
+impl RequestParts {
+    /// This takes no [`Api`], since traces and replies files keep a body without naming its format.
+    pub fn of(body: &Value) -> Self {
+        chat_completions::request_parts(body)
+    }
+}

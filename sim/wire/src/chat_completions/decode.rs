@@ -1,0 +1,113 @@
+//! A chat completion taken apart, wherever its server put each piece.
+
+use serde_json::{Value, json};
+
+use crate::{Alternative, Reply, StopReason, TokenLogprobs, ToolCall, Usage, Verbatim};
+
+pub(super) fn reply(body: Value) -> Reply {
+    let choice = &body["choices"][0];
+    let message = &choice["message"];
+    Reply {
+        text: flatten(&message["content"]) + &flatten(&message["refusal"]),
+        reasoning: reasoning(message),
+        tool_calls: tool_calls(message),
+        logprobs: items(body.pointer("/choices/0/logprobs/content").unwrap_or_default())
+            .map(token_logprobs)
+            .collect(),
+        stop_reason: stop_reason(&choice["finish_reason"]),
+        usage: usage(&body["usage"]),
+        model: string(&body["model"]).filter(|name| !name.is_empty()),
+        system_fingerprint: string(&body["system_fingerprint"]),
+        verbatim: verbatim(message),
+        body,
+    }
+}
+
+/// Text comes as a string, or as a list of typed parts.
+fn flatten(content: &Value) -> String {
+    let parts = items(content).filter(|part| part["type"] == "text").map(|part| &part["text"]);
+    parts.chain([content]).filter_map(Value::as_str).collect()
+}
+
+fn reasoning(message: &Value) -> Vec<String> {
+    let is_written = |text: &String| !text.trim().is_empty();
+    // Some servers fill both fields, with the same text.
+    let field =
+        [&message["reasoning"], &message["reasoning_content"]].into_iter().map(flatten).find(is_written);
+    let parts = items(&message["content"]).map(|part| flatten(&part["thinking"])).filter(is_written);
+    field.into_iter().chain(parts).collect()
+}
+
+fn tool_calls(message: &Value) -> Vec<ToolCall> {
+    match message["tool_calls"].as_array() {
+        Some(calls) if !calls.is_empty() => {
+            calls.iter().map(|call| tool_call(call.get("function").unwrap_or(call))).collect()
+        }
+        _ => {
+            message.get("function_call").filter(|call| call.is_object()).map(tool_call).into_iter().collect()
+        }
+    }
+}
+
+/// A server may pass on whatever object the model wrote, with other names for its fields or with its arguments
+/// beside its name.
+fn tool_call(function: &Value) -> ToolCall {
+    let plain = |field: &str| string(&function[field]).unwrap_or_else(|| function[field].to_string());
+    let inner = function.get("function").filter(|inner| inner.is_object()).unwrap_or(function);
+    ToolCall {
+        name: string(&inner["tool"]).or_else(|| string(&inner["name"])),
+        arguments: inner.get("arguments").or(inner.get("parameters")).unwrap_or(inner).clone(),
+        well_formed: function["arguments"].is_string(),
+        raw_text: format!("{} {}", plain("name"), plain("arguments")),
+    }
+}
+
+fn token_logprobs(token: &Value) -> TokenLogprobs {
+    let alternative = |other: &Value| {
+        Some(Alternative { token: string(&other["token"])?, logprob: other["logprob"].as_f64() })
+    };
+    TokenLogprobs {
+        token: string(&token["token"]).unwrap_or_default(),
+        top: items(&token["top_logprobs"]).map(alternative).collect::<Option<_>>().unwrap_or_default(),
+    }
+}
+
+fn stop_reason(finish_reason: &Value) -> StopReason {
+    match finish_reason.as_str() {
+        Some("stop" | "tool_calls" | "function_call") => StopReason::Stop,
+        Some("length" | "max_tokens" | "model_length") => StopReason::MaxTokens,
+        Some("content_filter") => StopReason::ContentFilter,
+        _ => StopReason::Unknown,
+    }
+}
+
+fn usage(usage: &Value) -> Usage {
+    let cached = usage["prompt_tokens_details"]["cached_tokens"].as_u64().unwrap_or(0);
+    let counted = usage["prompt_tokens"].as_u64().filter(|tokens| *tokens > 0);
+    // The cached tokens are normally part of the count, but cannot be if there are more of them.
+    let input =
+        counted.map(|counted| if cached > counted { counted.saturating_add(cached) } else { counted });
+    // Some servers count the reasoning only in the total.
+    let rest = || usage["total_tokens"].as_u64()?.checked_sub(input?);
+    let output = usage["completion_tokens"].as_u64().max(rest()).filter(|tokens| *tokens > 0);
+    Usage { input, cached: input.map_or(0, |_| cached), output }
+}
+
+fn verbatim(message: &Value) -> Verbatim {
+    let first = &message["tool_calls"][0];
+    let functions: Vec<_> = items(&message["tool_calls"]).map(|call| &call["function"]).collect();
+    Verbatim {
+        text: string(&message["content"]),
+        call: string(&first["function"]["name"]).zip(string(&first["function"]["arguments"])),
+        has_call: first.is_object() || message["function_call"].is_object(),
+        wording: json!([message["content"], message["reasoning"], message["reasoning_content"], functions]),
+    }
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn string(value: &Value) -> Option<String> {
+    value.as_str().map(str::to_owned)
+}

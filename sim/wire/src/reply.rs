@@ -1,0 +1,93 @@
+//! What a model answered, in no particular wire format. All of its text is untrusted.
+
+use serde_json::Value;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reply {
+    /// What the model wrote, a refusal included. Reasoning that the server left in it, between tags, is still there.
+    pub text: String,
+    /// The passages of reasoning that the server set apart, in order.
+    pub reasoning: Vec<String>,
+    /// The calls that the server set apart from the text.
+    pub tool_calls: Vec<ToolCall>,
+    /// One for each token that the model wrote. It is empty unless the request asked for them.
+    pub logprobs: Vec<TokenLogprobs>,
+    pub stop_reason: StopReason,
+    pub usage: Usage,
+    /// The server's own name for the model.
+    pub model: Option<String>,
+    /// The server's name for its software, such as `fp_ollama`.
+    pub system_fingerprint: Option<String>,
+    pub verbatim: Verbatim,
+    /// As the server sent it, less any secrets. This is what recordings, traces and exports keep.
+    pub body: Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ToolCall {
+    /// Absent if the call names no tool.
+    pub name: Option<String>,
+    /// JSON text or a JSON value, as it came. It may not be valid, nor an object.
+    pub arguments: Value,
+    /// The arguments came in the encoding that the API specifies.
+    pub well_formed: bool,
+    /// The name and the arguments, for someone who wants to see why a reply was invalid.
+    pub raw_text: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TokenLogprobs {
+    pub token: String,
+    /// The likeliest tokens at this place. It is empty if the server's list cannot be read.
+    pub top: Vec<Alternative>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Alternative {
+    pub token: String,
+    /// Absent if the server wrote no number, as some do for minus infinity.
+    pub logprob: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StopReason {
+    /// The model ended its reply, with or without a call.
+    Stop,
+    /// It reached the limit on its output, or the end of its context.
+    MaxTokens,
+    ContentFilter,
+    /// The server gave no reason, or one that we do not know.
+    Unknown,
+}
+
+impl StopReason {
+    /// The server, not the model, ended the reply.
+    pub fn is_cut_off(self) -> bool {
+        matches!(self, Self::MaxTokens | Self::ContentFilter)
+    }
+}
+
+/// Tokens as the server counted them. A count that is missing or 0 is absent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    /// Cached tokens are included.
+    pub input: Option<u64>,
+    /// The part of `input` that came from the server's cache.
+    pub cached: u64,
+    /// Reasoning is included.
+    pub output: Option<u64>,
+}
+
+/// The reply read strictly, where the other fields of [`Reply`] allow for what servers do in practice.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Verbatim {
+    /// The text, if it came in the API's standard form.
+    pub text: Option<String>,
+    /// The name of the first call and the JSON text of its arguments, if it came in the API's standard form.
+    pub call: Option<(String, String)>,
+    /// The server marked something as a call, which shows that it supports tools.
+    pub has_call: bool,
+    /// All that the model wrote, without the ids that servers make up. It is equal for replies that are word for
+    /// word the same.
+    pub wording: Value,
+}
