@@ -75,7 +75,7 @@ pub(crate) fn horizon_end(scenario: &Scenario, poll: Time, horizon: Span) -> (Ti
 
 /// A trade that had not ended by the horizon would score as if it were an observation.
 pub(crate) fn check_horizon(scenario: &Scenario, horizon: Span) -> Result<(), Error> {
-    let longest = Span(scenario.timing.delay_max.0 + scenario.timing.block.0);
+    let longest = scenario.timing.longest_flight();
     if horizon < longest {
         return Err(Error::input(format!(
             "a horizon of {horizon} may end before the trade does. Give at least {longest}"

@@ -65,7 +65,7 @@ impl Counts {
         Self {
             seats: scenario.vaults().map(|(_, cohort, _)| seat(cohort)).collect(),
             former: vec![Vec::new(); scenario.vault_count() as usize],
-            longest_delay: Span(scenario.timing.delay_max.0.saturating_add(scenario.timing.block.0)),
+            longest_delay: scenario.timing.longest_flight(),
             cohorts: cohorts.collect(),
             starts,
             reasons: BTreeMap::new(),

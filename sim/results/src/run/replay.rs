@@ -34,7 +34,7 @@ impl Replay {
     pub fn of(scenario: Arc<Scenario>, events: Box<dyn Iterator<Item = Result<Event, Error>>>) -> Self {
         Self {
             events: events.fuse(),
-            longest_flight: Span(scenario.timing.delay_max.0 + scenario.timing.block.0),
+            longest_flight: scenario.timing.longest_flight(),
             world: World::new(scenario),
             ahead: VecDeque::new(),
             read_to: Time::START,
