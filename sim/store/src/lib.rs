@@ -7,6 +7,7 @@ mod document;
 mod error;
 mod events;
 mod folder;
+mod parquet_writer;
 mod table;
 
 pub use atomic::{AtomicFile, write_atomically};
@@ -14,4 +15,5 @@ pub use document::read_document;
 pub use error::StoreError;
 pub use events::{EventWriter, read_events};
 pub use folder::{Folder, Inputs};
+pub use parquet_writer::ParquetWriter;
 pub use table::{Cells, Table};

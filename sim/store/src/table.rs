@@ -3,12 +3,9 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use parquet::basic::{Compression, LogicalType, Repetition, Type as Physical};
-use parquet::data_type::{ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
-use parquet::errors::Result;
-use parquet::file::properties::WriterProperties;
-use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
-use parquet::schema::types::Type;
+use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, StringArray};
+
+use crate::ParquetWriter;
 
 /// Named columns of one length.
 #[derive(Clone, Debug, Default)]
@@ -27,7 +24,7 @@ impl Table {
     pub fn to_csv(&self) -> Vec<u8> {
         let write = || -> csv::Result<Vec<u8>> {
             let mut csv = csv::Writer::from_writer(Vec::new());
-            csv.write_record(self.0.iter().map(|(name, _)| inert(name).into_owned()))?;
+            csv.write_record(self.0.iter().map(|(name, _)| escape_formula(name).into_owned()))?;
             for row in 0..self.0.first().map_or(0, |(_, cells)| cells.len()) {
                 csv.write_record(self.0.iter().map(|(_, cells)| cells.text(row).unwrap_or_default()))?;
             }
@@ -37,22 +34,14 @@ impl Table {
     }
 
     pub fn to_parquet(&self) -> Vec<u8> {
+        let columns = self.0.iter().map(|(name, cells)| (name, cells.to_array(), true));
+        let rows = RecordBatch::try_from_iter_with_nullable(columns).expect("the columns have one length");
         let write = || {
-            let fields = self.0.iter().map(|(name, cells)| cells.field(name).map(Arc::new));
-            let schema =
-                Type::group_type_builder("row").with_fields(fields.collect::<Result<_>>()?).build()?;
-            let properties =
-                WriterProperties::builder().set_compression(Compression::ZSTD(Default::default()));
-            let mut file =
-                SerializedFileWriter::new(Vec::new(), Arc::new(schema), Arc::new(properties.build()))?;
-            let mut group = file.next_row_group()?;
-            for (_, cells) in &self.0 {
-                cells.write(group.next_column()?.expect("the schema has a field for each column"))?;
-            }
-            group.close()?;
-            file.into_inner()
+            let mut file = ParquetWriter::new(Vec::new(), rows.schema(), None)?;
+            file.write_row_group(&rows)?;
+            file.finish()
         };
-        write().expect("columns of one length can be written to memory")
+        write().expect("a table can be written to memory")
     }
 }
 
@@ -67,52 +56,32 @@ impl Cells {
 
     fn text(&self, row: usize) -> Option<String> {
         match self {
-            Self::Text(cells) => cells[row].as_deref().map(|text| inert(text).into_owned()),
+            Self::Text(cells) => cells[row].as_deref().map(|text| escape_formula(text).into_owned()),
             Self::Whole(cells) => cells[row].map(|number| number.to_string()),
             Self::Number(cells) => cells[row].map(|number| number.to_string()),
         }
     }
 
-    fn field(&self, name: &str) -> Result<Type> {
-        let (physical, logical) = match self {
-            Self::Text(_) => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
-            Self::Whole(_) => (Physical::INT64, None),
-            Self::Number(_) => (Physical::DOUBLE, None),
-        };
-        let field = Type::primitive_type_builder(name, physical).with_logical_type(logical);
-        field.with_repetition(Repetition::OPTIONAL).build()
-    }
-
-    fn write(&self, column: SerializedColumnWriter<'_>) -> Result<()> {
+    fn to_array(&self) -> ArrayRef {
         match self {
-            Self::Text(cells) => {
-                write::<ByteArrayType, _>(column, cells, |text| ByteArray::from(text.as_str()))
+            Self::Text(cells) => Arc::new(StringArray::from_iter(cells)),
+            Self::Whole(cells) => {
+                Arc::new(Int64Array::from_iter(cells.iter().map(|cell| cell.map(u64::cast_signed))))
             }
-            Self::Whole(cells) => write::<Int64Type, _>(column, cells, |number| number.cast_signed()),
-            Self::Number(cells) => write::<DoubleType, _>(column, cells, |&number| number),
+            Self::Number(cells) => Arc::new(Float64Array::from_iter(cells)),
         }
     }
 }
 
-fn write<D: DataType, T>(
-    mut column: SerializedColumnWriter<'_>,
-    cells: &[Option<T>],
-    convert: impl Fn(&T) -> D::T,
-) -> Result<()> {
-    let values: Vec<D::T> = cells.iter().flatten().map(convert).collect();
-    let present: Vec<i16> = cells.iter().map(|cell| cell.is_some().into()).collect();
-    column.typed::<D>().write_batch(&values, Some(&present), None)?;
-    column.close()
-}
-
 /// Puts an apostrophe before text that a spreadsheet would run as a formula. A signed number is none.
-fn inert(text: &str) -> Cow<'_, str> {
+fn escape_formula(text: &str) -> Cow<'_, str> {
     let formula = text.starts_with(['\t', '\r', '\n']) || text.trim_start().starts_with(['=', '+', '-', '@']);
     if formula && !text.parse().is_ok_and(f64::is_finite) { format!("'{text}").into() } else { text.into() }
 }
 
 #[cfg(test)]
 mod tests {
+    use parquet::errors::Result;
     use parquet::file::reader::{FileReader, SerializedFileReader};
 
     use super::*;

@@ -30,7 +30,7 @@ impl<W: Write + Send> Encoder<W> {
 
     pub fn write(&mut self, row: &Row<'_>) -> io::Result<()> {
         match self {
-            Self::Parquet(file) => Ok(file.write(row)?),
+            Self::Parquet(file) => file.write(row),
             Self::Lines(out) => {
                 serde_json::to_writer(&mut *out, row)?;
                 out.write_all(b"\n")
@@ -40,7 +40,7 @@ impl<W: Write + Send> Encoder<W> {
 
     pub fn finish(self) -> io::Result<W> {
         match self {
-            Self::Parquet(file) => Ok(file.finish()?),
+            Self::Parquet(file) => file.finish(),
             Self::Lines(out) => Ok(out),
         }
     }
