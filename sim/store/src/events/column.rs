@@ -127,15 +127,15 @@ impl<V: Value> AnyColumn for Column<V> {
 
     fn page(&self, rows: u16, legend: &Legend) -> PageBody {
         let mut page = PageBody::default();
-        page.presence(rows.into(), &self.rows);
+        page.definition_levels(rows.into(), &self.rows);
         let values = self.values.iter();
         match V::FORM {
-            Form::Flag(store, _) => page.flags(values.map(store)),
-            Form::Float(store, _) => page.floats(values.map(store)),
-            Form::Integer(store, _) => page.integers(&values.map(store).collect::<Vec<_>>()),
-            Form::Text(store, _) => page.texts(values.map(store)),
+            Form::Flag(store, _) => page.plain_booleans(values.map(store)),
+            Form::Float(store, _) => page.plain_doubles(values.map(store)),
+            Form::Integer(store, _) => page.delta_binary_packed(&values.map(store).collect::<Vec<_>>()),
+            Form::Text(store, _) => page.plain_strings(values.map(store)),
             Form::Name { position, .. } => {
-                page.positions(&values.map(|value| position(value, legend)).collect::<Vec<_>>());
+                page.dictionary_indices(&values.map(|value| position(value, legend)).collect::<Vec<_>>());
             }
         }
         page

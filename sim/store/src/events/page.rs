@@ -1,8 +1,8 @@
 //! The bytes of a page, in the encodings of the Parquet specification.
 //!
-//! The library's column writer takes one string for each row and hashes it to find its place in a dictionary.
-//! Our ids are those places already, and using them makes writing several times cheaper. The library still lays
-//! out the file and does all the reading, so every round trip checks this module against it.
+//! Our columns are mostly null, and our ids are dictionary indices already, so this takes much less CPU time than the
+//! library's Arrow writer. `benches/events` in this crate measures the two. The library still lays out the file and
+//! does all the reading, so every round trip checks this module against it.
 
 use std::fmt::Display;
 use std::io::Write;
@@ -18,8 +18,8 @@ impl PageBody {
         &self.0
     }
 
-    /// Definition levels, which open a data page: a bit for each row, set unless it is null.
-    pub fn presence(&mut self, rows: usize, present: &[u16]) {
+    /// They open a data page: a bit for each row, set unless it is null.
+    pub fn definition_levels(&mut self, rows: usize, present: &[u16]) {
         self.with_length(|body| {
             body.packed_run_header(rows);
             let start = body.0.len();
@@ -31,37 +31,35 @@ impl PageBody {
         });
     }
 
-    /// `PLAIN` booleans.
-    pub fn flags(&mut self, flags: impl Iterator<Item = bool>) {
-        self.pack(flags.map(u64::from), 1);
+    pub fn plain_booleans(&mut self, flags: impl Iterator<Item = bool>) {
+        self.bit_pack(flags.map(u64::from), 1);
     }
 
-    /// `PLAIN` doubles.
-    pub fn floats(&mut self, floats: impl Iterator<Item = f64>) {
+    pub fn plain_doubles(&mut self, floats: impl Iterator<Item = f64>) {
         self.0.extend(floats.flat_map(f64::to_le_bytes));
     }
 
-    /// `PLAIN` strings, which also make up a dictionary page.
-    pub fn texts(&mut self, texts: impl Iterator<Item = impl Display>) {
+    /// These also make up a dictionary page.
+    pub fn plain_strings(&mut self, texts: impl Iterator<Item = impl Display>) {
         for text in texts {
             self.with_length(|body| write!(body.0, "{text}").expect("a vector takes any bytes"));
         }
     }
 
-    /// `RLE_DICTIONARY` positions, as one bit-packed run.
-    pub fn positions(&mut self, positions: &[u32]) {
+    /// `RLE_DICTIONARY` indices, as one bit-packed run.
+    pub fn dictionary_indices(&mut self, positions: &[u32]) {
         let width = width_of(positions.iter().fold(1, |bits, position| bits | position).into());
         self.0.push(width);
         if !positions.is_empty() {
             self.packed_run_header(positions.len());
             let end = self.0.len() + positions.len().div_ceil(8) * usize::from(width);
-            self.pack(positions.iter().map(|&position| position.into()), width);
+            self.bit_pack(positions.iter().map(|&position| position.into()), width);
             self.0.resize(end, 0);
         }
     }
 
     /// `DELTA_BINARY_PACKED` integers, with one miniblock to a block.
-    pub fn integers(&mut self, integers: &[u32]) {
+    pub fn delta_binary_packed(&mut self, integers: &[u32]) {
         for count in [DELTA_BLOCK, 1, integers.len()] {
             self.varint(count as u64);
         }
@@ -75,13 +73,13 @@ impl PageBody {
             self.zigzag(least);
             self.0.push(width);
             let end = self.0.len() + DELTA_BLOCK / 8 * usize::from(width);
-            self.pack(excesses, width);
+            self.bit_pack(excesses, width);
             self.0.resize(end, 0);
         }
     }
 
     /// The low `width` bits of each value, least significant first, up to a whole byte.
-    fn pack(&mut self, values: impl Iterator<Item = u64>, width: u8) {
+    fn bit_pack(&mut self, values: impl Iterator<Item = u64>, width: u8) {
         let (mut word, mut used) = (0u64, 0);
         for value in values {
             word |= value << used;

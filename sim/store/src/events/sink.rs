@@ -120,7 +120,7 @@ impl<'a> Chunk<'a> {
         let mut chunk = Self { pages, encoding, dictionary_bytes: 0, uncompressed_bytes: 0, rows: 0 };
         if let Some(names) = dictionary {
             let mut body = PageBody::default();
-            body.texts(names.iter());
+            body.plain_strings(names.iter());
             let page = Page::DictionaryPage {
                 buf: compressor.compress(body.bytes())?.into(),
                 num_values: names.len().try_into()?,
