@@ -68,5 +68,5 @@ impl fmt::Display for Target {
 
 /// A count with its thousands set apart.
 pub fn grouped(count: u64) -> String {
-    if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
+    indicatif::HumanCount(count).to_string()
 }

@@ -129,7 +129,7 @@ pub fn act(seen: &Observation<'_>) -> [f64; ACT_FEATURES] {
     let slider = |slider| account.sliders[slider].centred();
     let calls = |priority| flag(seen.duty.call.is_some_and(|call| call.priority == priority));
     let cost: f64 = account.positions.iter().map(|position| position.cost_eth).sum();
-    let gain = if cost > 0.0 { squash(seen.tokens_eth - cost, NOTABLE_GAIN * cost) } else { 0.0 };
+    let gain = if cost > 0.0 { softsign(seen.tokens_eth - cost, NOTABLE_GAIN * cost) } else { 0.0 };
     let harvest_near = harvest_near(seen);
     let holds_source = board.laggard.is_some_and(|source| seen.sellable.contains(source));
     let usual_trades = NOTABLE_TRADES_PER_VAULT * f64::from(board.running_vaults.max(1));
@@ -145,12 +145,12 @@ pub fn act(seen: &Observation<'_>) -> [f64; ACT_FEATURES] {
     set(F::Diversification, slider(Slider::Diversification));
     set(F::CashShare, cash_share(seen));
     set(F::NoPosition, flag(seen.sellable.is_empty()));
-    set(F::Fee, squash(board.fee.to_f64() - USUAL_FEE, USUAL_FEE));
+    set(F::Fee, softsign(board.fee.to_f64() - USUAL_FEE, USUAL_FEE));
     set(F::MoveBeatsFee, flag(situation.moving));
-    set(F::LargestMove, squash(board.largest_move_1h, NOTABLE_MOVE));
-    set(F::Momentum, squash(board.mean_change_1h, NOTABLE_MOVE));
-    set(F::Volatility, squash(board.mean_volatility_1h, NOTABLE_VOLATILITY));
-    set(F::CrowdActivity, squash(board.trades_5m.into(), usual_trades));
+    set(F::LargestMove, softsign(board.largest_move_1h, NOTABLE_MOVE));
+    set(F::Momentum, softsign(board.mean_change_1h, NOTABLE_MOVE));
+    set(F::Volatility, softsign(board.mean_volatility_1h, NOTABLE_VOLATILITY));
+    set(F::CrowdActivity, softsign(board.trades_5m.into(), usual_trades));
     set(F::NewLaunch, recency(seen, board.last_launch));
     set(F::HarvestNear, harvest_near);
     set(F::HoldsHarvestSource, flag(holds_source) * harvest_near);
@@ -194,12 +194,12 @@ pub fn size(seen: &Observation<'_>, side: Side, token: TokenId) -> [f64; SIZE_FE
         set(F::BuyTradeSize, level);
         set(F::BuyTradeSizeSquared, level * level);
         set(F::BuyCashShare, cash_share(seen));
-        set(F::BuyChange1h, squash(seen.board.row(token).change_1h, NOTABLE_MOVE));
+        set(F::BuyChange1h, softsign(seen.board.row(token).change_1h, NOTABLE_MOVE));
     } else {
         let gain = seen.account.position(token).map_or(0.0, |position| seen.gain(position));
         set(F::Sell, 1.0);
         set(F::SellTradeSize, level);
-        set(F::SellGain, squash(gain, NOTABLE_GAIN));
+        set(F::SellGain, softsign(gain, NOTABLE_GAIN));
         set(F::SellHarvestSource, flag(seen.board.laggard == Some(token)) * harvest_near(seen));
     }
     x
@@ -253,15 +253,15 @@ impl Candidate {
         let (board, token, row) = (seen.board, self.token, seen.board.row(self.token));
         let slider = |slider| seen.account.sliders[slider].centred();
         let risk = slider(Slider::AssetRisk);
-        let volatility = squash(row.volatility_1h - board.mean_volatility_1h, NOTABLE_VOLATILITY);
+        let volatility = softsign(row.volatility_1h - board.mean_volatility_1h, NOTABLE_VOLATILITY);
         let small = (shared.mean_cap - row.market_cap_eth) / (shared.mean_cap + row.market_cap_eth);
         let (new, held) = (recency(seen, row.launch_at), seen.sellable.contains(token));
         self.set(F::Buy, 1.0);
         self.set(F::BuyCashShare, shared.cash_share);
         self.set(F::BuyHoldingStyle, slider(Slider::HoldingStyle));
-        self.set(F::BuyChange5m, squash(row.change_5m, NOTABLE_MOVE_5M));
-        self.set(F::BuyChange1h, squash(row.change_1h, NOTABLE_MOVE));
-        self.set(F::BuyNetFlow, squash(row.net_flow_1h_eth, NOTABLE_FLOW_OF_POOL * row.pool_eth));
+        self.set(F::BuyChange5m, softsign(row.change_5m, NOTABLE_MOVE_5M));
+        self.set(F::BuyChange1h, softsign(row.change_1h, NOTABLE_MOVE));
+        self.set(F::BuyNetFlow, softsign(row.net_flow_1h_eth, NOTABLE_FLOW_OF_POOL * row.pool_eth));
         self.set(F::BuyCrowd, f64::from(row.trades_5m) / f64::from(board.trades_5m.max(1)));
         self.set(F::BuyVolatility, volatility);
         self.set(F::BuyVolatilityByRisk, volatility * risk);
@@ -270,7 +270,7 @@ impl Candidate {
         self.set(F::BuyNew, new);
         self.set(F::BuyNewByRisk, new * risk);
         self.set(F::BuyHeld, flag(held));
-        self.set(F::BuyBeyondSpread, flag(!held) * squash((shared.beyond_spread + 1.0).max(0.0), 1.0));
+        self.set(F::BuyBeyondSpread, flag(!held) * softsign((shared.beyond_spread + 1.0).max(0.0), 1.0));
         self.set(
             F::BuyConcentrationByDiversification,
             concentration(seen, token) * slider(Slider::Diversification),
@@ -289,18 +289,18 @@ impl Candidate {
         use ChoiceFeature as F;
         let (board, token, row) = (seen.board, self.token, seen.board.row(self.token));
         let position = seen.account.position(token).expect("what can be sold is held");
-        let gain = squash(seen.gain(position), NOTABLE_GAIN);
+        let gain = softsign(seen.gain(position), NOTABLE_GAIN);
         let ruled = seen.duty.call.is_some_and(|call| call.is_for(Side::Sell, token));
-        self.set(F::SellChange1h, squash(row.change_1h, NOTABLE_MOVE));
-        self.set(F::SellNetFlow, squash(row.net_flow_1h_eth, NOTABLE_FLOW_OF_POOL * row.pool_eth));
+        self.set(F::SellChange1h, softsign(row.change_1h, NOTABLE_MOVE));
+        self.set(F::SellNetFlow, softsign(row.net_flow_1h_eth, NOTABLE_FLOW_OF_POOL * row.pool_eth));
         self.set(F::SellWorst, flag(shared.positions[0] == Some(token)));
         self.set(F::SellBest, flag(shared.positions[1] == Some(token)));
         self.set(F::SellGain, gain.max(0.0));
         self.set(F::SellLoss, (-gain).max(0.0));
-        self.set(F::SellTimeHeld, squash((board.time - position.since).as_hours(), 24.0));
+        self.set(F::SellTimeHeld, softsign((board.time - position.since).as_hours(), 24.0));
         self.set(F::SellWithinMinHold, flag(seen.fresh.contains(token) && !ruled));
         self.set(F::SellConcentration, concentration(seen, token));
-        self.set(F::SellBeyondSpread, squash(shared.beyond_spread, 1.0));
+        self.set(F::SellBeyondSpread, softsign(shared.beyond_spread, 1.0));
         self.set(F::SellHarvestSource, flag(board.laggard == Some(token)) * shared.harvest_near);
         self.set(F::SellHarvestTarget, flag(board.leader == Some(token)) * shared.harvest_near);
     }
@@ -335,24 +335,24 @@ fn concentration(seen: &Observation<'_>, token: TokenId) -> f64 {
 #[inline]
 fn harvest_near(seen: &Observation<'_>) -> f64 {
     let harvest = seen.board.next_harvest.filter(|_| seen.board.laggard.is_some());
-    harvest.map_or(0.0, |at| fade(Span(at.0.saturating_sub(seen.board.time.0)), Span::hours(3)))
+    harvest.map_or(0.0, |at| cauchy_kernel(Span(at.0.saturating_sub(seen.board.time.0)), Span::hours(3)))
 }
 
 /// 1 at that time, one half an hour after it, and 0 if there was none.
 #[inline]
 fn recency(seen: &Observation<'_>, then: Option<Time>) -> f64 {
-    then.map_or(0.0, |then| fade(seen.board.time - then, Span::HOUR))
+    then.map_or(0.0, |then| cauchy_kernel(seen.board.time - then, Span::HOUR))
 }
 
 #[inline]
-fn fade(distance: Span, half: Span) -> f64 {
+fn cauchy_kernel(distance: Span, half: Span) -> f64 {
     let (distance, half) = (f64::from(distance.0), f64::from(half.0));
     half * half / (half * half + distance * distance)
 }
 
 /// Keeps the sign, and is one half at `notable`. It is rational because `tanh` would cost more than all the rest.
 #[inline]
-fn squash(value: f64, notable: f64) -> f64 {
+fn softsign(value: f64, notable: f64) -> f64 {
     value / (value.abs() + notable)
 }
 

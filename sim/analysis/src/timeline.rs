@@ -1,8 +1,8 @@
 //! A run's course over time, in a bounded number of steps, for charts.
 
 mod cascades;
-mod chronicler;
 mod deployment;
+mod recorder;
 mod returns;
 
 use std::cmp::Ordering;
@@ -10,7 +10,7 @@ use std::cmp::Ordering;
 use prelaunch_core::{Cut, Sliders, Span, Time, TokenId, VaultId};
 use serde::{Deserialize, Serialize};
 
-pub use self::chronicler::Chronicler;
+pub use self::recorder::TimelineRecorder;
 
 /// `timeline.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use prelaunch_runner::{Error, ErrorKind};
 
-use crate::print::text::harmless;
+use crate::print::text::escape_controls;
 
 pub enum Failure {
     Runner(Error),
@@ -35,7 +35,7 @@ impl Failure {
                 (3, "this is a bug in prelaunch; please report it with the lines above".to_owned())
             }
         };
-        _ = writeln!(io::stderr(), "error: {}", harmless(&message));
+        _ = writeln!(io::stderr(), "error: {}", escape_controls(&message));
         code
     }
 }

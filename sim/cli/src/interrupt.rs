@@ -28,12 +28,12 @@ pub fn is_interrupted() -> bool {
 }
 
 /// Handles the signals until it is dropped. After one, dropping it never returns.
-pub struct Watch {
+pub struct SignalGuard {
     handlers: Vec<SigId>,
     thread: Option<(Sender<()>, JoinHandle<()>)>,
 }
 
-impl Watch {
+impl SignalGuard {
     pub fn start() -> Self {
         let received = Arc::new(AtomicUsize::new(0));
         let register = |signal: i32| flag::register_usize(signal, Arc::clone(&received), signal as usize);
@@ -54,7 +54,7 @@ impl Watch {
     }
 }
 
-impl Drop for Watch {
+impl Drop for SignalGuard {
     fn drop(&mut self) {
         if let Some((alive, thread)) = self.thread.take() {
             drop(alive);

@@ -19,7 +19,7 @@ use clap::Parser;
 
 use crate::args::Cli;
 use crate::failure::Failure;
-use crate::interrupt::Watch;
+use crate::interrupt::SignalGuard;
 use crate::output::Output;
 
 /// Runs one command, and gives its exit code. The first argument is the program's name.
@@ -33,10 +33,10 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             return usage.exit_code() as u8;
         }
     };
-    let (watch, mut out) = (Watch::start(), Output::new());
+    let (signals, mut out) = (SignalGuard::start(), Output::new());
     let done = catch_unwind(AssertUnwindSafe(|| commands::dispatch(cli.command, &mut out)));
     let done = done.unwrap_or(Err(Failure::Panic));
     let flushed = out.flush().map_err(Failure::from);
-    drop(watch);
+    drop(signals);
     done.and(flushed).map_or_else(Failure::report, |()| 0)
 }

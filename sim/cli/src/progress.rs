@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle, WeakProgressBar}
 use prelaunch_runner::{Options, Update};
 
 use crate::interrupt::is_interrupted;
-use crate::print::text::{count, harmless};
+use crate::print::text::{count, escape_controls};
 
 const LOG_EVERY: Duration = Duration::from_secs(30);
 
@@ -80,6 +80,6 @@ pub fn clear_bar() {
 /// A closed stderr is no reason to lose a run.
 pub fn note(line: &str) {
     if !is_interrupted() {
-        _ = writeln!(std::io::stderr(), "{}", harmless(line));
+        _ = writeln!(std::io::stderr(), "{}", escape_controls(line));
     }
 }

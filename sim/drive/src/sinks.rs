@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use prelaunch_analysis::timeline::Chronicler;
+use prelaunch_analysis::timeline::TimelineRecorder;
 use prelaunch_core::Event;
 use prelaunch_llm::RepliesWriter;
 use prelaunch_market::World;
@@ -16,7 +16,7 @@ use prelaunch_store::{EventWriter, Folder};
 pub(crate) struct Sinks {
     events: Option<EventWriter>,
     pub replies: Option<RepliesWriter>,
-    timeline: Option<Chronicler>,
+    timeline: Option<TimelineRecorder>,
 }
 
 impl Sinks {
@@ -28,7 +28,7 @@ impl Sinks {
         Ok(Self {
             events: events.transpose()?,
             replies: replies.transpose()?,
-            timeline: Some(Chronicler::new(scenario)),
+            timeline: Some(TimelineRecorder::new(scenario)),
         })
     }
 
@@ -43,8 +43,8 @@ impl Sinks {
     pub fn finish(self, folder: &Folder) -> Result<(), Error> {
         self.events.map(EventWriter::finish).transpose()?;
         self.replies.map(RepliesWriter::finish).transpose()?;
-        if let Some(chronicler) = self.timeline {
-            let json = serde_json::to_vec(&chronicler.timeline()).expect("a timeline has string keys");
+        if let Some(recorder) = self.timeline {
+            let json = serde_json::to_vec(&recorder.timeline()).expect("a timeline has string keys");
             folder.write(Path::new(TIMELINE), &json)?;
         }
         Ok(())

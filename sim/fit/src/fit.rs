@@ -102,7 +102,7 @@ fn fit_profile(
 }
 
 /// How often each of `vaults` is drawn in one bootstrap resample.
-pub fn resample(vaults: usize, seed: u64) -> Vec<f64> {
+pub fn bootstrap_counts(vaults: usize, seed: u64) -> Vec<f64> {
     let (mut draws, mut counts) = (Stream::new(seed, Purpose::Resample, "", 0).at(0), vec![0.0; vaults]);
     (0..vaults).for_each(|_| counts[draws.below(vaults as u32) as usize] += 1.0);
     counts

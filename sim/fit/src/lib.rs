@@ -13,7 +13,7 @@ mod weights;
 
 pub use example::Example;
 pub use findings::{Difference, Gradient, Rates, StateRates, Trend, differences};
-pub use fit::{Targets, fit, is_outside_sampled, resample};
+pub use fit::{Targets, bootstrap_counts, fit, is_outside_sampled};
 pub use reading::{Measure, Reading, State};
 pub use score::{Gain, Score, probabilities_agree};
 pub use soft_label::trade_probability;

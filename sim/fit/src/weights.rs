@@ -5,7 +5,7 @@ use prelaunch_stats::{Evidence, Verdict, clustered, judge_family, standard_devia
 use serde::{Deserialize, Serialize};
 
 use crate::fit::standard_errors;
-use crate::{Example, Targets, fit, resample};
+use crate::{Example, Targets, bootstrap_counts, fit};
 
 const BOOTSTRAP_RESAMPLES: u64 = 40;
 
@@ -30,7 +30,7 @@ pub fn weight_changes(fits: [(&[Example], Targets); 2], vaults: usize) -> Vec<We
     };
     let [baseline, variant] = both(&|_| 1.0);
     let refits: Vec<_> = (0..BOOTSTRAP_RESAMPLES)
-        .map(|seed| resample(vaults, seed))
+        .map(|seed| bootstrap_counts(vaults, seed))
         .map(|counts| both(&|vault| counts[vault]))
         .collect();
     let errors = fits.map(|(examples, targets)| weights(standard_errors(examples, targets)));

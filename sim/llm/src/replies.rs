@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 use std::fmt::Display;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -12,6 +12,7 @@ use prelaunch_wire::Api;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tempfile::TempPath;
 
 use crate::call::TimedReply;
 use crate::error::printable;
@@ -46,14 +47,16 @@ impl RecordedReply {
 pub struct RepliesWriter {
     path: PathBuf,
     output: BufWriter<Output>,
-    partial: Partial,
+    /// Dropping it removes the unfinished file, which frees the space that a full disk needs.
+    partial: TempPath,
 }
 
 impl RepliesWriter {
     pub fn create(path: &Path) -> Result<Self, LlmError> {
-        let partial = Partial(path.with_added_extension("partial"));
-        let output = Output::create(&partial.0, is_compressed(path));
-        let output = output.map_err(|error| LlmError::cannot_write(path, error))?;
+        let partial = TempPath::try_from_path(path.with_added_extension("partial"));
+        let opened =
+            partial.and_then(|partial| Ok((Output::create(&partial, is_compressed(path))?, partial)));
+        let (output, partial) = opened.map_err(|error| LlmError::cannot_write(path, error))?;
         let mut writer = Self { path: path.to_owned(), output: BufWriter::new(output), partial };
         writer.write_line(&Header { format: FORMAT, kind: KIND.to_owned() })?;
         Ok(writer)
@@ -65,7 +68,7 @@ impl RepliesWriter {
 
     pub fn finish(self) -> Result<(), LlmError> {
         let output = self.output.into_inner().map_err(io::IntoInnerError::into_error);
-        let named = output.and_then(Output::finish).and_then(|()| fs::rename(&self.partial.0, &self.path));
+        let named = output.and_then(Output::finish).and_then(|()| Ok(self.partial.persist(&self.path)?));
         named.map_err(|error| LlmError::cannot_write(&self.path, error))
     }
 
@@ -141,15 +144,6 @@ pub(crate) fn names_replies(path: &Path) -> bool {
 
 fn is_compressed(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "zst")
-}
-
-/// The name of a file that is still being written. Dropping it frees the space, which a full disk needs.
-struct Partial(PathBuf);
-
-impl Drop for Partial {
-    fn drop(&mut self) {
-        _ = fs::remove_file(&self.0);
-    }
 }
 
 enum Output {

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray2};
-use prelaunch_rl::env::{Arena, Episode, Mode, Settings};
+use prelaunch_rl::env::{EnvSpec, Episode, Mode, Settings};
 use prelaunch_rl::observation::Observer;
 use prelaunch_rl::reward::INVALID_PENALTY;
 use prelaunch_runner::{Error, ErrorKind, Options, Update};
@@ -41,7 +41,7 @@ struct Request {
 /// Each method that moves it returns the observations: an array with a row for each learner, or a list of JSON.
 #[pyclass(module = "prelaunch._native.env")]
 struct Env {
-    arena: Arc<Arena>,
+    spec: Arc<EnvSpec>,
     #[pyo3(get)]
     names: Vec<Py<PyString>>,
     /// An episode is `Send` and not `Sync`.
@@ -72,21 +72,20 @@ impl Env {
             }
         });
         let settings = Settings { mode, cohort, vaults, invalid_penalty };
-        let arena = py.detach(|| Arena::load(&scenario, &options, &settings)).map_err(to_python)?;
+        let spec = py.detach(|| EnvSpec::load(&scenario, &options, &settings)).map_err(to_python)?;
         warnings.try_iter().try_for_each(|warning| warn(py, &warning))?;
-        let names =
-            (0..arena.learners().len()).map(|at| PyString::new(py, &arena.name(at)).unbind()).collect();
-        Ok(Self { arena, names, episode: Mutex::default() })
+        let names = (0..spec.learners().len()).map(|at| PyString::new(py, &spec.name(at)).unbind()).collect();
+        Ok(Self { spec, names, episode: Mutex::default() })
     }
 
     #[getter]
     fn tokens(&self) -> Vec<&str> {
-        self.arena.scenario().market.tokens.iter().map(|token| token.symbol.as_str()).collect()
+        self.spec.scenario().market.tokens.iter().map(|token| token.symbol.as_str()).collect()
     }
 
     #[getter]
     fn columns(&self) -> Vec<String> {
-        Observer::columns(self.arena.scenario())
+        Observer::columns(self.spec.scenario())
     }
 
     #[getter]
@@ -105,8 +104,8 @@ impl Env {
     }
 
     fn reset<'py>(&mut self, py: Python<'py>, seed: u64) -> PyResult<Bound<'py, PyAny>> {
-        let arena = Arc::clone(&self.arena);
-        self.begin(py, move || Episode::start(&arena, seed))
+        let spec = Arc::clone(&self.spec);
+        self.begin(py, move || Episode::start(&spec, seed))
     }
 
     fn snapshot(&mut self, py: Python<'_>) -> PyResult<Snapshot> {
@@ -116,7 +115,7 @@ impl Env {
 
     fn restore<'py>(&mut self, py: Python<'py>, snapshot: &Snapshot) -> PyResult<Bound<'py, PyAny>> {
         let episode = py.detach(|| lock(&snapshot.0).clone());
-        if !episode.arena().is_like(&self.arena) {
+        if !episode.spec().is_like(&self.spec) {
             return Err(input(
                 "the snapshot is from an environment with another scenario or other arguments",
             ));
@@ -134,7 +133,7 @@ impl Env {
     fn step_dict<'py>(&mut self, actions: &Bound<'py, PyDict>) -> PyResult<Bound<'py, PyAny>> {
         let (py, episode) = (actions.py(), begun(&mut self.episode)?);
         let given = actions::by_learner(&self.names, actions)?;
-        if self.arena.mode() == Mode::Numeric {
+        if self.spec.mode() == Mode::Numeric {
             let answers = actions::from_objects(episode, &given)?;
             return self.advance(py, |episode| episode.step(answers));
         }
@@ -187,7 +186,7 @@ impl Env {
 
 impl Observations {
     fn of(episode: &Episode) -> Result<Self, Error> {
-        Ok(match episode.arena().mode() {
+        Ok(match episode.spec().mode() {
             Mode::Numeric => Self::Numeric(episode.observations()),
             Mode::Text => Self::Text(episode.requests()?.iter().map(ToString::to_string).collect()),
         })

@@ -18,7 +18,7 @@ const PATIENCE: Duration = Duration::from_millis(50);
 /// As much as the command line's main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
-enum News<T> {
+enum WorkerMessage<T> {
     Warning(String),
     /// The command goes on once the sender is dropped.
     RemoteRuns(Vec<prelaunch_drive::RemoteRun>, Sender<()>),
@@ -35,18 +35,18 @@ pub fn supervise<T: Send + 'static>(
     cluster: Option<&Bound<'_, PyAny>>,
     command: impl FnOnce(&Options, &dyn Fn(Vec<prelaunch_drive::RemoteRun>)) -> Result<T, Error> + Send + 'static,
 ) -> PyResult<T> {
-    let (sender, mut news) = channel();
+    let (sender, mut messages) = channel();
     let stop = Arc::clone(&options.stop);
     options.on_update = listener(sender.clone(), Arc::clone(&stop));
     thread::Builder::new().name("prelaunch".into()).stack_size(STACK_BYTES).spawn(move || {
         let offer = |orders| {
             let (done, wait) = channel();
-            _ = sender.send(News::RemoteRuns(orders, done));
+            _ = sender.send(WorkerMessage::RemoteRuns(orders, done));
             _ = wait.recv();
             leave_if(&options.stop);
         };
         let outcome = catch_unwind(AssertUnwindSafe(|| command(&options, &offer)));
-        _ = sender.send(News::Done(outcome));
+        _ = sender.send(WorkerMessage::Done(outcome));
     })?;
 
     let stopping = |exception| {
@@ -54,12 +54,12 @@ pub fn supervise<T: Send + 'static>(
         exception
     };
     let exception = loop {
-        let handled = match next(py, &mut news) {
-            Ok(News::Done(outcome)) => {
+        let handled = match next(py, &mut messages) {
+            Ok(WorkerMessage::Done(outcome)) => {
                 return outcome.unwrap_or_else(|bug| resume_unwind(bug)).map_err(to_python);
             }
-            Ok(News::Warning(warning)) => warn(py, &warning).map_err(stopping),
-            Ok(News::RemoteRuns(orders, _done)) => {
+            Ok(WorkerMessage::Warning(warning)) => warn(py, &warning).map_err(stopping),
+            Ok(WorkerMessage::RemoteRuns(orders, _done)) => {
                 let orders: Vec<RemoteRun> = orders.into_iter().map(RemoteRun).collect();
                 cluster.map(|cluster| cluster.call1((orders,))).transpose().map(drop).map_err(stopping)
             }
@@ -69,27 +69,27 @@ pub fn supervise<T: Send + 'static>(
             break exception;
         }
     };
-    while !matches!(next(py, &mut news)?, News::Done(_)) {}
+    while !matches!(next(py, &mut messages)?, WorkerMessage::Done(_)) {}
     Err(exception)
 }
 
-fn next<T: Send>(py: Python<'_>, news: &mut Receiver<News<T>>) -> PyResult<News<T>> {
+fn next<T: Send>(py: Python<'_>, messages: &mut Receiver<WorkerMessage<T>>) -> PyResult<WorkerMessage<T>> {
     loop {
         // By `&mut`, since a receiver may move to another thread but not be shared.
-        let news = &mut *news;
-        if let Ok(news) = py.detach(move || news.recv_timeout(PATIENCE)) {
-            return Ok(news);
+        let messages = &mut *messages;
+        if let Ok(message) = py.detach(move || messages.recv_timeout(PATIENCE)) {
+            return Ok(message);
         }
         py.check_signals()?;
     }
 }
 
 fn listener<T: Send + 'static>(
-    sender: Sender<News<T>>,
+    sender: Sender<WorkerMessage<T>>,
     stop: Arc<AtomicBool>,
 ) -> Arc<dyn Fn(Update<'_>) + Send + Sync> {
     Arc::new(move |update| match update {
-        Update::Warning(warning) => _ = sender.send(News::Warning(warning.to_owned())),
+        Update::Warning(warning) => _ = sender.send(WorkerMessage::Warning(warning.to_owned())),
         _ => leave_if(&stop),
     })
 }

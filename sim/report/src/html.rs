@@ -15,7 +15,7 @@ const TEMPLATES: [(&str, &str); 4] = [
 
 pub fn render(page: &Page) -> String {
     let html = fill(page).unwrap_or_else(|error| panic!("the report's own templates failed: {error:#}"));
-    visible(&html)
+    escape_controls(&html)
 }
 
 fn fill(page: &Page) -> Result<String, minijinja::Error> {
@@ -30,7 +30,7 @@ fn fill(page: &Page) -> Result<String, minijinja::Error> {
 }
 
 /// Spells out the characters that would hide, or make a line read in another order than it was written.
-fn visible(html: &str) -> String {
+fn escape_controls(html: &str) -> String {
     let mut shown = String::with_capacity(html.len());
     for c in html.chars() {
         match c {

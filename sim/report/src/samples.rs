@@ -51,7 +51,7 @@ pub struct Sampler {
     shown: BTreeMap<String, usize>,
     spent_bytes: usize,
     folds: usize,
-    searched: search::Effort,
+    searched: search::SearchBudget,
 }
 
 pub struct RunSamples {

@@ -4,10 +4,10 @@
 //! what it shows is what they see. A step answers them, and runs the engine on to their next ones.
 
 mod action;
-mod arena;
 mod episode;
+mod spec;
 mod text;
 
 pub use action::numeric_action;
-pub use arena::{Arena, Mode, Settings, check_penalty};
 pub use episode::{Episode, Report};
+pub use spec::{EnvSpec, Mode, Settings, check_penalty};

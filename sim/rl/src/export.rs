@@ -35,7 +35,7 @@ use sources::Source;
 use staging::Staging;
 use walk::{Pass, Sink};
 
-pub use manifest::{Estimate, Manifest, RunEntry, ShardEntry};
+pub use manifest::{Manifest, RunEntry, ShardEntry, SizeEstimate};
 pub use options::{DatasetFormat, ExportOptions, OutcomeKind, Split};
 
 use crate::observation::Observer;

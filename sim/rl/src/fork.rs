@@ -45,7 +45,7 @@ pub struct Fork<'a> {
 
 /// What came of one answer.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Played {
+pub struct ForkOutcome {
     pub action: Action,
     pub outcome: Outcome,
     pub reason: Option<&'static str>,
@@ -55,7 +55,7 @@ pub struct Played {
     pub elapsed: Span,
 }
 
-impl Played {
+impl ForkOutcome {
     /// In ETH: the reward, less the penalty if the reply was invalid.
     pub fn score(&self, invalid_penalty: f64) -> f64 {
         to_eth(self.reward.total()) + penalty(&self.outcome, invalid_penalty)
@@ -146,7 +146,7 @@ impl Fork<'_> {
         Ok(policies[*wording].transcript(snapshot, supplied(completion)?)?.answer)
     }
 
-    pub fn play(&self, answer: Answer, horizon: Span) -> Result<Played, Error> {
+    pub fn play(&self, answer: Answer, horizon: Span) -> Result<ForkOutcome, Error> {
         let scenario = &self.forks.run.scenario;
         check_horizon(scenario, horizon)?;
         let (until, elapsed) = horizon_end(scenario, self.polled.snapshot.board.time, horizon);
@@ -155,7 +155,7 @@ impl Fork<'_> {
         let decision = state.advance(until, &self.forks.answers, Some(self.ticket))?.decision;
         let decision = decision.expect("a decision ends within the shortest horizon");
         let reward = state.ledger.earned(state.engine.world(), self.ticket.vault) - self.polled.earned;
-        Ok(Played {
+        Ok(ForkOutcome {
             action: decision.action,
             outcome: decision.outcome,
             reason: decision.reason(),
@@ -178,7 +178,7 @@ struct Polled {
 }
 
 /// Follows the forked decision.
-struct Follower<'a> {
+struct ForkHost<'a> {
     ledger: &'a mut Ledger,
     forked: Option<Ticket>,
     polled: Option<Polled>,
@@ -192,20 +192,20 @@ impl State {
         until: Time,
         answers: &BTreeMap<Ticket, Answer>,
         forked: Option<Ticket>,
-    ) -> Result<Follower<'_>, Error> {
-        let mut follower = Follower { ledger: &mut self.ledger, forked, polled: None, decision: None };
-        while let Stop::Waiting(ticket) = self.engine.advance(&mut follower, until).map_err(Error::bug)?
+    ) -> Result<ForkHost<'_>, Error> {
+        let mut host = ForkHost { ledger: &mut self.ledger, forked, polled: None, decision: None };
+        while let Stop::Waiting(ticket) = self.engine.advance(&mut host, until).map_err(Error::bug)?
             && Some(ticket) != forked
         {
             let holds = forked.is_some_and(|forked| forked.vault == ticket.vault && forked < ticket);
             let repeated = answers.get(&ticket).filter(|_| !holds);
             self.engine.answer(ticket, repeated.cloned().unwrap_or_else(|| Action::Observe.into()));
         }
-        Ok(follower)
+        Ok(host)
     }
 }
 
-impl Host for Follower<'_> {
+impl Host for ForkHost<'_> {
     #[inline]
     fn event(&mut self, event: &Event, world: &World) {
         self.ledger.record(event, world);

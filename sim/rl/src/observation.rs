@@ -73,10 +73,10 @@ impl Observer {
         whole.copy_from_slice(&[
             board.fee.to_f64() as f32,
             board.next_harvest.map_or(0.0, |at| nearness(Span(at.0.saturating_sub(board.time.0)))),
-            squash(board.mean_change_1h, LARGE_MOVE),
-            squash(board.largest_move_1h, LARGE_MOVE),
-            squash(board.mean_volatility_1h, LARGE_MOVE),
-            squash(f64::from(board.trades_5m) * per_vault, LARGE_MOVE),
+            softsign(board.mean_change_1h, LARGE_MOVE),
+            softsign(board.largest_move_1h, LARGE_MOVE),
+            softsign(board.mean_volatility_1h, LARGE_MOVE),
+            softsign(f64::from(board.trades_5m) * per_vault, LARGE_MOVE),
         ]);
         let listings = listings.as_chunks_mut::<{ LISTING.len() }>().0.iter_mut().zip(&mut self.sizes);
         for (token, (out, (sizes, logarithms))) in TokenId::all(board.rows.len()).zip(listings) {
@@ -112,7 +112,7 @@ impl Observer {
             magnitude(value),
             (seen.cash_eth * per_eth) as f32,
             (claim * per_eth) as f32,
-            squash(value + account.taken_out.to_f64() - put_in, put_in),
+            softsign(value + account.taken_out.to_f64() - put_in, put_in),
             account.last_trade.map_or(0.0, |time| nearness(now - time)),
             account.limits.max_trade.to_f64() as f32,
             account.limits.slippage.to_f64() as f32,
@@ -127,7 +127,7 @@ impl Observer {
             let ([share, gain, held_for, ..], worth) =
                 (&mut holdings[position.token.index()], seen.value_eth(position));
             *share = (worth * per_eth) as f32;
-            *gain = squash(worth - position.cost_eth, position.cost_eth);
+            *gain = softsign(worth - position.cost_eth, position.cost_eth);
             *held_for = 1.0 - nearness(now - position.since);
         }
         let mut mark = |side: Side, tokens: TokenSet, sign: f32| {
@@ -156,11 +156,11 @@ fn listing(
         1.0,
         sizes[0],
         sizes[1],
-        squash(row.change_5m, LARGE_MOVE),
-        squash(row.change_1h, LARGE_MOVE),
-        squash(row.volatility_1h, LARGE_MOVE),
-        squash(row.net_flow_5m_eth, LARGE_MOVE * row.pool_eth),
-        squash(row.net_flow_1h_eth, LARGE_MOVE * row.pool_eth),
+        softsign(row.change_5m, LARGE_MOVE),
+        softsign(row.change_1h, LARGE_MOVE),
+        softsign(row.volatility_1h, LARGE_MOVE),
+        softsign(row.net_flow_5m_eth, LARGE_MOVE * row.pool_eth),
+        softsign(row.net_flow_1h_eth, LARGE_MOVE * row.pool_eth),
         (f64::from(row.holders) * per_vault).min(1.0) as f32,
         row.launch_at.map_or(0.0, |launch| nearness(board.time - launch)),
         is(board.leader) - is(board.laggard),
@@ -169,9 +169,9 @@ fn listing(
 
 /// Keeps the sign, and reads `scale` as a half.
 #[inline]
-fn squash(value: f64, scale: f64) -> f32 {
-    let squashed = value / (value.abs() + scale);
-    if squashed.is_finite() { squashed as f32 } else { 0.0 }
+fn softsign(value: f64, scale: f64) -> f32 {
+    let scaled = value / (value.abs() + scale);
+    if scaled.is_finite() { scaled as f32 } else { 0.0 }
 }
 
 /// 1 now, a half at an hour, and towards 0 beyond.

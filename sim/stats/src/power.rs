@@ -13,8 +13,8 @@ const INTEGRATION_STEPS: u32 = 400;
 
 /// For a two-sided test at level `alpha`. `None` if the effect is zero, or too small for any number.
 pub fn pairs_needed(effect: f64, alpha: f64) -> Option<u32> {
-    let (shift, correction) = normal_approximation(alpha);
-    let estimate = (shift / effect * (shift / effect) + correction).ceil();
+    let (noncentrality, correction) = normal_approximation(alpha);
+    let estimate = (noncentrality / effect * (noncentrality / effect) + correction).ceil();
     let estimate = (estimate < f64::from(u32::MAX)).then_some(estimate as u32)?;
     if estimate > EXACT_PAIRS {
         return Some(estimate);
@@ -28,8 +28,8 @@ pub fn detectable_effect(pairs: u32, alpha: f64) -> Option<f64> {
         return None;
     }
     if pairs > EXACT_PAIRS {
-        let (shift, correction) = normal_approximation(alpha);
-        return Some(shift / (f64::from(pairs) - correction).sqrt());
+        let (noncentrality, correction) = normal_approximation(alpha);
+        return Some(noncentrality / (f64::from(pairs) - correction).sqrt());
     }
     let (mut low, mut high) = (0.0, 2.0 * critical_t(f64::from(pairs - 1), alpha) + 2.0);
     for _ in 0..40 {
@@ -39,7 +39,7 @@ pub fn detectable_effect(pairs: u32, alpha: f64) -> Option<f64> {
     Some(high)
 }
 
-/// Guenther's: the pairs needed are about `(shift / effect)^2 + correction`.
+/// Guenther's: the pairs needed are about `(noncentrality / effect)^2 + correction`.
 fn normal_approximation(alpha: f64) -> (f64, f64) {
     let critical = -Normal::standard().inverse_cdf(alpha / 2.0);
     (critical + Normal::standard().inverse_cdf(POWER), critical * critical / 2.0)
@@ -48,7 +48,7 @@ fn normal_approximation(alpha: f64) -> (f64, f64) {
 /// The tails of the noncentral t distribution, by integrating over the sample's standard deviation `s`.
 fn power(effect: f64, pairs: u32, alpha: f64) -> f64 {
     let freedom = f64::from(pairs - 1);
-    let (critical, shift) = (critical_t(freedom, alpha), effect * f64::from(pairs).sqrt());
+    let (critical, noncentrality) = (critical_t(freedom, alpha), effect * f64::from(pairs).sqrt());
     let above = |z: f64| libm::erfc(z / std::f64::consts::SQRT_2) / 2.0;
     let reach = 6.0 / freedom.sqrt();
     let (low, high) = ((1.0 - reach).max(0.0), 1.0 + reach);
@@ -56,7 +56,7 @@ fn power(effect: f64, pairs: u32, alpha: f64) -> f64 {
     for step in 0..INTEGRATION_STEPS {
         let s = low + (high - low) * (f64::from(step) + 0.5) / f64::from(INTEGRATION_STEPS);
         let density = libm::exp((freedom - 1.0) * libm::log(s) - freedom * (s * s - 1.0) / 2.0);
-        found += density * (above(critical * s - shift) + above(critical * s + shift));
+        found += density * (above(critical * s - noncentrality) + above(critical * s + noncentrality));
         total += density;
     }
     found / total

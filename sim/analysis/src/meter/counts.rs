@@ -20,7 +20,7 @@ use super::tally::{Kind, Tally};
 #[derive(Clone, Debug)]
 pub struct Counts {
     /// Every decision reads one, so they are kept small.
-    seats: Vec<Seat>,
+    vaults: Vec<VaultSettings>,
     /// By vault: the settings that a decision in flight may have seen, each with the time at which it was replaced.
     former: Vec<Vec<(Time, Sliders)>>,
     /// The longest from a poll to its outcome.
@@ -43,7 +43,7 @@ struct CohortCounts {
 }
 
 #[derive(Clone, Debug)]
-struct Seat {
+struct VaultSettings {
     cohort: u16,
     sliders: Sliders,
     /// When the sliders last changed.
@@ -61,9 +61,10 @@ impl Counts {
             stretches: vec![Tally::default(); starts.len()],
             levels: Default::default(),
         });
-        let seat = |cohort| Seat { cohort: cohort as u16, sliders: Sliders::default(), since: Time::START };
+        let settings =
+            |cohort| VaultSettings { cohort: cohort as u16, sliders: Sliders::default(), since: Time::START };
         Self {
-            seats: scenario.vaults().map(|(_, cohort, _)| seat(cohort)).collect(),
+            vaults: scenario.vaults().map(|(_, cohort, _)| settings(cohort)).collect(),
             former: vec![Vec::new(); scenario.vault_count() as usize],
             longest_delay: scenario.timing.longest_flight(),
             cohorts: cohorts.collect(),
@@ -77,9 +78,9 @@ impl Counts {
     #[inline]
     pub fn decision(&mut self, decision: &Decision) {
         let (kind, stretch) = (Kind::of(decision), self.stretch(decision.polled_at));
-        let (seat, sliders) =
-            (&self.seats[decision.vault.index()], self.sliders_at(decision.vault, decision.polled_at));
-        let cohort = &mut self.cohorts[usize::from(seat.cohort)];
+        let (settings, sliders) =
+            (&self.vaults[decision.vault.index()], self.sliders_at(decision.vault, decision.polled_at));
+        let cohort = &mut self.cohorts[usize::from(settings.cohort)];
         let tally = &mut cohort.stretches[stretch];
         tally.count(kind);
         tally.detail(decision, cohort.by_model);
@@ -95,14 +96,14 @@ impl Counts {
     }
 
     pub fn label(&mut self, vault: VaultId, polled_at: Time, action: &Action, labels: &[Label]) {
-        let (stretch, cohort) = (self.stretch(polled_at), self.seats[vault.index()].cohort);
+        let (stretch, cohort) = (self.stretch(polled_at), self.vaults[vault.index()].cohort);
         self.cohorts[usize::from(cohort)].stretches[stretch].labels.record(action, labels);
     }
 
     pub fn swap(&mut self, swap: &Swap, polled_at: Time) {
-        let (stretch, seat) = (self.stretch(swap.clock), &self.seats[swap.vault.index()]);
+        let (stretch, settings) = (self.stretch(swap.clock), &self.vaults[swap.vault.index()]);
         let sliders = self.sliders_at(swap.vault, polled_at);
-        let cohort = &mut self.cohorts[usize::from(seat.cohort)];
+        let cohort = &mut self.cohorts[usize::from(settings.cohort)];
         cohort.stretches[stretch].swap(swap);
         for (levels, level) in zip(&mut cohort.levels, sliders.0) {
             levels[level.index()].swap(swap);
@@ -110,30 +111,30 @@ impl Counts {
     }
 
     pub fn deposit(&mut self, time: Time, vault: VaultId, eth: Wei) {
-        let (stretch, cohort) = (self.stretch(time), self.seats[vault.index()].cohort);
+        let (stretch, cohort) = (self.stretch(time), self.vaults[vault.index()].cohort);
         self.cohorts[usize::from(cohort)].stretches[stretch].deposited += eth;
     }
 
     pub fn violation(&mut self, time: Time, vault: VaultId, violation: Violation) {
-        let (stretch, cohort) = (self.stretch(time), self.seats[vault.index()].cohort);
+        let (stretch, cohort) = (self.stretch(time), self.vaults[vault.index()].cohort);
         self.cohorts[usize::from(cohort)].stretches[stretch].violations += 1;
         *self.violations.entry(violation).or_default() += 1;
     }
 
     pub fn set_sliders(&mut self, now: Time, vault: VaultId, sliders: Sliders) {
-        let (seat, former) = (&mut self.seats[vault.index()], &mut self.former[vault.index()]);
+        let (settings, former) = (&mut self.vaults[vault.index()], &mut self.former[vault.index()]);
         former.retain(|&(replaced, _)| now - replaced <= self.longest_delay);
-        former.push((now, seat.sliders));
-        (seat.sliders, seat.since) = (sliders, now);
+        former.push((now, settings.sliders));
+        (settings.sliders, settings.since) = (sliders, now);
     }
 
     pub fn open(&mut self, vault: VaultId, sliders: Sliders) {
-        self.seats[vault.index()].sliders = sliders;
+        self.vaults[vault.index()].sliders = sliders;
     }
 
     /// The vault's latest settings.
     pub fn sliders(&self, vault: usize) -> Sliders {
-        self.seats[vault].sliders
+        self.vaults[vault].sliders
     }
 
     pub fn tally(&self, group: &Group, spans: &Spans) -> Tally {
@@ -183,11 +184,11 @@ impl Counts {
 
     #[inline]
     fn sliders_at(&self, vault: VaultId, poll: Time) -> Sliders {
-        let seat = &self.seats[vault.index()];
-        if seat.since <= poll {
-            return seat.sliders;
+        let settings = &self.vaults[vault.index()];
+        if settings.since <= poll {
+            return settings.sliders;
         }
         let former = self.former[vault.index()].iter().find(|(replaced, _)| *replaced > poll);
-        former.map_or(seat.sliders, |former| former.1)
+        former.map_or(settings.sliders, |former| former.1)
     }
 }

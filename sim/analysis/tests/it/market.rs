@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use prelaunch_analysis::timeline::{Chronicler, Timeline};
+use prelaunch_analysis::timeline::{Timeline, TimelineRecorder};
 use prelaunch_analysis::{Measures, Meter};
 use prelaunch_core::{
     Action, Decision, Event, EventKind, Order, Outcome, OwnerAct, Side, Situation, Sliders,
@@ -20,7 +20,7 @@ pub const HOUR: u32 = 3600;
 pub struct Market {
     pub world: World,
     meter: Meter,
-    chronicler: Chronicler,
+    recorder: TimelineRecorder,
     now: Time,
 }
 
@@ -43,7 +43,7 @@ impl Market {
         );
         let scenario = Arc::new(Scenario::parse(&text).unwrap_or_else(|error| panic!("{error}")));
         let (world, meter) = (World::new(Arc::clone(&scenario)), Meter::new(&scenario));
-        let mut market = Self { world, meter, chronicler: Chronicler::new(&scenario), now: Time::START };
+        let mut market = Self { world, meter, recorder: TimelineRecorder::new(&scenario), now: Time::START };
         for token in scenario.market.ids().filter(|&token| scenario.market.token(token).launch_at.is_none()) {
             market.emit(EventKind::Launch { token });
         }
@@ -58,7 +58,7 @@ impl Market {
     pub fn emit(&mut self, kind: EventKind) -> &mut Self {
         let event = Event { time: self.now, kind };
         self.meter.record(&event, &self.world);
-        self.chronicler.record(&event, &self.world);
+        self.recorder.record(&event, &self.world);
         self.world.apply(&event);
         self
     }
@@ -128,7 +128,7 @@ impl Market {
     }
 
     pub fn timeline(&self) -> Timeline {
-        self.ended().chronicler.timeline()
+        self.ended().recorder.timeline()
     }
 
     /// A copy, so that a test can go on and measure again.

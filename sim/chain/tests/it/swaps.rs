@@ -12,12 +12,12 @@ const FORTUNE: u128 = 1 << 118;
 
 /// A trader with a fortune of each currency, and the pool as the market's fold follows it.
 #[derive(Clone)]
-struct Desk {
+struct TestPool {
     twins: Twins,
     pool: Pool,
 }
 
-impl Desk {
+impl TestPool {
     fn new(pool_eth: Wei, pool_tokens: Tokens, fee: Share) -> Self {
         let (supply, outside_tokens) = (Listing::MAX_SUPPLY, Tokens::ZERO);
         let listing = Listing { symbol: "MOSS".into(), supply, pool_eth, pool_tokens, outside_tokens };
@@ -83,12 +83,12 @@ proptest! {
             30,
         ),
     ) {
-        let mut desk = Desk::new(Wei(eth), Tokens(tokens), fee);
+        let mut test_pool = TestPool::new(Wei(eth), Tokens(tokens), fee);
         for (side, bits, halvings) in trades {
             let depth = if side == Side::Buy { eth } else { tokens };
-            desk.trade(side, 1 + ((bits % (depth * 8)) >> halvings));
+            test_pool.trade(side, 1 + ((bits % (depth * 8)) >> halvings));
         }
-        desk.pull();
+        test_pool.pull();
     }
 }
 
@@ -97,8 +97,8 @@ fn quotes_are_exact_on_and_around_the_word_edges() {
     let tick_zero = U256::ONE << 96;
     let one_spacing_down = U256::from(15395322583717487898428864012_u128);
     for fee in [Share::ZERO, Share::from_percent(2.3)] {
-        let above = Desk::new(Wei::whole(7), Tokens::whole(30), fee);
-        let below = Desk::new(Wei::whole(300), Tokens::whole(7), fee);
+        let above = TestPool::new(Wei::whole(7), Tokens::whole(30), fee);
+        let below = TestPool::new(Wei::whole(300), Tokens::whole(7), fee);
         let down = above.least(Side::Buy, |price| price.is_none_or(|price| price <= tick_zero));
         let up = below.least(Side::Sell, |price| price.is_none_or(|price| price >= one_spacing_down));
         for (start, side, exact, edge) in
@@ -107,9 +107,9 @@ fn quotes_are_exact_on_and_around_the_word_edges() {
             assert_eq!(start.pool.quote(side, exact).unwrap().price_after.0, edge);
             for amount in (exact - 2..=exact + 3).chain([exact * 3]) {
                 for &next in Side::ALL {
-                    let mut desk = start.clone();
-                    assert!(desk.trade(side, amount) && desk.trade(next, Wei::whole(1).0));
-                    desk.pull();
+                    let mut test_pool = start.clone();
+                    assert!(test_pool.trade(side, amount) && test_pool.trade(next, Wei::whole(1).0));
+                    test_pool.pull();
                 }
             }
         }
@@ -119,15 +119,15 @@ fn quotes_are_exact_on_and_around_the_word_edges() {
 #[test]
 fn a_swap_cannot_run_off_the_range() {
     let start =
-        Desk::new(*Pool::OPENING_ETH.start(), *Pool::OPENING_TOKENS.start(), Share::from_percent(2.3));
+        TestPool::new(*Pool::OPENING_ETH.start(), *Pool::OPENING_TOKENS.start(), Share::from_percent(2.3));
     for (side, back) in [(Side::Buy, Side::Sell), (Side::Sell, Side::Buy)] {
-        let mut desk = start.clone();
-        let too_much = desk.least(side, |price| price.is_none()).min(FORTUNE);
-        assert!(!desk.trade(side, too_much));
-        assert!(desk.trade(side, too_much - 1));
-        assert!(!desk.trade(side, 1_000));
-        assert!(desk.trade(back, Wei::whole(1).0));
-        desk.pull();
+        let mut test_pool = start.clone();
+        let too_much = test_pool.least(side, |price| price.is_none()).min(FORTUNE);
+        assert!(!test_pool.trade(side, too_much));
+        assert!(test_pool.trade(side, too_much - 1));
+        assert!(!test_pool.trade(side, 1_000));
+        assert!(test_pool.trade(back, Wei::whole(1).0));
+        test_pool.pull();
     }
 }
 
@@ -135,9 +135,9 @@ fn a_swap_cannot_run_off_the_range() {
 fn the_extreme_pools_open_trade_and_empty() {
     for &eth in [Pool::OPENING_ETH.start(), Pool::OPENING_ETH.end()] {
         for &tokens in [Pool::OPENING_TOKENS.start(), Pool::OPENING_TOKENS.end()] {
-            let mut desk = Desk::new(eth, tokens, Fees::MAX_TOTAL);
-            assert!(desk.trade(Side::Buy, eth.0) && desk.trade(Side::Sell, tokens.0));
-            desk.pull();
+            let mut test_pool = TestPool::new(eth, tokens, Fees::MAX_TOTAL);
+            assert!(test_pool.trade(Side::Buy, eth.0) && test_pool.trade(Side::Sell, tokens.0));
+            test_pool.pull();
         }
     }
 }

@@ -7,11 +7,13 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use indicatif::DecimalBytes;
 use prelaunch_core::{Label, Span};
-use prelaunch_rl::export::{DatasetFormat, Estimate, Export, ExportOptions, Manifest, OutcomeKind, Split};
+use prelaunch_rl::export::{
+    DatasetFormat, Export, ExportOptions, Manifest, OutcomeKind, SizeEstimate, Split,
+};
 use prelaunch_runner::ExportFormat;
 
 use crate::failure::Failure;
-use crate::print::text::{count, grouped, harmless, json};
+use crate::print::text::{count, escape_controls, grouped, json};
 use crate::progress::{Progress, note};
 
 #[derive(Args)]
@@ -156,7 +158,7 @@ impl DatasetArgs {
     }
 }
 
-fn size(export: &Export, estimate: &Estimate) -> String {
+fn size(export: &Export, estimate: &SizeEstimate) -> String {
     format!(
         "{}{}, about {}, from {} of {}.",
         if estimate.exact { "" } else { "about " },
@@ -169,7 +171,7 @@ fn size(export: &Export, estimate: &Estimate) -> String {
 
 fn written(manifest: &Manifest, path: &Path) -> String {
     let [train, test] = [Split::Train, Split::Test].map(|split| grouped(manifest.rows_in(split)));
-    harmless(&format!(
+    escape_controls(&format!(
         "Wrote {} ({train} train, {test} test) in {}, {}, to {}. Its README.md describes them.",
         count(manifest.rows, "row"),
         count(manifest.shards.len() as u64, "shard"),

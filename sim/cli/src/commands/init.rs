@@ -29,7 +29,7 @@ pub fn init(args: &InitArgs, out: &mut dyn Write) -> Result<(), Failure> {
         writeln!(
             out,
             "Wrote:\n  {}\n\n{next}\n  prelaunch compare scenario.toml",
-            text::harmless(&files.join("\n  "))
+            text::escape_controls(&files.join("\n  "))
         )?;
     }
     Ok(())

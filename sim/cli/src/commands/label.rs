@@ -9,7 +9,7 @@ use prelaunch_runner::{LabelQuery, LabelRow, Labelling};
 use crate::args::RecordingArg;
 use crate::failure::Failure;
 use crate::finished::show;
-use crate::print::text::{count, grouped, harmless, number, table};
+use crate::print::text::{count, escape_controls, grouped, number, table};
 use crate::progress::with_options;
 
 const HEADER: [&str; 10] = [
@@ -61,10 +61,9 @@ pub fn label(args: &LabelArgs, out: &mut dyn Write) -> Result<(), Failure> {
 }
 
 fn print(labelling: &Labelling, out: &mut dyn Write) -> io::Result<()> {
-    let judge = labelling
-        .judge
-        .as_ref()
-        .map(|name| format!(" and by {}, in {}", harmless(name), count(labelling.model_calls, "new call")));
+    let judge = labelling.judge.as_ref().map(|name| {
+        format!(" and by {}, in {}", escape_controls(name), count(labelling.model_calls, "new call"))
+    });
     let columns = if judge.is_some() { HEADER.len() } else { RULES_COLUMNS };
     let runs = count(labelling.runs as u64, "run");
     writeln!(out, "{runs} labelled by the rules{}.", judge.unwrap_or_default())?;

@@ -8,7 +8,7 @@ use prelaunch_runner::{BudgetOutlook, BudgetPlan, ModelPlan, Plan, PlanQuery, Tr
 
 use crate::args::{RecordingArg, ScenarioArgs};
 use crate::failure::Failure;
-use crate::print::text::{count, grouped, harmless, json, number};
+use crate::print::text::{count, escape_controls, grouped, json, number};
 use crate::progress::with_options;
 
 #[derive(Args)]
@@ -50,7 +50,7 @@ fn print(plan: &Plan, out: &mut dyn Write) -> io::Result<()> {
         writeln!(
             out,
             "\nModel {label} ({})",
-            harmless(&Vec::from_iter(model.names.iter().cloned()).join(", "))
+            escape_controls(&Vec::from_iter(model.names.iter().cloned()).join(", "))
         )?;
         let budgets = model.budgets.iter().map(|each| ("budget", budget(each)));
         let trials = model.trials.iter().map(|each| ("trial", trial(each)));
@@ -111,7 +111,7 @@ fn budget(budget: &BudgetPlan) -> String {
 }
 
 fn trial(trial: &Trial) -> String {
-    let name = harmless(&trial.name);
+    let name = escape_controls(&trial.name);
     let (None, Some(reply)) = (&trial.failure, trial.reply) else { return format!("{name} failed") };
     let read = trial
         .input_tokens

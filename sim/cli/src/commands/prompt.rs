@@ -9,7 +9,7 @@ use prelaunch_wire::RequestParts;
 
 use crate::args::{RecordingArg, ScenarioArgs};
 use crate::failure::Failure;
-use crate::print::text::{count, grouped, harmless, json};
+use crate::print::text::{count, escape_controls, grouped, json};
 use crate::progress::with_options;
 
 #[derive(Args)]
@@ -78,7 +78,7 @@ fn parts(view: &PromptView, out: &mut dyn Write) -> io::Result<()> {
     for (name, text) in
         [("system", view.system.clone()), ("user", Some(view.user.clone()))].into_iter().chain(offered)
     {
-        text.map_or(Ok(()), |text| writeln!(out, "\n=== {name} ===\n{}", harmless(&text)))?;
+        text.map_or(Ok(()), |text| writeln!(out, "\n=== {name} ===\n{}", escape_controls(&text)))?;
     }
     Ok(())
 }
@@ -90,7 +90,7 @@ fn diffs(view: &PromptView, out: &mut dyn Write) -> io::Result<()> {
             writeln!(out, "It changes more than the wording, so each side shows the state of its own run.")?;
         }
         let text = if diff.diff.is_empty() { "The request is the same at this poll.\n" } else { &diff.diff };
-        write!(out, "{}", harmless(text))?;
+        write!(out, "{}", escape_controls(text))?;
     }
     Ok(())
 }

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use prelaunch_runner::AgentSource;
 
-use super::text::{count, grouped, harmless};
+use super::text::{count, escape_controls, grouped};
 
 /// Such as `3,000 surrogate vaults (crowd); 5 llm vaults on smollm2 (pilot)`.
 pub fn agents(cohorts: &BTreeMap<String, AgentSource>) -> String {
     let mut kinds: BTreeMap<(&str, String), Vec<&str>> = BTreeMap::new();
     for (name, source) in cohorts {
-        let model = match (source.model.as_deref().map(harmless), source.replies) {
+        let model = match (source.model.as_deref().map(escape_controls), source.replies) {
             (Some(model), Some(replies)) => {
                 format!(" from {} replies of {model}", grouped(replies.into()))
             }

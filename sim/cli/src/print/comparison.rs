@@ -7,13 +7,13 @@ use prelaunch_runner::{Comparison, Effect, Verdict};
 
 use super::agents;
 use super::summary::CROWDING;
-use super::text::{count, harmless, interval, number, p_value, signed, table};
+use super::text::{count, escape_controls, interval, number, p_value, signed, table};
 
 const ALSO: [Metric; 3] = [Metric::TradeRate, Metric::VolumeEth, Metric::MedianReturn];
 
 pub fn comparison(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()> {
     if let Some(description) = &comparison.description {
-        writeln!(out, "{}", harmless(description))?;
+        writeln!(out, "{}", escape_controls(description))?;
     }
     let own = comparison.results.iter().filter(|effect| effect.cohort.is_none() && effect.window.is_none());
     for effects in own.collect::<Vec<_>>().chunk_by(|a, b| a.variant == b.variant) {

@@ -6,14 +6,14 @@ use prelaunch_core::{Span, Wei};
 use prelaunch_runner::TraceRow;
 use prelaunch_wire::RequestParts;
 
-use super::text::{harmless, number};
+use super::text::{escape_controls, number};
 
 pub fn decision(row: &TraceRow, out: &mut dyn Write) -> io::Result<()> {
     let Some(request) = &row.request else {
         let result = if row.outcome == "observed" { String::new() } else { format!(": {}", settlement(row)) };
         let note = row.content.as_ref().map(|content| format!(" {content:?}")).unwrap_or_default();
         let line = format!("{:>14}  {:<14} {}{note}{result}", Span(row.time), row.vault, call(row));
-        return writeln!(out, "{}", harmless(&line));
+        return writeln!(out, "{}", escape_controls(&line));
     };
     writeln!(out, "=== {} at {}, decision {} ===", row.vault, Span(row.time), row.number)?;
     let sliders: Vec<String> =
@@ -38,7 +38,7 @@ pub fn decision(row: &TraceRow, out: &mut dyn Write) -> io::Result<()> {
 
 /// Every line is indented, so that no text can pass for a heading.
 fn section(name: &str, text: &str, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{name:<11} {}", harmless(text).replace('\n', &format!("\n{:<12}", "")))
+    writeln!(out, "{name:<11} {}", escape_controls(text).replace('\n', &format!("\n{:<12}", "")))
 }
 
 fn call(row: &TraceRow) -> String {

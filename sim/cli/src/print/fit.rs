@@ -6,7 +6,7 @@ use prelaunch_core::Label;
 use prelaunch_runner::{Difference, Fit, FitChange, FitSummary, Gain, Measure, Targets};
 
 use super::probe::{differences, replies};
-use super::text::{count, harmless, interval, number, p_value, signed, table};
+use super::text::{count, escape_controls, interval, number, p_value, signed, table};
 
 /// Shown when no weight clearly differs.
 const NEAREST_WEIGHTS: usize = 3;
@@ -15,7 +15,7 @@ pub fn fit(fit: &Fit, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "Replies from {}.\n\n{}", count(fit.vaults as u64, "vault"), scores(&fit.fits))?;
     fit.changes.iter().try_for_each(|change| changes(change, out))?;
     let files: Vec<String> =
-        fit.profiles.values().map(|file| harmless(&file.display().to_string())).collect();
+        fit.profiles.values().map(|file| escape_controls(&file.display().to_string())).collect();
     writeln!(out, "\nProfiles: {}.", files.join(", "))
 }
 
@@ -37,7 +37,7 @@ pub fn evidence(fits: &[FitSummary], probed: &[Difference], out: &mut dyn Write)
 fn changes(change: &FitChange, out: &mut dyn Write) -> io::Result<()> {
     let (differing, pair) = (
         change.weights.iter().filter(|weight| weight.differs).count(),
-        harmless(&format!("{} and {}", change.variant, change.baseline)),
+        escape_controls(&format!("{} and {}", change.variant, change.baseline)),
     );
     match differing {
         0 => writeln!(out, "\nNo weight clearly differs between {pair}. The nearest:\n")?,
@@ -57,7 +57,7 @@ fn changes(change: &FitChange, out: &mut dyn Write) -> io::Result<()> {
     writeln!(
         out,
         "{}",
-        harmless(&table(
+        escape_controls(&table(
             &["weight", &change.baseline, &change.variant, "95% interval of the change", "adjusted p"],
             1,
             rows
@@ -79,7 +79,7 @@ fn scores(fits: &[FitSummary]) -> String {
             .collect()
     });
     let table = table(&["prompt", "fitted to", "whether", "what", "how much"], 2, rows);
-    harmless(&format!(
+    escape_controls(&format!(
         "How much of the model's trading each fit explains, on held-out vaults, beyond the base rate:\n\n{table}"
     ))
 }

@@ -4,15 +4,15 @@ use std::io::{self, Write};
 
 use prelaunch_runner::GateResult;
 
-use super::text::{harmless, interval, number, range, signed};
+use super::text::{escape_controls, interval, number, range, signed};
 
 pub fn gates(gates: &[GateResult], out: &mut dyn Write) -> io::Result<()> {
     if !gates.is_empty() {
         writeln!(out, "\nGates:")?;
     }
     for gate in gates {
-        writeln!(out, "  {:<10} {}", gate.verdict, harmless(&gate.title()))?;
-        writeln!(out, "  {:<10} {}", "", harmless(&gate_finding(gate)))?;
+        writeln!(out, "  {:<10} {}", gate.verdict, escape_controls(&gate.title()))?;
+        writeln!(out, "  {:<10} {}", "", escape_controls(&gate_finding(gate)))?;
     }
     Ok(())
 }

@@ -5,14 +5,14 @@ use std::io::{self, Write};
 use prelaunch_core::Label;
 use prelaunch_runner::{Difference, Probe, ProbedPrompt};
 
-use super::text::{count, harmless, interval, number, p_value, signed, table};
+use super::text::{count, escape_controls, interval, number, p_value, signed, table};
 
 /// Of a reply that is quoted.
 const LONGEST_QUOTE: usize = 200;
 
 pub fn probe(probe: &Probe, out: &mut dyn Write) -> io::Result<()> {
     if let Some(description) = &probe.description {
-        writeln!(out, "{}", harmless(description))?;
+        writeln!(out, "{}", escape_controls(description))?;
     }
     let (points, vaults) =
         (count(probe.points as u64, "frozen decision point"), count(probe.vaults as u64, "vault"));
@@ -34,7 +34,13 @@ pub fn probe(probe: &Probe, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn probed_prompt(prompt: &ProbedPrompt, with_rates: bool, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "\n{}: {} of {}\n", prompt.name, replies(prompt.rates.replies), harmless(&prompt.model))?;
+    writeln!(
+        out,
+        "\n{}: {} of {}\n",
+        prompt.name,
+        replies(prompt.rates.replies),
+        escape_controls(&prompt.model)
+    )?;
     if with_rates {
         let rows =
             prompt.rates.measures.iter().map(|(measure, value)| vec![measure.to_string(), number(*value)]);
@@ -58,7 +64,7 @@ fn probed_prompt(prompt: &ProbedPrompt, with_rates: bool, out: &mut dyn Write) -
             let words = example.content.iter().chain(&example.reasoning).find(|words| !words.is_empty());
             let quote: String =
                 words.map(|words| words.chars().take(LONGEST_QUOTE).collect()).unwrap_or_default();
-            writeln!(out, " {kind}, for example: {} {quote:?}", harmless(&example.call))?;
+            writeln!(out, " {kind}, for example: {} {quote:?}", escape_controls(&example.call))?;
         }
     }
     Ok(())

@@ -6,7 +6,7 @@ use prelaunch_core::{Metric, QuoteLabel, Span};
 use prelaunch_runner::Summary;
 
 use super::agents;
-use super::text::{count, grouped, harmless, number, table};
+use super::text::{count, escape_controls, grouped, number, table};
 
 const ALSO: [Metric; 6] = [
     Metric::TradeRate,
@@ -30,7 +30,7 @@ pub(super) const CROWDING: [(Metric, Metric); 3] = [
 pub fn summary(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
     let (measures, outcomes) = (&summary.measures, summary.measures.outcomes);
     if let Some(description) = &summary.description {
-        writeln!(out, "{}", harmless(description))?;
+        writeln!(out, "{}", escape_controls(description))?;
     }
     writeln!(out, "Variant {}, seed {}, {}.", summary.variant, summary.seed, Span(summary.duration))?;
     writeln!(out, "Agents: {}.", agents(&summary.agents))?;

@@ -4,14 +4,14 @@ use std::io::{self, Write};
 
 use prelaunch_runner::{Chain, Rank, RankOrder, Sweep};
 
-use super::text::{count, harmless, interval, number, range, signed, table};
+use super::text::{count, escape_controls, interval, number, range, signed, table};
 
 /// The rest are in `sweep.json`.
 const MOST_SHOWN: usize = 20;
 
 pub fn sweep(sweep: &Sweep, out: &mut dyn Write) -> io::Result<()> {
     if let Some(description) = &sweep.description {
-        writeln!(out, "{}\n", harmless(description))?;
+        writeln!(out, "{}\n", escape_controls(description))?;
     }
     let size = format!(
         "{} on {}",
@@ -41,7 +41,7 @@ pub fn sweep(sweep: &Sweep, out: &mut dyn Write) -> io::Result<()> {
 
 fn ranking(sweep: &Sweep, out: &mut dyn Write) -> io::Result<()> {
     let variant = (sweep.variants.len() > 1).then_some("variant");
-    let keys: Vec<String> = sweep.axes.iter().map(|axis| harmless(&axis.key)).collect();
+    let keys: Vec<String> = sweep.axes.iter().map(|axis| escape_controls(&axis.key)).collect();
     let labels: Vec<&str> =
         ["setting"].into_iter().chain(keys.iter().map(String::as_str)).chain(variant).collect();
     let header =
@@ -49,7 +49,7 @@ fn ranking(sweep: &Sweep, out: &mut dyn Write) -> io::Result<()> {
     let row = |rank: &Rank| {
         let setting = sweep.setting(rank.setting)?;
         let mut row = vec![setting.number.to_string()];
-        row.extend(setting.values.iter().map(|value| harmless(value)));
+        row.extend(setting.values.iter().map(|value| escape_controls(value)));
         row.extend(variant.map(|_| setting.variant.clone()));
         row.extend([number(Some(rank.estimate.mean)), range(rank.estimate.interval)]);
         row.extend(
@@ -70,7 +70,11 @@ fn unranked(sweep: &Sweep, out: &mut dyn Write) -> io::Result<()> {
     for setting in unranked.take(MOST_SHOWN) {
         let null = || format!("setting {} has no {} in some of its runs", setting.number, sweep.primary);
         let reason = setting.invalid.clone().unwrap_or_else(null);
-        writeln!(out, "{}", harmless(&format!("Not ranked ({}): {reason}.", setting.values.join(", "))))?;
+        writeln!(
+            out,
+            "{}",
+            escape_controls(&format!("Not ranked ({}): {reason}.", setting.values.join(", ")))
+        )?;
     }
     Ok(())
 }
@@ -79,9 +83,9 @@ fn confirmation(sweep: &Sweep, out: &mut dyn Write) -> io::Result<()> {
     let ([first, second, ..], Some(last_seed)) = (&sweep.ranking[..], sweep.seeds.last()) else {
         return Ok(());
     };
-    let mut command = vec!["prelaunch sweep".to_owned(), quoted(&sweep.scenario.to_string_lossy())];
+    let mut command = vec!["prelaunch sweep".to_owned(), shell_quote(&sweep.scenario.to_string_lossy())];
     let sets = sweep.sets.iter().filter(|set| !set.starts_with("seed="));
-    command.extend(sets.map(|set| format!("--set {}", quoted(set))));
+    command.extend(sets.map(|set| format!("--set {}", shell_quote(set))));
     command.push(format!("--only {},{}", first.setting, second.setting));
     command.push(format!("--seeds {} --set seed={}", sweep.seeds.len().max(10), last_seed.saturating_add(1)));
     command.extend((sweep.chain == Chain::Native).then(|| "--chain native".to_owned()));
@@ -89,12 +93,12 @@ fn confirmation(sweep: &Sweep, out: &mut dyn Write) -> io::Result<()> {
         out,
         "\nThe first of many is partly lucky, and these intervals do not allow for that. A winner needs fresh seeds \
          to confirm it:\n  {}\n",
-        harmless(&command.join(" "))
+        escape_controls(&command.join(" "))
     )
 }
 
 /// As one word of a POSIX shell.
-fn quoted(word: &str) -> String {
+fn shell_quote(word: &str) -> String {
     let plain = word.chars().all(|c| c.is_alphanumeric() || "%+,-./:=@_".contains(c));
     if plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }

@@ -6,20 +6,20 @@ use comfy_table::{CellAlignment, Table};
 use serde::Serialize;
 
 /// Escapes whatever could drive a terminal or reorder a line. Line feeds and tabs stay.
-pub fn harmless(text: &str) -> String {
+pub fn escape_controls(text: &str) -> String {
     escaping(text, |c, text| text.extend(c.escape_unicode()))
 }
 
 /// JSON leaves some control characters unescaped, and terminals obey them.
 pub fn json(value: &impl Serialize) -> String {
-    harmless_json(serde_json::to_string_pretty(value))
+    escaped_json(serde_json::to_string_pretty(value))
 }
 
 pub fn json_line(value: &impl Serialize) -> String {
-    harmless_json(serde_json::to_string(value))
+    escaped_json(serde_json::to_string(value))
 }
 
-fn harmless_json(json: serde_json::Result<String>) -> String {
+fn escaped_json(json: serde_json::Result<String>) -> String {
     escaping(&json.expect("results have string keys"), |c, text| _ = write!(text, "\\u{:04x}", u32::from(c)))
 }
 
@@ -106,7 +106,7 @@ mod tests {
 
     #[test]
     fn text_cannot_drive_a_terminal() {
-        assert_eq!(harmless("a\u{1b}[2J\r\u{9b}\u{202e}é\n"), "a\\u{1b}[2J\\u{d}\\u{9b}\\u{202e}é\n");
+        assert_eq!(escape_controls("a\u{1b}[2J\r\u{9b}\u{202e}é\n"), "a\\u{1b}[2J\\u{d}\\u{9b}\\u{202e}é\n");
         assert_eq!(json_line(&"\u{1b}\u{9b}"), r#""\u001b\u009b""#);
     }
 }

@@ -45,13 +45,13 @@ fn answers(
     episode: &Episode,
     numbers: impl Fn(usize) -> Result<Option<[f64; 3]>, String>,
 ) -> PyResult<Vec<Option<Answer>>> {
-    let tokens = episode.arena().scenario().market.tokens.len();
+    let tokens = episode.spec().scenario().market.tokens.len();
     let mut answers = Vec::with_capacity(episode.reports().len());
     for (at, report) in episode.reports().iter().enumerate() {
         let given = if report.polled { numbers(at) } else { Ok(None) };
         let action = given.and_then(|given| given.map(|given| numeric_action(given, tokens)).transpose());
-        let action = action
-            .map_err(|fault| input(format!("the action of `{}`: {fault}", episode.arena().name(at))))?;
+        let action =
+            action.map_err(|fault| input(format!("the action of `{}`: {fault}", episode.spec().name(at))))?;
         answers.push(action.map(Answer::from));
     }
     Ok(answers)

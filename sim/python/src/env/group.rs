@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use prelaunch_core::Span;
 use prelaunch_rl::env::check_penalty;
-use prelaunch_rl::fork::{self, Played};
+use prelaunch_rl::fork::{self, ForkOutcome};
 use prelaunch_rl::reward::{PARTS, to_eth};
 use prelaunch_runner::Error;
 use pyo3::prelude::*;
@@ -53,7 +53,7 @@ impl Forks {
     }
 }
 
-fn score<'py>(py: Python<'py>, played: &Played, invalid_penalty: f64) -> PyResult<Bound<'py, PyDict>> {
+fn score<'py>(py: Python<'py>, played: &ForkOutcome, invalid_penalty: f64) -> PyResult<Bound<'py, PyDict>> {
     let (row, total) = (PyDict::new(py), played.reward.total());
     row.set_item("score", played.score(invalid_penalty))?;
     row.set_item("reward", to_eth(total))?;

@@ -36,12 +36,12 @@ pub struct Found {
 
 /// What has been read for a page so far.
 #[derive(Default)]
-pub struct Effort {
+pub struct SearchBudget {
     decisions: f64,
     replies: u32,
 }
 
-pub fn search(run: &StoredRun, cascades: &[&Cascade], effort: &mut Effort) -> Found {
+pub fn search(run: &StoredRun, cascades: &[&Cascade], budget: &mut SearchBudget) -> Found {
     let live = run.summary.agents.iter().filter(|(_, source)| source.kind == "llm");
     let live: Vec<&str> = live.map(|(name, _)| name.as_str()).collect();
     let mut found = Found { asked: !live.is_empty(), ..Found::default() };
@@ -50,7 +50,7 @@ pub fn search(run: &StoredRun, cascades: &[&Cascade], effort: &mut Effort) -> Fo
         let sales = cascades.iter().flat_map(|cascade| &cascade.samples).filter(|sale| sale.by_model);
         let sales = sales.filter_map(|sale| Some((run.scenario.vault_name(sale.vault)?, sale.number)));
         let only = if let [only] = live[..] { Some(only) } else { None };
-        found.shortfall = match found.read(run, only, sales.collect(), effort) {
+        found.shortfall = match found.read(run, only, sales.collect(), budget) {
             Ok(None) => None,
             Ok(Some(read)) => Some(format!(
                 "Only the first {read} was searched for samples. `prelaunch trace` has the rest."
@@ -68,19 +68,19 @@ impl Found {
         run: &StoredRun,
         cohort: Option<&str>,
         mut sales: BTreeSet<(String, u32)>,
-        effort: &mut Effort,
+        budget: &mut SearchBudget,
     ) -> Result<Option<Span>, Error> {
         // The trace skips other cohorts' decisions unseen, so their number is reckoned from the time.
         let each_second = run.summary.measures.decisions as f64 / f64::from(run.summary.duration.max(1));
-        let before = effort.decisions;
+        let before = budget.decisions;
         for row in trace(&run.folder, cohort)? {
             let row = row?;
-            effort.decisions = before + each_second * f64::from(row.time);
-            if effort.decisions > MOST_DECISIONS || effort.replies >= MOST_REPLIES {
+            budget.decisions = before + each_second * f64::from(row.time);
+            if budget.decisions > MOST_DECISIONS || budget.replies >= MOST_REPLIES {
                 return Ok(Some(Span(row.time)));
             }
             if row.agent == "llm" {
-                effort.replies += 1;
+                budget.replies += 1;
                 self.offer(&row);
                 self.sales.extend(sales.take(&(row.vault.clone(), row.number)).map(|sale| (sale, row)));
                 if sales.is_empty() && self.topics.values().all(|rows| rows.len() == EACH_TOPIC) {

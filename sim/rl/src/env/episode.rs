@@ -1,4 +1,4 @@
-//! One run of an arena, a round of polls at a time.
+//! One run of a spec, a round of polls at a time.
 
 use std::sync::Arc;
 
@@ -9,16 +9,16 @@ use prelaunch_market::{Status, World};
 use prelaunch_project::Error;
 use prelaunch_scenario::limits;
 
-use super::Arena;
+use super::EnvSpec;
 use crate::observation::Observer;
 use crate::reward::{Ledger, Reward};
 
 /// Plain data: a clone is a snapshot, and goes on to the same events if it is given the same answers.
 #[derive(Clone)]
 pub struct Episode {
-    arena: Arc<Arena>,
+    spec: Arc<EnvSpec>,
     engine: Engine,
-    desk: Desk,
+    host: LearnerHost,
     observer: Observer,
     /// The number of the polls that it stands before.
     round: u32,
@@ -63,7 +63,7 @@ impl Report {
 
 /// Hands the engine the learners' answers, and takes down what comes of them.
 #[derive(Clone)]
-struct Desk {
+struct LearnerHost {
     first: VaultId,
     /// The number of the polls that `answers` are for.
     answered: u32,
@@ -76,16 +76,16 @@ struct Desk {
 
 impl Episode {
     /// It stands at the first round in which a learner is polled, or at the start if there is none.
-    pub fn start(arena: &Arc<Arena>, seed: u64) -> Result<Self, Error> {
+    pub fn start(spec: &Arc<EnvSpec>, seed: u64) -> Result<Self, Error> {
         if seed > limits::SEED {
             return Err(Error::input(format!("the seed is {seed}, and must be at most {}", limits::SEED)));
         }
-        let mut episode = Self::open(arena, seed)?;
+        let mut episode = Self::open(spec, seed)?;
         episode.skip_idle_rounds()?;
         if episode.is_over {
-            episode = Self::open(arena, seed)?;
+            episode = Self::open(spec, seed)?;
         }
-        for (vault, report) in arena.learners().zip(&mut episode.desk.reports) {
+        for (vault, report) in spec.learners().zip(&mut episode.host.reports) {
             report.polled = episode.engine.world().is_running(vault);
         }
         episode.observer.look(episode.engine.world().board());
@@ -97,15 +97,15 @@ impl Episode {
     /// Nothing has changed after an error of input.
     pub fn step(&mut self, answers: Vec<Option<Answer>>) -> Result<(), Error> {
         self.check(&answers)?;
-        for (report, answer) in self.desk.reports.iter_mut().zip(&answers) {
+        for (report, answer) in self.host.reports.iter_mut().zip(&answers) {
             let action = answer.as_ref().filter(|_| report.polled).map(|answer| answer.action);
             report.outcome = Some(if action.is_some() { "pending" } else { "not_polled" });
             report.reason = None;
             // It is known at once, however long the engine takes to record it.
             let is_invalid = matches!(action, Some(Action::Invalid(_)));
-            report.penalty = if is_invalid { 0.0 - self.arena.invalid_penalty } else { 0.0 };
+            report.penalty = if is_invalid { 0.0 - self.spec.invalid_penalty } else { 0.0 };
         }
-        (self.desk.answered, self.desk.answers) = (self.round, answers);
+        (self.host.answered, self.host.answers) = (self.round, answers);
         self.go_to(self.round + 1)?;
         self.skip_idle_rounds()?;
         self.close_step();
@@ -114,14 +114,14 @@ impl Episode {
 
     /// By learner.
     pub fn reports(&self) -> &[Report] {
-        &self.desk.reports
+        &self.host.reports
     }
 
     /// A row for each learner, one after the other.
     pub fn observations(&self) -> Vec<f32> {
         let (width, world) = (self.observer.width(), self.engine.world());
         let mut rows = vec![0.0; width * self.reports().len()];
-        for (vault, row) in self.arena.learners().zip(rows.chunks_exact_mut(width)) {
+        for (vault, row) in self.spec.learners().zip(rows.chunks_exact_mut(width)) {
             self.observer.write(&world.observe(vault, self.round), row);
         }
         rows
@@ -132,8 +132,8 @@ impl Episode {
         self.is_over
     }
 
-    pub fn arena(&self) -> &Arc<Arena> {
-        &self.arena
+    pub fn spec(&self) -> &Arc<EnvSpec> {
+        &self.spec
     }
 
     pub fn world(&self) -> &World {
@@ -146,19 +146,19 @@ impl Episode {
 
     /// Of the events so far. Once time has run out, it is that of a run in which scripts took the same actions.
     pub fn digest(&self) -> String {
-        self.desk.digest.value()
+        self.host.digest.value()
     }
 
-    fn open(arena: &Arc<Arena>, seed: u64) -> Result<Self, Error> {
-        let (setup, learners) = (arena.setup.with_seed(seed), arena.learners().len());
+    fn open(spec: &Arc<EnvSpec>, seed: u64) -> Result<Self, Error> {
+        let (setup, learners) = (spec.setup.with_seed(seed), spec.learners().len());
         let mut policies = policies(&setup);
-        policies[arena.cohort] = Policy::External;
+        policies[spec.cohort] = Policy::External;
         let report = Report { took_part: true, ..Report::default() };
         let mut episode = Self {
-            arena: Arc::clone(arena),
-            engine: start_engine(&setup, policies, arena.chain)?,
-            desk: Desk {
-                first: arena.first,
+            spec: Arc::clone(spec),
+            engine: start_engine(&setup, policies, spec.chain)?,
+            host: LearnerHost {
+                first: spec.first,
                 answered: 0,
                 answers: Vec::new(),
                 reports: vec![report; learners],
@@ -185,18 +185,18 @@ impl Episode {
             .zip(answers)
             .position(|(report, answer)| report.polled && answer.is_none())
         {
-            Some(at) => Err(Error::input(format!("`{}` is polled, and has no action", self.arena.name(at)))),
+            Some(at) => Err(Error::input(format!("`{}` is polled, and has no action", self.spec.name(at)))),
             None => Ok(()),
         }
     }
 
     /// Runs up to that round's polls, or to the end if there is no such round.
     fn go_to(&mut self, round: u32) -> Result<(), Error> {
-        let scenario = self.arena.scenario();
+        let scenario = self.spec.scenario();
         let at = Time(round * scenario.poll_every.0);
         let stop = match at < scenario.end() {
-            true => self.engine.advance_to_polls(&mut self.desk, at).map_err(Error::bug)?,
-            false => self.engine.advance(&mut self.desk, Time::NEVER).map_err(Error::bug)?,
+            true => self.engine.advance_to_polls(&mut self.host, at).map_err(Error::bug)?,
+            false => self.engine.advance(&mut self.host, Time::NEVER).map_err(Error::bug)?,
         };
         assert!(!matches!(stop, Stop::Waiting(_)), "each learner that is polled has its answer");
         (self.round, self.is_over) = (round, stop == Stop::Finished);
@@ -204,8 +204,8 @@ impl Episode {
     }
 
     fn skip_idle_rounds(&mut self) -> Result<(), Error> {
-        while !self.is_over && !self.arena.learners().any(|vault| self.world().is_running(vault)) {
-            if self.arena.learners().all(|vault| self.world().account(vault).status == Status::Closed) {
+        while !self.is_over && !self.spec.learners().any(|vault| self.world().is_running(vault)) {
+            if self.spec.learners().all(|vault| self.world().account(vault).status == Status::Closed) {
                 self.is_over = true;
             } else {
                 self.go_to(self.round + 1)?;
@@ -217,9 +217,9 @@ impl Episode {
     fn close_step(&mut self) {
         let world = self.engine.world();
         self.observer.look(world.board());
-        let learners = self.arena.learners().zip(&mut self.desk.reports).zip(&mut self.earned);
+        let learners = self.spec.learners().zip(&mut self.host.reports).zip(&mut self.earned);
         for ((vault, report), before) in learners {
-            let (earned, status) = (self.desk.ledger.earned_eth(world, vault), world.account(vault).status);
+            let (earned, status) = (self.host.ledger.earned_eth(world, vault), world.account(vault).status);
             report.took_part = !report.is_done();
             (report.parts, report.profit, *before) = (earned - *before, earned.total(), earned);
             report.polled = status == Status::Running && !self.is_over;
@@ -229,7 +229,7 @@ impl Episode {
     }
 }
 
-impl Desk {
+impl LearnerHost {
     /// Beyond the last learner for a vault of the crowd.
     #[inline]
     fn place(&self, vault: VaultId) -> usize {
@@ -237,7 +237,7 @@ impl Desk {
     }
 }
 
-impl Host for Desk {
+impl Host for LearnerHost {
     #[inline]
     fn event(&mut self, event: &Event, world: &World) {
         self.digest.record(event);

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::Episode;
 use crate::chat::supplied;
 
-/// These need an arena in [`super::Mode::Text`].
+/// These need a spec in [`super::Mode::Text`].
 impl Episode {
     /// By learner. A vault that is not running is asked nothing, so it has no messages.
     pub fn requests(&self) -> Result<Vec<Value>, Error> {
@@ -22,7 +22,7 @@ impl Episode {
             let call = policy.call(&snapshot, scenario.seed, scenario.decision_stream)?;
             Ok(trainer::prompt(Some(&call.request)))
         };
-        self.arena().learners().map(request).collect()
+        self.spec().learners().map(request).collect()
     }
 
     /// The answers for [`Episode::step`]. `completions` has an entry for each learner.
@@ -33,17 +33,17 @@ impl Episode {
                 return Ok(None);
             };
             let source = supplied(completion).map_err(|error| {
-                Error::input(format!("the action of `{}`: {error}", self.arena().name(at)))
+                Error::input(format!("the action of `{}`: {error}", self.spec().name(at)))
             })?;
             let (policy, snapshot) = self.question(&policies, vault);
             Ok(Some(policy.transcript(&snapshot, source)?.answer))
         };
-        self.arena().learners().zip(completions).enumerate().map(read).collect()
+        self.spec().learners().zip(completions).enumerate().map(read).collect()
     }
 
     /// By wording.
     fn policies(&self) -> Vec<LlmPolicy<'_>> {
-        LlmPolicy::all(&self.arena().setup, self.arena().cohort)
+        LlmPolicy::all(&self.spec().setup, self.spec().cohort)
     }
 
     fn question<'a>(&self, policies: &'a [LlmPolicy<'a>], vault: VaultId) -> (&'a LlmPolicy<'a>, Snapshot) {

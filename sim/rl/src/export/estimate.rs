@@ -11,20 +11,20 @@ use super::row::Row;
 use super::sample::Sample;
 use super::shards::Encoder;
 use super::walk::Pass;
-use super::{DatasetFormat, Estimate, Export, ExportOptions, write_run};
+use super::{DatasetFormat, Export, ExportOptions, SizeEstimate, write_run};
 
 /// Of the one run, however few of its rows the export will take.
 const LEAST_SAMPLE: u64 = 200;
 
 impl Export {
-    pub fn estimate(&self) -> Result<Estimate, Error> {
+    pub fn estimate(&self) -> Result<SizeEstimate, Error> {
         let (options, rows) = (&self.options, self.rows.iter().sum::<f64>() * self.sample().chance);
         // A young market has little in it, and so packs far better than the rest.
         let each = match self.bytes_per_row(2)? {
             Some(bytes) => bytes,
             None => self.bytes_per_row(u32::MAX)?.unwrap_or_default(),
         };
-        Ok(Estimate {
+        Ok(SizeEstimate {
             format: FORMAT,
             runs: self.sources.len(),
             rows: rows.round() as u64,

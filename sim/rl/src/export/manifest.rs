@@ -56,7 +56,7 @@ pub struct RunEntry {
 
 /// How big a data set will be.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Estimate {
+pub struct SizeEstimate {
     pub format: u32,
     pub runs: usize,
     pub rows: u64,

@@ -8,7 +8,7 @@ use prelaunch_project::Error;
 
 use super::prompts::{Question, describe};
 use super::row::Row;
-use super::walk::{Lottery, Pass, Sink};
+use super::walk::{DrawPurpose, Pass, Sink};
 use crate::chat::write_reply;
 use crate::fork::Forks;
 
@@ -34,7 +34,7 @@ pub(super) fn write(pass: &Pass<'_>, sink: &mut Sink<'_>) -> Result<u64, Error> 
             unopened => unopened.insert(Forks::open(&pass.entry.folder)?),
         };
         let fork = forks.at(&snapshot.vault, decision.number)?;
-        let mut draws = pass.stream(Lottery::Candidates, decision.vault).at(decision.number);
+        let mut draws = pass.stream(DrawPurpose::Candidates, decision.vault).at(decision.number);
         let mut played = Vec::new();
         for action in candidates(decision, &snapshot.observation(), &mut draws) {
             let Some(reply) = write_reply(policy.model, &snapshot, &action, None) else {

@@ -67,7 +67,7 @@ struct Lots {
 
 /// The export's own families of draws.
 #[derive(Clone, Copy)]
-pub(super) enum Lottery {
+pub(super) enum DrawPurpose {
     Thinning,
     Sampling,
     Candidates,
@@ -104,8 +104,8 @@ impl<'a> Pass<'a> {
     }
 
     /// It is keyed by the digest, so that the variants of one seed do not all pick the same decisions.
-    pub fn stream(&self, lottery: Lottery, vault: VaultId) -> Stream {
-        Stream::new(lottery as u64, Purpose::Probe, &self.entry.digest, vault.0)
+    pub fn stream(&self, purpose: DrawPurpose, vault: VaultId) -> Stream {
+        Stream::new(purpose as u64, Purpose::Probe, &self.entry.digest, vault.0)
     }
 
     /// Adds the columns that every format has.
@@ -148,8 +148,8 @@ impl<'a> Picker<'a> {
         let scenario = &pass.run.scenario;
         let lots = |(vault, cohort, _): (VaultId, usize, u32)| {
             pass.options.cohorts.contains(&scenario.cohorts[cohort].name).then(|| Lots {
-                thinning: pass.stream(Lottery::Thinning, vault).uniforms(),
-                sampling: pass.stream(Lottery::Sampling, vault).uniforms(),
+                thinning: pass.stream(DrawPurpose::Thinning, vault).uniforms(),
+                sampling: pass.stream(DrawPurpose::Sampling, vault).uniforms(),
                 begins: !pass.options.format.has_prompts(),
             })
         };

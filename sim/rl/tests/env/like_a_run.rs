@@ -6,7 +6,7 @@ use prelaunch_core::{Decision, Event, EventKind, Time, VaultId};
 use prelaunch_drive::Simulation;
 use prelaunch_engine::{Host, Poll};
 use prelaunch_market::World;
-use prelaunch_rl::env::{Arena, Episode, Settings};
+use prelaunch_rl::env::{EnvSpec, Episode, Settings};
 use prelaunch_rl::observation::Observer;
 use prelaunch_runner::Chain;
 
@@ -43,8 +43,8 @@ fn a_script_cohort_with_the_same_actions_gives_the_same_digest_on_either_chain()
     for chain in [Chain::Native, Chain::Evm] {
         let mut options = native();
         options.chain = chain;
-        let arena = Arena::load(&written.path(), &options, &Settings::default()).unwrap();
-        let (mut episode, mut reasons) = (Episode::start(&arena, 5).unwrap(), BTreeSet::new());
+        let spec = EnvSpec::load(&written.path(), &options, &Settings::default()).unwrap();
+        let (mut episode, mut reasons) = (Episode::start(&spec, 5).unwrap(), BTreeSet::new());
         while !episode.is_over() {
             episode.step(all(&episode, numbers(now(&episode) / 60))).unwrap();
             reasons.extend(episode.reports().iter().filter_map(|report| report.reason));
@@ -103,7 +103,7 @@ fn learners_that_copy_surrogates_see_and_earn_what_those_did() {
     run.advance(&mut log, Time::NEVER).unwrap();
 
     let mut episode = written.episode(3);
-    let learners: Vec<VaultId> = episode.arena().learners().collect();
+    let learners: Vec<VaultId> = episode.spec().learners().collect();
     let (mut rewards, mut outcomes) = (vec![0.0; learners.len()], BTreeSet::new());
     while !episode.is_over() {
         let (time, rows) = (Time(now(&episode)), episode.observations());

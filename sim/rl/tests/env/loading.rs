@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use prelaunch_core::Wei;
-use prelaunch_rl::env::{Arena, Episode, Mode, Settings};
+use prelaunch_rl::env::{EnvSpec, Episode, Mode, Settings};
 use prelaunch_runner::{ErrorKind, Update};
 use prelaunch_scenario::Deposit;
 
@@ -24,13 +24,13 @@ fn load(more: &str, settings: &Settings) -> (String, Vec<String>) {
             heard.lock().unwrap().push(warning.to_owned());
         }
     });
-    let arena = Arena::load(&Written::new(more).path(), &options, settings).unwrap();
-    let sizes = arena.scenario().cohorts.iter().map(|cohort| format!("{} {}", cohort.name, cohort.vaults));
+    let spec = EnvSpec::load(&Written::new(more).path(), &options, settings).unwrap();
+    let sizes = spec.scenario().cohorts.iter().map(|cohort| format!("{} {}", cohort.name, cohort.vaults));
     (sizes.collect::<Vec<_>>().join(", "), warnings.lock().unwrap().clone())
 }
 
 fn refusal(more: &str, settings: &Settings) -> String {
-    let error = Written::new(more).arena(settings).err().unwrap();
+    let error = Written::new(more).spec(settings).err().unwrap();
     assert_eq!(error.kind(), ErrorKind::Input);
     error.to_string()
 }
@@ -64,9 +64,9 @@ fn settings_and_variants_reach_the_learners() {
     let written = Written::new("[variant.plain]\n[variant.short]\nduration = '150m'");
     let mut options = native();
     (options.sets, options.variant) = (vec!["cohort.learner.deposit=3".into()], Some("short".into()));
-    let arena = Arena::load(&written.path(), &options, &Settings::default()).unwrap();
-    assert_eq!(arena.scenario().cohorts[1].deposit, Deposit::Fixed(Wei::whole(3)));
-    assert_eq!(arena.scenario().duration.0, 9000);
+    let spec = EnvSpec::load(&written.path(), &options, &Settings::default()).unwrap();
+    assert_eq!(spec.scenario().cohorts[1].deposit, Deposit::Fixed(Wei::whole(3)));
+    assert_eq!(spec.scenario().duration.0, 9000);
 }
 
 #[test]
@@ -78,9 +78,9 @@ fn a_crowd_that_needs_a_model_or_a_fit_is_refused_with_advice_that_works() {
 
         let (written, mut options) = (Written::new(&more), native());
         options.sets.push("cohort.pilot.agent=surrogate".into());
-        let replaced = Arena::load(&written.path(), &options, &Settings::default());
-        for arena in [replaced, written.arena(&of(Some("pilot"), None))] {
-            let mut episode = Episode::start(&arena.unwrap(), 1).unwrap();
+        let replaced = EnvSpec::load(&written.path(), &options, &Settings::default());
+        for spec in [replaced, written.spec(&of(Some("pilot"), None))] {
+            let mut episode = Episode::start(&spec.unwrap(), 1).unwrap();
             episode.step(crate::all(&episode, [0.0; 3])).unwrap();
         }
     }

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use prelaunch_core::{Action, Answer};
 use prelaunch_project::{Project, Setup};
-use prelaunch_rl::env::{Arena, Episode, Settings, numeric_action};
+use prelaunch_rl::env::{EnvSpec, Episode, Settings, numeric_action};
 use prelaunch_runner::{Chain, Error, Options};
 use tempfile::TempDir;
 
@@ -51,12 +51,12 @@ impl Written {
         self.0.path().join("scenario.toml")
     }
 
-    fn arena(&self, settings: &Settings) -> Result<Arc<Arena>, Error> {
-        Arena::load(&self.path(), &native(), settings)
+    fn spec(&self, settings: &Settings) -> Result<Arc<EnvSpec>, Error> {
+        EnvSpec::load(&self.path(), &native(), settings)
     }
 
     fn episode(&self, seed: u64) -> Episode {
-        Episode::start(&self.arena(&Settings::default()).unwrap(), seed).unwrap()
+        Episode::start(&self.spec(&Settings::default()).unwrap(), seed).unwrap()
     }
 
     fn setup(&self, seed: u64) -> Setup {

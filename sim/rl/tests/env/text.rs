@@ -16,7 +16,7 @@ use crate::{Written, now};
 const SEED: u64 = 9;
 
 fn text_episode(written: &Written) -> Episode {
-    Episode::start(&written.arena(&Settings { mode: Mode::Text, ..Settings::default() }).unwrap(), SEED)
+    Episode::start(&written.spec(&Settings { mode: Mode::Text, ..Settings::default() }).unwrap(), SEED)
         .unwrap()
 }
 
@@ -85,7 +85,7 @@ fn requests_and_outcomes_are_those_of_a_run_with_a_model() {
     }
 
     let (mut episode, mut outcomes, mut prompts) = (text_episode(&written), BTreeSet::new(), String::new());
-    let learners: Vec<VaultId> = episode.arena().learners().collect();
+    let learners: Vec<VaultId> = episode.spec().learners().collect();
     while !episode.is_over() {
         let time = Time(now(&episode));
         for (&vault, request) in learners.iter().zip(episode.requests().unwrap()) {

@@ -1,11 +1,11 @@
 use prelaunch_core::{Action, Outcome, Span};
-use prelaunch_rl::fork::{Forks, Played};
+use prelaunch_rl::fork::{ForkOutcome, Forks};
 use serde_json::{Value, json};
 
 use crate::prompts::{moody_server, piloted};
 use crate::{BUSY, Stored, wei};
 
-fn play(forks: &mut Forks, row: &Value, completion: &Value, horizon: Span) -> Played {
+fn play(forks: &mut Forks, row: &Value, completion: &Value, horizon: Span) -> ForkOutcome {
     let fork = forks.at(row["vault"].as_str().unwrap(), row["number"].as_u64().unwrap() as u32).unwrap();
     fork.play(fork.read(completion).unwrap(), horizon).unwrap()
 }

@@ -7,8 +7,8 @@ use prelaunch_agents::surrogate::FitSource;
 use prelaunch_core::Action;
 use prelaunch_drive::{Cores, Session};
 use prelaunch_fit::{
-    Difference, Example, Measure, Rates, Reading, Score, Targets, differences, fit, probabilities_agree,
-    resample,
+    Difference, Example, Measure, Rates, Reading, Score, Targets, bootstrap_counts, differences, fit,
+    probabilities_agree,
 };
 use prelaunch_market::Snapshot;
 use prelaunch_project::{Error, Setup, Update, prompt_identity};
@@ -97,7 +97,7 @@ impl Fits {
 
     /// On this seed, with weights fitted to one resample of the probe's vaults. Every variant gets the same resample.
     pub fn refit(&self, setup: &Setup, seed: u64) -> Setup {
-        let counts = resample(self.vaults, seed);
+        let counts = bootstrap_counts(self.vaults, seed);
         self.setup(setup, &|vault| counts[vault]).with_seed(seed)
     }
 

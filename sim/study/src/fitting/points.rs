@@ -26,11 +26,12 @@ pub(crate) fn freeze(
     let strata =
         |cohort| includes(cohort).then(|| [Reservoir::new(each), Reservoir::new(each / EVENT_EVERY)]);
     let draws = Stream::new(scenario.seed, Purpose::Probe, "", 0).uniforms();
-    let mut freezer = Freezer { draws, polls: 0, cohorts: scenario.cohorts.iter().map(strata).collect() };
+    let mut sampler =
+        PointSampler { draws, polls: 0, cohorts: scenario.cohorts.iter().map(strata).collect() };
     start_engine(setup, policies(setup), Chain::Native)?
-        .advance(&mut freezer, Time::NEVER)
+        .advance(&mut sampler, Time::NEVER)
         .map_err(Error::bug)?;
-    Ok(in_turn(freezer.cohorts.into_iter().flatten().map(|[any, events]| mix(any, events))))
+    Ok(in_turn(sampler.cohorts.into_iter().flatten().map(|[any, events]| mix(any, events))))
 }
 
 /// Gives a level at random to each slider at which the cohort leaves some level out, so that every gradient shows.
@@ -56,14 +57,14 @@ pub(crate) fn in_turn<T>(lists: impl IntoIterator<Item = Vec<T>>) -> Vec<T> {
     ranked.into_iter().map(|(_, item)| item).collect()
 }
 
-struct Freezer {
+struct PointSampler {
     draws: Uniforms,
     polls: u32,
     /// For each included cohort: of all polls, and of those near an event.
     cohorts: Vec<Option<[Reservoir; 2]>>,
 }
 
-impl Host for Freezer {
+impl Host for PointSampler {
     fn event(&mut self, _: &Event, _: &World) {}
 
     fn poll(&mut self, Poll { ticket, .. }: Poll, world: &World) {

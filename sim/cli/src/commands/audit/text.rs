@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use prelaunch_audit::{Audit, SampledDecision};
 use prelaunch_core::{Metric, Side, Span};
 
-use crate::print::text::{count, harmless, number, table};
+use crate::print::text::{count, escape_controls, number, table};
 
 /// Of a model's words. `--json` has them whole.
 const MOST_CHARACTERS: usize = 400;
@@ -69,7 +69,7 @@ fn decision(decision: &SampledDecision, out: &mut dyn Write) -> io::Result<()> {
 
 /// So that no text can pass for a line of the audit's own.
 pub fn one_line(text: &str) -> String {
-    harmless(&text.split_whitespace().collect::<Vec<_>>().join(" "))
+    escape_controls(&text.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
 fn shortened(text: &str) -> String {

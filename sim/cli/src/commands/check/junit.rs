@@ -3,7 +3,7 @@
 use prelaunch_runner::{CaseOutcome, Check, CheckCase, ScenarioCheck};
 
 use super::text::{detail, title};
-use crate::print::text::harmless;
+use crate::print::text::escape_controls;
 
 const FAILURE: &str = "failure";
 const ERROR: &str = "error";
@@ -58,6 +58,6 @@ fn counts(cases: &[&CheckCase]) -> String {
 
 /// XML has no way to write most control characters, nor these two.
 fn escaped(text: &str) -> String {
-    let text = harmless(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    let text = escape_controls(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }

@@ -3,7 +3,7 @@
 use prelaunch_runner::{Check, CheckCase, ScenarioCheck};
 
 use super::text::{detail, title, verdict};
-use crate::print::text::harmless;
+use crate::print::text::escape_controls;
 
 pub fn render(check: &Check) -> String {
     format!("## {}\n{}", escaped(&verdict(check)), check.scenarios.iter().map(section).collect::<String>())
@@ -30,7 +30,7 @@ fn row(case: &CheckCase) -> String {
 fn escaped(text: &str) -> String {
     let mut escaped = String::new();
     let mut previous = ' ';
-    for c in harmless(text).chars() {
+    for c in escape_controls(text).chars() {
         match c {
             '\n' => escaped.push_str("<br>"),
             '<' => escaped.push_str("&lt;"),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use prelaunch_runner::{Check, CheckCase, MovedMetric};
 
 use crate::print::gate_finding;
-use crate::print::text::{harmless, number};
+use crate::print::text::{escape_controls, number};
 
 /// The rest are in the JSON.
 const MOST_MOVED: usize = 12;
@@ -21,7 +21,7 @@ pub fn render(check: &Check) -> String {
         }
         lines.push(String::new());
     }
-    harmless(&format!("{}\n{}.", lines.join("\n"), verdict(check)))
+    escape_controls(&format!("{}\n{}.", lines.join("\n"), verdict(check)))
 }
 
 /// Such as `prelaunch check did not pass: 3 pass, 1 undecided`.

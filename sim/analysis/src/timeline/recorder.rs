@@ -16,7 +16,7 @@ const FEWEST_SAMPLES: u32 = 12;
 
 /// Its memory grows with tokens, and not with vaults or simulated time.
 #[derive(Clone, Debug)]
-pub struct Chronicler {
+pub struct TimelineRecorder {
     timeline: Timeline,
     /// The step that is being filled, and when it ends. The last ends only with the run.
     current: usize,
@@ -25,7 +25,7 @@ pub struct Chronicler {
     cascades: Cascades,
 }
 
-impl Chronicler {
+impl TimelineRecorder {
     pub fn new(scenario: &Scenario) -> Self {
         let step = step_for(scenario);
         let steps = scenario.duration.0.div_ceil(step.0).max(1);

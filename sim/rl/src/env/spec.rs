@@ -39,7 +39,7 @@ impl Default for Settings {
     }
 }
 
-pub struct Arena {
+pub struct EnvSpec {
     pub(super) setup: Setup,
     pub(super) chain: Chain,
     /// The learners' cohort, by its position.
@@ -49,7 +49,7 @@ pub struct Arena {
     mode: Mode,
 }
 
-impl Arena {
+impl EnvSpec {
     /// Of `options`, this reads `sets`, `variant`, `chain` and `on_update`.
     pub fn load(path: &Path, options: &Options, settings: &Settings) -> Result<Arc<Self>, Error> {
         check(options, settings)?;
@@ -83,7 +83,7 @@ impl Arena {
 
     /// Whether an episode of one is an episode of the other.
     pub fn is_like(&self, other: &Self) -> bool {
-        let settings = |arena: &Self| (arena.chain, arena.cohort, arena.mode, arena.invalid_penalty);
+        let settings = |spec: &Self| (spec.chain, spec.cohort, spec.mode, spec.invalid_penalty);
         std::ptr::eq(self, other)
             || (settings(self) == settings(other) && self.setup.fingerprint() == other.setup.fingerprint())
     }
