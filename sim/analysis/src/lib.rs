@@ -4,12 +4,14 @@
 //! ran on the same seeds. `docs/reference/metrics.md` has the definitions.
 
 mod comparison;
+mod denominators;
 mod labels;
 mod measures;
 mod meter;
 pub mod timeline;
 
 pub use comparison::{Arm, Effect, Family, WHOLE_MARKET, compare, too_many_invalid};
+pub use denominators::{Denominators, Range};
 pub use labels::LabelCounts;
 pub use measures::{ByLevel, CohortMeasures, Distribution, Distributions, Harvest, LevelMeasures, Measures};
 pub use measures::{Metrics, Outcomes, WindowCohort, WindowMeasures};

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use prelaunch_core::{Level, Metric, Slider, Time, Wei};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::Denominators;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Measures {
@@ -15,6 +17,9 @@ pub struct Measures {
     /// What switched-off guards let through, by kind.
     pub violations: BTreeMap<String, u64>,
     pub metrics: Metrics,
+    #[serde(default, skip_serializing_if = "Denominators::is_empty")]
+    #[doc(hidden)]
+    pub out_of: Denominators,
     pub cohorts: BTreeMap<String, CohortMeasures>,
     pub windows: BTreeMap<String, WindowMeasures>,
     pub sliders: BTreeMap<Slider, ByLevel>,
@@ -30,12 +35,23 @@ impl Measures {
 
     /// `None` if the run had no such cohort or window.
     pub fn scope(&self, cohort: Option<&str>, window: Option<&str>) -> Option<&Metrics> {
-        Some(match (cohort, window) {
-            (None, None) => &self.metrics,
-            (Some(cohort), None) => &self.cohorts.get(cohort)?.metrics,
-            (None, Some(window)) => &self.windows.get(window)?.metrics,
-            (Some(cohort), Some(window)) => &self.windows.get(window)?.cohorts.get(cohort)?.metrics,
-        })
+        Some(self.scope_with_denominators(cohort, window)?.0)
+    }
+
+    #[doc(hidden)]
+    pub fn scope_with_denominators(
+        &self,
+        cohort: Option<&str>,
+        window: Option<&str>,
+    ) -> Option<(&Metrics, &Denominators)> {
+        match (cohort, window) {
+            (None, None) => Some((&self.metrics, &self.out_of)),
+            (Some(cohort), None) => self.cohorts.get(cohort).map(|it| (&it.metrics, &it.out_of)),
+            (None, Some(window)) => self.windows.get(window).map(|it| (&it.metrics, &it.out_of)),
+            (Some(cohort), Some(window)) => {
+                self.windows.get(window)?.cohorts.get(cohort).map(|it| (&it.metrics, &it.out_of))
+            }
+        }
     }
 
     /// The whole market's measures at one level of a slider.
@@ -89,8 +105,14 @@ pub struct Outcomes {
 #[non_exhaustive]
 pub struct CohortMeasures {
     pub metrics: Metrics,
+    #[serde(default, skip_serializing_if = "Denominators::is_empty")]
+    #[doc(hidden)]
+    pub out_of: Denominators,
     pub decisions: u64,
     pub outcomes: Outcomes,
+    /// By outcome, then by reason.
+    #[serde(default)]
+    pub reasons: BTreeMap<String, BTreeMap<String, u64>>,
     pub sliders: BTreeMap<Slider, ByLevel>,
 }
 
@@ -98,6 +120,9 @@ pub struct CohortMeasures {
 #[non_exhaustive]
 pub struct WindowMeasures {
     pub metrics: Metrics,
+    #[serde(default, skip_serializing_if = "Denominators::is_empty")]
+    #[doc(hidden)]
+    pub out_of: Denominators,
     pub cohorts: BTreeMap<String, WindowCohort>,
 }
 
@@ -105,6 +130,9 @@ pub struct WindowMeasures {
 #[non_exhaustive]
 pub struct WindowCohort {
     pub metrics: Metrics,
+    #[serde(default, skip_serializing_if = "Denominators::is_empty")]
+    #[doc(hidden)]
+    pub out_of: Denominators,
 }
 
 /// Keyed `"1"` to `"5"`: serde cannot read numbers as keys inside a flattened struct.

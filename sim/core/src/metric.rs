@@ -51,6 +51,8 @@ crate::named_enum! {
         QuoteWrongValue = "quote_wrong_value",
         QuoteMissing = "quote_missing",
         QuoteOther = "quote_other",
+        RejectedRate = "rejected_rate",
+        OwnerProfitEth = "owner_profit_eth",
     }
 }
 

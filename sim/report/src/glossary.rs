@@ -106,6 +106,10 @@ pub fn term(metric: Metric) -> Term {
         }
         QuoteMissing => ("missing quote rate", Share, "Proposed trades with no quote"),
         QuoteOther => ("unquoted trade rate", Share, "Proposed trades in a token that had no quote"),
+        RejectedRate => ("rejected trade rate", Share, "Proposed trades that the guards turned away"),
+        OwnerProfitEth => {
+            ("owners' profit", Eth, "What owners took out or could still get, less what they put in")
+        }
         _ => (metric.name(), Plain, ""),
     };
     Term { name, unit, meaning }

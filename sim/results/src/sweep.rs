@@ -221,6 +221,7 @@ impl RankOrder {
             | Metric::TwoSidedShare
             | Metric::ProfitableShare
             | Metric::MedianReturn
+            | Metric::OwnerProfitEth
             | Metric::VolumeEth
             | Metric::SettlementRate
             | Metric::QuoteSuccess

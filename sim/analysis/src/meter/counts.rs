@@ -28,8 +28,6 @@ pub struct Counts {
     /// When each stretch starts.
     starts: Vec<Time>,
     cohorts: Vec<CohortCounts>,
-    /// By outcome and reason.
-    reasons: BTreeMap<(&'static str, &'static str), u64>,
     violations: BTreeMap<Violation, u64>,
     has_quotes: bool,
 }
@@ -40,6 +38,8 @@ struct CohortCounts {
     stretches: Vec<Tally>,
     /// By slider, then by level.
     levels: [[Tally; 5]; 5],
+    /// By outcome and reason.
+    reasons: BTreeMap<(&'static str, &'static str), u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -60,6 +60,7 @@ impl Counts {
             by_model: Decider::of_agent(cohort.agent.kind()).is_model(),
             stretches: vec![Tally::default(); starts.len()],
             levels: Default::default(),
+            reasons: BTreeMap::new(),
         });
         let settings =
             |cohort| VaultSettings { cohort: cohort as u16, sliders: Sliders::default(), since: Time::START };
@@ -69,7 +70,6 @@ impl Counts {
             longest_delay: scenario.timing.longest_flight(),
             cohorts: cohorts.collect(),
             starts,
-            reasons: BTreeMap::new(),
             violations: BTreeMap::new(),
             has_quotes: scenario.quotes.is_some(),
         }
@@ -91,7 +91,9 @@ impl Counts {
             if let Some(label) = self.has_quotes.then(|| QuoteLabel::of(decision)).flatten() {
                 cohort.stretches[stretch].quotes[label as usize] += 1;
             }
-            self.note_reason(decision);
+            if let Some(reason) = decision.reason() {
+                *cohort.reasons.entry((decision.outcome.name(), reason)).or_default() += 1;
+            }
         }
     }
 
@@ -155,10 +157,10 @@ impl Counts {
         self.of(group).map(|cohort| &cohort.levels[slider as usize][level.index()]).sum()
     }
 
-    pub fn reasons(&self) -> BTreeMap<String, BTreeMap<String, u64>> {
+    pub fn reasons(&self, group: &Group) -> BTreeMap<String, BTreeMap<String, u64>> {
         let mut reasons = BTreeMap::<String, BTreeMap<String, u64>>::new();
-        for (&(outcome, reason), &count) in &self.reasons {
-            reasons.entry(outcome.to_owned()).or_default().insert(reason.to_owned(), count);
+        for (&(outcome, reason), &count) in self.of(group).flat_map(|cohort| &cohort.reasons) {
+            *reasons.entry(outcome.to_owned()).or_default().entry(reason.to_owned()).or_default() += count;
         }
         reasons
     }
@@ -174,12 +176,6 @@ impl Counts {
     #[inline]
     fn stretch(&self, time: Time) -> usize {
         self.starts.partition_point(|&start| start <= time) - 1
-    }
-
-    fn note_reason(&mut self, decision: &Decision) {
-        if let Some(reason) = decision.reason() {
-            *self.reasons.entry((decision.outcome.name(), reason)).or_default() += 1;
-        }
     }
 
     #[inline]

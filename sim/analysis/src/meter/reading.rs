@@ -9,7 +9,9 @@ use super::Meter;
 use super::groups::{Group, Groups};
 use super::period::{Period, Scope};
 use super::spans::Spans;
-use crate::{ByLevel, CohortMeasures, LevelMeasures, Measures, Metrics, WindowCohort, WindowMeasures};
+use crate::{
+    ByLevel, CohortMeasures, Denominators, LevelMeasures, Measures, Metrics, WindowCohort, WindowMeasures,
+};
 
 impl Meter {
     /// Call it after the run's last event: the final sample and the returns are taken there.
@@ -21,6 +23,8 @@ impl Meter {
                 metrics: self.metrics(run, group, scope),
                 decisions: tally.decisions(),
                 outcomes: tally.outcomes,
+                reasons: self.counts.reasons(group),
+                out_of: self.denominators(run, group),
                 sliders: Slider::ALL.iter().map(|&s| (s, self.by_level(run, group, scope, s))).collect(),
             }
         };
@@ -29,9 +33,10 @@ impl Meter {
         Measures {
             decisions: market.decisions,
             outcomes: market.outcomes,
-            reasons: self.counts.reasons(),
+            reasons: market.reasons,
             violations: self.counts.violations(),
             metrics: market.metrics,
+            out_of: market.out_of,
             cohorts,
             windows: zip(names, windows.iter().map(|window| self.window(window))).collect(),
             sliders: market.sliders,
@@ -41,10 +46,12 @@ impl Meter {
     }
 
     fn window(&self, period: &Period) -> WindowMeasures {
-        let read =
-            |(group, scope): (&Group, &Scope)| WindowCohort { metrics: self.metrics(period, group, scope) };
+        let read = |(group, scope): (&Group, &Scope)| WindowCohort {
+            metrics: self.metrics(period, group, scope),
+            out_of: self.denominators(period, group),
+        };
         let (market, cohorts) = self.by_group(period, read);
-        WindowMeasures { metrics: market.metrics, cohorts }
+        WindowMeasures { metrics: market.metrics, out_of: market.out_of, cohorts }
     }
 
     /// The whole market's reading, and each cohort's by name.
@@ -76,6 +83,10 @@ impl Meter {
             .chain([(Metric::TwoSidedShare, scope.two_sided.share())])
             .chain([(Metric::MaxDrawdown, period.drawdown.deepest)])
             .collect()
+    }
+
+    fn denominators(&self, period: &Period, group: &Group) -> Denominators {
+        Denominators::new(group.vaults.len() as u64, self.counts.tally(group, &period.spans).denominators())
     }
 
     fn by_level(&self, run: &Period, group: &Group, scope: &Scope, slider: Slider) -> ByLevel {

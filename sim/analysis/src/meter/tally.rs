@@ -115,7 +115,7 @@ impl Tally {
             let kept = self.obedience[kept as usize];
             ratio(kept, kept + self.obedience[broken as usize])
         };
-        let Outcomes { settled, reverted, invalid_reply, .. } = self.outcomes;
+        let Outcomes { settled, reverted, rejected, invalid_reply, .. } = self.outcomes;
         let labels: Vec<_> =
             Label::ALL.iter().map(|&label| (label.metric(), self.labels.rate(label))).collect();
         let (quotes, attempts) = (self.quotes, self.quotes.iter().sum());
@@ -127,10 +127,35 @@ impl Tally {
             (Metric::FeesEth, Some(self.fees.to_f64())),
             (Metric::DepositedEth, Some(self.deposited.to_f64())),
             (Metric::SettlementRate, ratio(settled, settled + reverted)),
+            (Metric::RejectedRate, ratio(rejected, self.valid(TRADE))),
             (Metric::InvalidRate, ratio(invalid_reply, self.decisions())),
             (Metric::RecoveredRate, ratio(self.recovered, self.model_replies)),
             (Metric::RuleObedience, obeyed(Obedience::Followed, Obedience::Missed)),
             (Metric::HoldObedience, obeyed(Obedience::Held, Obedience::Broke)),
+        ])
+    }
+
+    /// How many things each of its rates is a share of.
+    pub fn denominators(&self) -> impl Iterator<Item = (Metric, u64)> + '_ {
+        let obeying = |kinds: [Obedience; 2]| kinds.map(|kind| self.obedience[kind as usize]).iter().sum();
+        let Outcomes { settled, reverted, .. } = self.outcomes;
+        let labels = Label::ALL.iter().map(|&label| (label.metric(), self.labels.eligible(label)));
+        let quotes = QuoteLabel::ALL.iter().map(|label| (label.metric(), self.quotes.iter().sum()));
+        labels.chain(quotes).chain([
+            (Metric::TradeRate, self.valid(0)),
+            (Metric::TradeRateWhenAble, self.valid(ABLE)),
+            (Metric::Paralysis, self.valid(FUNDED)),
+            (Metric::ParalysisOnMoves, self.valid(FUNDED | MOVING)),
+            (Metric::UnableShare, self.valid(0)),
+            (Metric::BuyShare, settled),
+            (Metric::TwoSidedShare, settled),
+            (Metric::MeanSpend, self.spend.count()),
+            (Metric::SettlementRate, settled + reverted),
+            (Metric::RejectedRate, self.valid(TRADE)),
+            (Metric::InvalidRate, self.decisions()),
+            (Metric::RecoveredRate, self.model_replies),
+            (Metric::RuleObedience, obeying([Obedience::Followed, Obedience::Missed])),
+            (Metric::HoldObedience, obeying([Obedience::Held, Obedience::Broke])),
         ])
     }
 

@@ -1,0 +1,73 @@
+//! How much one event can move each metric, which bounds what equal values on a few seeds may have missed.
+
+use std::collections::BTreeMap;
+
+use prelaunch_core::Metric;
+use serde::{Deserialize, Serialize};
+
+const VAULTS: &str = "vaults";
+/// A stampede is measured among at least this many holders.
+const FEWEST_HOLDERS: f64 = 20.0;
+
+/// For one scope of one run: how many things each rate is a share of, by the rate's name, and the number of `vaults`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Denominators(BTreeMap<String, u64>);
+
+impl Denominators {
+    pub fn new(vaults: u64, rates: impl Iterator<Item = (Metric, u64)>) -> Self {
+        let rates = rates.filter(|&(_, count)| count > 0).map(|(metric, count)| (metric.name(), count));
+        Self(rates.chain([(VAULTS, vaults)]).map(|(name, count)| (name.to_owned(), count)).collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// What one more event would add to the metric. It is 1, the most that it could be, if the counts are unknown.
+    pub fn step(&self, metric: Metric) -> f64 {
+        match metric {
+            _ if Range::of(metric) == Range::Amount => 1.0,
+            Metric::OwnerProfitEth => 1.0,
+            Metric::Stampede | Metric::StampedeChance => 1.0 / FEWEST_HOLDERS,
+            _ => self
+                .0
+                .get(metric.name())
+                .or(self.0.get(VAULTS))
+                .map_or(1.0, |&count| 1.0 / count.max(1) as f64),
+        }
+    }
+}
+
+/// The values that a metric can take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Range {
+    /// From 0 to 1.
+    Share,
+    /// A count, or a sum of ETH or hours, from 0 up.
+    Amount,
+    /// A multiple of what went in, from 0 up.
+    Return,
+    Signed,
+}
+
+impl Range {
+    pub fn of(metric: Metric) -> Self {
+        use Metric::*;
+        match metric {
+            PeakBuyers | PeakBuyersChance | SellCascades | SellCascadesChance | Violations => Self::Amount,
+            VolumeEth | FeesEth | DepositedEth | HoursHeld | TokensHeld => Self::Amount,
+            MedianReturn => Self::Return,
+            Herding | HerdingLsv | OwnerProfitEth => Self::Signed,
+            _ => Self::Share,
+        }
+    }
+
+    /// The lowest value and the highest.
+    pub fn ends(self) -> [f64; 2] {
+        match self {
+            Self::Share => [0.0, 1.0],
+            Self::Amount | Self::Return => [0.0, f64::INFINITY],
+            Self::Signed => [f64::NEG_INFINITY, f64::INFINITY],
+        }
+    }
+}
