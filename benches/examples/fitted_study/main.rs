@@ -12,7 +12,7 @@ use market::Result;
 use prelaunch_analysis::Measures;
 use prelaunch_core::Metric;
 use prelaunch_project::{Project, Setup};
-use prelaunch_stats::{ALPHA, IntervalEstimate, Spread, estimate_mean};
+use prelaunch_stats::{ALPHA, IntervalEstimate, Spread, estimate_difference};
 use prelaunch_study::Fits;
 use rule::Rule;
 
@@ -99,7 +99,7 @@ fn by_seeds(rule: Rule, truth: f64, replies: u32, experiments: u64) -> Result<()
             refitted_runs(&fits, &project.setups[1], number, MANY_SEEDS)?,
         );
         for (seeds, found, covered) in &mut tallies {
-            let test = test(&base[..*seeds], &variant, PLANTS[1].0, fits.spread());
+            let test = test(&base[..*seeds], &variant, PLANTS[1].0, Spread::OverRefits);
             *found += u32::from(finds(&test, truth));
             *covered += u32::from(covers(&test, truth));
         }
@@ -163,7 +163,7 @@ fn experiment(project: &Project, rules: &[Rule], number: u64, many_seeds: bool) 
     };
     let arms = (0..rules.len()).map(arm).collect::<Result<Vec<_>>>()?;
     let judge = |arm: usize, plant: usize, seeds: usize| {
-        test(&arms[0][..seeds], &arms[arm], PLANTS[plant].0, fits.spread())
+        test(&arms[0][..seeds], &arms[arm], PLANTS[plant].0, Spread::OverRefits)
     };
     let plants = || 0..PLANTS.len();
     Ok(Experiment {
@@ -203,7 +203,8 @@ fn report(replies: u32, experiments: &[Experiment], truths: &[f64]) {
 
 fn test(baseline: &[Measures], variant: &[Measures], metric: Metric, spread: Spread) -> IntervalEstimate {
     let differences = baseline.iter().zip(variant).map(|(a, b)| value(b, metric) - value(a, metric));
-    estimate_mean(&differences.collect::<Vec<_>>(), spread).expect("there are several seeds")
+    let step = baseline[0].out_of.step(metric);
+    estimate_difference(&differences.collect::<Vec<_>>(), spread, step).expect("there are several seeds")
 }
 
 fn value(run: &Measures, metric: Metric) -> f64 {

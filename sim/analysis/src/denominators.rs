@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use prelaunch_core::Metric;
 use serde::{Deserialize, Serialize};
 
+use crate::meter::STAMPEDE_HOLDERS;
+
 const VAULTS: &str = "vaults";
-/// A stampede is measured among at least this many holders.
-const FEWEST_HOLDERS: f64 = 20.0;
 
 /// For one scope of one run: how many things each rate is a share of, by the rate's name, and the number of `vaults`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,7 +28,7 @@ impl Denominators {
         match metric {
             _ if Range::of(metric) == Range::Amount => 1.0,
             Metric::OwnerProfitEth => 1.0,
-            Metric::Stampede | Metric::StampedeChance => 1.0 / FEWEST_HOLDERS,
+            Metric::Stampede | Metric::StampedeChance => 1.0 / f64::from(STAMPEDE_HOLDERS),
             _ => self
                 .0
                 .get(metric.name())

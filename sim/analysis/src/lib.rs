@@ -10,7 +10,9 @@ mod measures;
 mod meter;
 pub mod timeline;
 
-pub use comparison::{Arm, Effect, Family, WHOLE_MARKET, compare, too_many_invalid};
+pub use comparison::{
+    Arm, Column, Effect, Family, FitBasis, Run, Support, WHOLE_MARKET, compare, too_many_invalid,
+};
 pub use denominators::{Denominators, Range};
 pub use labels::LabelCounts;
 pub use measures::{ByLevel, CohortMeasures, Distribution, Distributions, Harvest, LevelMeasures, Measures};

@@ -26,7 +26,7 @@ use prelaunch_core::{Time, TokenId, Tokens, VaultId, Wei};
 use prelaunch_market::World;
 use prelaunch_scenario::Scenario;
 
-pub(crate) use self::crowding::{CASCADE_SELLERS, SELLING_REACH};
+pub(crate) use self::crowding::{CASCADE_SELLERS, SELLING_REACH, STAMPEDE_HOLDERS};
 pub use self::histograms::Series;
 
 use self::census::Census;

@@ -5,6 +5,7 @@ mod baseline;
 mod exact;
 mod experiment;
 mod scenario;
+mod warnings;
 mod wording;
 
 use std::collections::BTreeMap;

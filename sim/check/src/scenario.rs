@@ -15,6 +15,7 @@ use crate::against::{Against, variants};
 use crate::baseline::{Baseline, Record};
 use crate::exact::{EMPTY, UPDATE};
 use crate::experiment::{GateExperiment, discard_earlier, first_seed};
+use crate::warnings::Warnings;
 use crate::wording::Change;
 
 /// A scenario, and all that it is to be judged by.
@@ -24,18 +25,20 @@ pub(super) struct CheckedScenario {
     against: Option<Against>,
     update: bool,
     baseline: Option<Baseline>,
+    warnings: Warnings,
 }
 
 impl CheckedScenario {
     pub fn load(path: &Path, mode: &CheckMode, options: &Options) -> Result<Self, Error> {
-        let own = Project::load(path, options)?;
+        let warnings = Warnings::default();
+        let own = Project::load(path, &warnings.listening(options))?;
         let against = match mode {
             CheckMode::Against(checkout) => Some(Against::load(&own, path, checkout, options)?),
             _ => None,
         };
         let update = matches!(mode, CheckMode::Update);
         let baseline = if update { None } else { Baseline::read(&Baseline::path(path))? };
-        let scenario = Self { path: path.to_owned(), own, against, update, baseline };
+        let scenario = Self { path: path.to_owned(), own, against, update, baseline, warnings };
         // Where a change is to blame, its own case says so.
         if scenario.changes().iter().all(|change| change.untestable.is_none()) {
             scenario.own.refuse_unread_differences()?;
@@ -63,11 +66,13 @@ impl CheckedScenario {
     /// `folder` is this scenario's own.
     pub fn check(&self, folder: &Path, options: &Options) -> ScenarioCheck {
         let mut cases = Vec::new();
-        if let Err(error) = self.judge(folder, options, &mut cases) {
+        if let Err(error) = self.judge(folder, &self.warnings.listening(options), &mut cases) {
             cases.push(CheckCase::of_error(&error));
         }
         let notes = self.against.iter().flat_map(|against| against.notes.clone()).collect();
-        ScenarioCheck::new(&self.path, notes, cases)
+        let mut check = ScenarioCheck::new(&self.path, notes, cases);
+        check.warnings = self.warnings.all();
+        check
     }
 
     /// The experiment that the gates are judged on.
@@ -98,6 +103,9 @@ impl CheckedScenario {
             study.gates.iter().partition(|gate| gated_variants(gate, study).is_empty());
         let experiment =
             (!active.is_empty()).then(|| GateExperiment::run(self.judged(), &mut session)).transpose()?;
+        experiment
+            .iter()
+            .for_each(|experiment| self.warnings.put_first(&experiment.outcome.comparison.alerts));
         cases.extend(
             experiment.iter().flat_map(|experiment| experiment.gates().to_vec()).map(CheckCase::of_gate),
         );

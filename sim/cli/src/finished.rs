@@ -11,12 +11,10 @@ use crate::failure::Failure;
 use crate::print;
 use crate::progress::note;
 
-type Printer<T> = fn(&T, &mut dyn Write) -> std::io::Result<()>;
-
 pub fn show<T: Serialize>(
     finished: &Finished<T>,
     json: bool,
-    print: Printer<T>,
+    print: impl FnOnce(&T, &mut dyn Write) -> std::io::Result<()>,
     out: &mut dyn Write,
 ) -> Result<(), Failure> {
     if finished.reused {

@@ -1,7 +1,9 @@
 //! Results as people read them.
 
 mod agents;
+mod alerts;
 mod comparison;
+mod confirmation;
 mod decision;
 mod fit;
 mod gates;

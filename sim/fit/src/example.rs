@@ -1,7 +1,7 @@
 //! One reply, as the choice model sees it.
 
 use prelaunch_agents::surrogate::features::{self, ACT_FEATURES, Candidate, SIZE_FEATURES};
-use prelaunch_core::{Action, Side, Trade};
+use prelaunch_core::{Action, Rejection, Side, Trade};
 use prelaunch_market::Observation;
 
 /// A trade of at least this percentage is the whole balance.
@@ -23,7 +23,7 @@ pub struct Example {
 pub(crate) enum Response {
     Observe,
     /// A trade in a token that is not listed, or with nothing to spend.
-    Impossible,
+    Impossible(Rejection),
     Trade(Box<Traded>),
 }
 
@@ -50,8 +50,10 @@ impl Example {
             _ if seen.buyable.is_empty() && seen.sellable.is_empty() => return None,
             Action::Invalid(_) => return None,
             Action::Observe => Response::Observe,
-            Action::Trade(trade) => Traded::new(seen, trade)
-                .map_or(Response::Impossible, |traded| Response::Trade(Box::new(traded))),
+            Action::Trade(trade) => Traded::new(seen, trade).map_or_else(
+                || Response::Impossible(obstacle(seen, trade)),
+                |traded| Response::Trade(Box::new(traded)),
+            ),
         };
         Some(Self { cluster, act: features::act(seen), response, soft_label })
     }
@@ -59,6 +61,16 @@ impl Example {
     /// Whether the server gave the model's own probability.
     pub fn is_soft(&self) -> bool {
         self.soft_label.is_some()
+    }
+
+    /// Whether it is a trade that could be made.
+    pub fn is_trade(&self) -> bool {
+        self.traded().is_some()
+    }
+
+    /// Why the guards would refuse it, if it is a trade that could not be made.
+    pub fn rejection(&self) -> Option<Rejection> {
+        if let Response::Impossible(reason) = self.response { Some(reason) } else { None }
     }
 
     /// 1 for a trade of any kind, and 0 for an observation.
@@ -100,4 +112,12 @@ impl Traded {
 pub(crate) fn is_possible(seen: &Observation<'_>, trade: &Trade) -> bool {
     let means = if trade.side == Side::Buy { seen.buyable } else { seen.sellable };
     trade.token.is_some_and(|token| means.contains(token)) && trade.spend_pct <= 100.0
+}
+
+fn obstacle(seen: &Observation<'_>, trade: &Trade) -> Rejection {
+    match trade.token {
+        None => Rejection::UnlistedToken,
+        Some(token) if !seen.board.tradable.contains(token) => Rejection::NotTradable,
+        Some(_) => Rejection::InsufficientBalance,
+    }
 }

@@ -124,6 +124,10 @@ impl Reading {
             responses: std::array::from_fn(|at| response(Slider::ALL[at])),
         }
     }
+
+    pub fn is_invalid(&self) -> bool {
+        self.values[Measure::InvalidRate as usize] == Some(1.0)
+    }
 }
 
 /// What [`Reading::new`] takes as the response to each slider.

@@ -33,10 +33,12 @@ struct Arm<'a> {
 pub fn page(comparison: &Comparison, folder: &Path) -> Page {
     let arms: Vec<Arm> =
         variants(comparison).into_iter().map(|name| Arm::open(name, comparison, folder)).collect();
-    let mut lead = effects::findings(comparison);
+    let mut lead = Vec::from_iter(comparison.alerts.iter().cloned().map(Block::Warning));
+    lead.extend(effects::findings(comparison));
     lead.extend(gates::tally(&comparison.gates));
     lead.push(evidence::caveat(comparison.agents.values()));
-    lead.extend(comparison.warnings.iter().map(|warning| Block::Warning(warning.clone())));
+    let others = comparison.warnings.iter().filter(|warning| !comparison.alerts.contains(warning));
+    lead.extend(others.cloned().map(Block::Warning));
     Page {
         kind: "comparison",
         problem: comparison.invalid_because(),

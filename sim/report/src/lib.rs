@@ -5,6 +5,7 @@
 
 mod chart;
 mod comparison;
+mod confirmation;
 mod contrast;
 mod evidence;
 mod figures;
@@ -21,6 +22,8 @@ use std::path::Path;
 use prelaunch_project::Error;
 use prelaunch_results::StoredResult;
 use prelaunch_store::{StoreError, write_atomically};
+
+pub use confirmation::shell_quote;
 
 /// A report's name in its result folder.
 pub const FILE_NAME: &str = "report.html";

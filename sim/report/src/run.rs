@@ -47,12 +47,15 @@ pub fn page(run: &StoredRun) -> Result<Page, Error> {
         Section::new("Evidence", "", source(summary)),
     ]);
     let missing = || "Its `timeline.json` is missing, so the charts over time are too.".to_owned();
+    let alerts = summary.alerts().into_iter().map(Block::Warning);
     Ok(Page {
         kind: "run",
         problem: too_many_invalid(summary).or_else(|| timeline.is_none().then(missing)),
         title: summary.description.clone().unwrap_or_else(|| "One run of the market".to_owned()),
         facts: facts(run),
-        lead: vec![Block::Text(story(summary)), tiles(summary), evidence::caveat([&summary.agents])],
+        lead: alerts
+            .chain([Block::Text(story(summary)), tiles(summary), evidence::caveat([&summary.agents])])
+            .collect(),
         sections,
         version: summary.version.clone(),
     })

@@ -3,9 +3,9 @@
 mod grid;
 
 use prelaunch_results::{Rank, RankOrder, Setting, Sweep};
-use prelaunch_stats::Containment;
 
 use crate::chart::{IntervalRow, Intervals};
+use crate::confirmation::how_to_confirm;
 use crate::evidence;
 use crate::figures::count;
 use crate::glossary::{scope, term};
@@ -27,6 +27,7 @@ pub fn page(sweep: &Sweep) -> Page {
     }
     sections.push(source(sweep));
     let problems: Vec<String> = shard.into_iter().chain(sweep.invalid_because()).collect();
+    let alerts = sweep.alerts.iter().cloned().map(Block::Warning);
     Page {
         kind: "sweep",
         problem: (!problems.is_empty()).then(|| problems.join("\n")),
@@ -37,7 +38,7 @@ pub fn page(sweep: &Sweep) -> Page {
             count(sweep.runs.len(), "run"),
             format!("measured in {}", scope(sweep.cohort.as_deref(), None)),
         ],
-        lead: finding(sweep).into_iter().chain([evidence::caveat(agents())]).collect(),
+        lead: alerts.chain(finding(sweep)).chain([evidence::caveat(agents())]).collect(),
         sections,
         version: sweep.version.clone(),
     }
@@ -46,14 +47,13 @@ pub fn page(sweep: &Sweep) -> Page {
 fn finding(sweep: &Sweep) -> Option<Block> {
     let (first, term) = (sweep.ranking.first()?, term(sweep.primary));
     let (setting, value) = (sweep.setting(first.setting)?, term.unit.value(first.estimate.mean));
-    let rival = sweep.ranking.get(1).and_then(|second| Some((second.setting, second.against_first?)));
-    let lead = rival.map(|(second, gap)| match gap.interval {
-        _ if gap.mean == 0.0 => format!(" Setting {second} ties with it."),
-        None => " One seed gives no interval, so the order may be luck.".to_owned(),
-        Some(interval) if Containment::of(interval, [0.0; 2]) != Containment::Outside => {
-            format!(" These runs cannot tell it from setting {second}.")
-        }
-        Some(_) => format!(" Setting {second} is next, {} behind.", term.unit.gap(gap.mean)),
+    let rivals: Vec<String> = sweep.rivals().iter().map(usize::to_string).collect();
+    let second = sweep.ranking.get(1).and_then(|second| Some((second.setting, second.against_first?)));
+    let lead = second.map(|(second, gap)| match &rivals[..] {
+        [] => format!(" Setting {second} is next, {} behind.", term.unit.gap(gap.mean)),
+        _ if sweep.seeds.len() == 1 => " One seed gives no interval, so the order may be luck.".to_owned(),
+        [rival] => format!(" These runs cannot tell it from setting {rival}."),
+        _ => format!(" These runs cannot tell it from settings {}.", rivals.join(", ")),
     });
     Some(Block::Finding(Finding {
         badge: Badge::new("exploratory", Tone::Open),
@@ -112,6 +112,7 @@ fn ranking(sweep: &Sweep) -> Section {
             vec![Block::table(&["Setting", "Values", "Mean", "Against the first"], 2, rows)],
         ));
     }
+    blocks.extend(how_to_confirm(&sweep.fresh_sets).filter(|_| sweep.ranking.len() > 1).map(Block::Note));
     let intro = format!(
         "By {}, {} first. {}. The intervals do not allow for how many settings were tried.",
         term.name,

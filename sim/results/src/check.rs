@@ -28,6 +28,9 @@ pub struct ScenarioCheck {
     pub scenario: PathBuf,
     /// What a reviewer should know that is no verdict.
     pub notes: Vec<String>,
+    /// Those that undermine the result come first.
+    #[serde(default)]
+    pub warnings: Vec<String>,
     pub cases: Vec<CheckCase>,
 }
 
@@ -140,7 +143,7 @@ impl Document for Check {
 impl ScenarioCheck {
     #[doc(hidden)]
     pub fn new(scenario: &Path, notes: Vec<String>, cases: Vec<CheckCase>) -> Self {
-        Self { scenario: scenario.to_owned(), notes, cases }
+        Self { scenario: scenario.to_owned(), notes, warnings: Vec::new(), cases }
     }
 }
 

@@ -42,8 +42,14 @@ pub struct Comparison {
     /// For fitted agents: the differences between the model's own replies, which no surrogate's misfit can distort.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub probe: Vec<Difference>,
+    /// Those of the `warnings` that undermine the result, and so should be read before it.
+    #[serde(default)]
+    pub alerts: Vec<String>,
     #[serde(default)]
     pub warnings: Vec<String>,
+    /// What to `--set` to repeat it on other seeds, and on other replies from any model.
+    #[serde(default)]
+    pub fresh_sets: Vec<String>,
     pub runs: Vec<RunEntry>,
 }
 
@@ -93,7 +99,9 @@ impl Comparison {
             gates: Vec::new(),
             fits: Vec::new(),
             probe: Vec::new(),
+            alerts: Vec::new(),
             warnings: Vec::new(),
+            fresh_sets: Vec::new(),
             runs,
         }
     }

@@ -1,6 +1,6 @@
 //! An estimate over seeds, as sweeps store it.
 
-use prelaunch_stats::{Spread, estimate_mean, mean};
+use prelaunch_analysis::Column;
 use serde::{Deserialize, Serialize};
 
 /// A mean over seeds.
@@ -8,15 +8,21 @@ use serde::{Deserialize, Serialize};
 #[non_exhaustive]
 pub struct Estimate {
     pub mean: f64,
-    /// At 95%. It needs two seeds.
+    /// At 95%. It needs two seeds, and a fit that supports a verdict.
     pub interval: Option<[f64; 2]>,
 }
 
 impl Estimate {
-    /// `None` without values.
+    /// `None` if any run has no value.
     #[doc(hidden)]
-    pub fn of(values: &[f64], spread: Spread) -> Option<Self> {
-        let interval = estimate_mean(values, spread).map(|estimate| estimate.interval);
-        Some(Self { mean: mean(values.iter().copied())?, interval })
+    pub fn of(column: &Column) -> Option<Self> {
+        Some(Self { mean: column.mean()?, interval: column.interval() })
+    }
+
+    /// Of the differences from the baseline, paired by seed.
+    #[doc(hidden)]
+    pub fn against(column: &Column, baseline: &Column) -> Option<Self> {
+        let interval = column.evidence_against(baseline).estimate.map(|estimate| estimate.interval);
+        Some(Self { mean: column.mean_against(baseline)?, interval })
     }
 }

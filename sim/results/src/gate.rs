@@ -24,7 +24,7 @@ pub struct GateResult {
     /// Of the estimate, at 95%.
     pub interval: Option<[f64; 2]>,
     pub verdict: GateVerdict,
-    /// Why it is undecided, and what would settle it.
+    /// Why it is undecided, and what would settle it. For a limit such as `max = 0`, in how many runs it held.
     pub advice: Option<String>,
 }
 

@@ -7,9 +7,11 @@ mod table;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use prelaunch_analysis::FitBasis;
 use prelaunch_core::{Metric, named_enum};
 use prelaunch_project::{Chain, Error, Options, Setup};
 use prelaunch_scenario::Grid;
+use prelaunch_stats::{Containment, Verdict};
 use prelaunch_store::{Folder, Table};
 use serde::{Deserialize, Serialize};
 
@@ -51,6 +53,12 @@ pub struct Sweep {
     pub order: RankOrder,
     /// The valid settings that have a mean of the primary metric.
     pub ranking: Vec<Rank>,
+    /// Warnings that undermine the ranking, and so should be read before it.
+    #[serde(default)]
+    pub alerts: Vec<String>,
+    /// What to `--set` to repeat it on other seeds, and on other replies from any model.
+    #[serde(default)]
+    pub fresh_sets: Vec<String>,
     /// By setting, then seed.
     pub runs: Vec<SweepRun>,
 }
@@ -77,6 +85,9 @@ pub struct Setting {
     pub agents: BTreeMap<String, AgentSource>,
     /// Its seeds are refits of one set of replies, so more of them do not narrow its intervals.
     pub refitted: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
+    pub fit: Option<FitBasis>,
     /// Why it cannot be used: runs are missing, or too many replies were invalid. It then has no estimates.
     pub invalid: Option<String>,
     /// By the metric's name, in the measured cohort. One that is null in any run is left out.
@@ -92,6 +103,9 @@ pub struct Rank {
     pub estimate: Estimate,
     /// This setting less the first in the ranking, paired by seed. The first has none.
     pub against_first: Option<Estimate>,
+    /// On that difference, allowing for the number of settings.
+    #[serde(default)]
+    pub verdict: Option<Verdict>,
 }
 
 named_enum! {
@@ -111,6 +125,12 @@ impl Sweep {
     pub fn setting(&self, number: usize) -> Option<&Setting> {
         let at = self.settings.binary_search_by_key(&number, |setting| setting.number);
         at.ok().map(|at| &self.settings[at])
+    }
+
+    /// The numbers of the settings that these runs cannot tell from the first of the ranking, in its order.
+    #[doc(hidden)]
+    pub fn rivals(&self) -> Vec<usize> {
+        self.ranking.iter().skip(1).filter(|rank| !rank.is_behind_first()).map(|rank| rank.setting).collect()
     }
 
     /// Why some of the result cannot be used: runs are missing, or too many replies were invalid.
@@ -154,6 +174,8 @@ impl Sweep {
             settings,
             order: RankOrder::of(experiment.primary),
             ranking: Vec::new(),
+            alerts: Vec::new(),
+            fresh_sets: Vec::new(),
             runs: Vec::new(),
         }
     }
@@ -200,14 +222,39 @@ impl Setting {
     #[doc(hidden)]
     pub fn new(number: usize, values: Vec<String>, setup: &Setup, refitted: bool) -> Self {
         let (variant, agents) = (setup.variant.clone(), AgentSource::of(setup));
-        Self { number, values, variant, agents, refitted, invalid: None, estimates: BTreeMap::new() }
+        Self {
+            number,
+            values,
+            variant,
+            agents,
+            refitted,
+            fit: None,
+            invalid: None,
+            estimates: BTreeMap::new(),
+        }
     }
 }
 
 impl Rank {
     #[doc(hidden)]
-    pub fn new(setting: usize, estimate: Estimate, against_first: Option<Estimate>) -> Self {
-        Self { setting, estimate, against_first }
+    pub fn new(
+        setting: usize,
+        estimate: Estimate,
+        against_first: Option<Estimate>,
+        verdict: Option<Verdict>,
+    ) -> Self {
+        Self { setting, estimate, against_first, verdict }
+    }
+
+    /// A sweep that was stored without verdicts is judged by its intervals.
+    fn is_behind_first(&self) -> bool {
+        let interval = self.against_first.and_then(|gap| gap.interval);
+        match self.verdict {
+            Some(verdict) => matches!(verdict, Verdict::Higher | Verdict::Lower),
+            None => interval.is_some_and(|ends| {
+                ends[0] < ends[1] && Containment::of(ends, [0.0; 2]) == Containment::Outside
+            }),
+        }
     }
 }
 

@@ -17,7 +17,16 @@ pub fn difference(sides: [&[(usize, f64)]; 2]) -> Option<IntervalEstimate> {
         fewest = fewest.min(own.len());
         own.into_iter().for_each(|(vault, term)| *terms.entry(vault).or_insert(0.0) += term);
     }
-    estimate(value, variance(&terms), fewest)
+    let variance = variance(&terms);
+    estimate(value, variance + unseen_variance(sides, variance), fewest)
+}
+
+/// A rate that differs at only a few points seems surer than it is, so it gets one more such point in each direction.
+fn unseen_variance(sides: [&[(usize, f64)]; 2], variance: f64) -> f64 {
+    let is_rate = sides.iter().copied().flatten().all(|&(_, value)| value == 0.0 || value == 1.0);
+    let one_point = (sides[0].len().min(sides[1].len()) as f64).powi(-2);
+    let is_rare = variance > NO_VARIANCE && variance < FEW_POINTS * one_point;
+    if is_rate && is_rare { 2.0 * one_point } else { 0.0 }
 }
 
 /// The least-squares slope of points `(vault, x, y)`.
@@ -41,6 +50,9 @@ fn by_vault(terms: impl Iterator<Item = (usize, f64)>) -> BTreeMap<usize, f64> {
 
 /// With fewer vaults than this, their spread says too little about the error.
 const FEWEST_VAULTS: usize = 5;
+const FEW_POINTS: f64 = 10.0;
+/// No more than this is left by rounding when every vault agrees.
+const NO_VARIANCE: f64 = 1e-24;
 
 fn variance(terms: &BTreeMap<usize, f64>) -> f64 {
     terms.values().map(|term| term * term).sum()
@@ -48,14 +60,17 @@ fn variance(terms: &BTreeMap<usize, f64>) -> f64 {
 
 /// Replies that show no difference and no spread give no estimate: an interval of no width would claim certainty.
 pub fn estimate(value: f64, variance: f64, vaults: usize) -> Option<IntervalEstimate> {
-    let count = (vaults >= FEWEST_VAULTS && (value != 0.0 || variance > 0.0)).then_some(vaults as f64)?;
+    let count = (vaults >= FEWEST_VAULTS).then_some(vaults as f64)?;
+    if variance <= NO_VARIANCE {
+        return (value * value > NO_VARIANCE).then(|| IntervalEstimate::unanimous(value, vaults));
+    }
     Some(IntervalEstimate::new(value, (variance * count / (count - 1.0)).sqrt(), vaults))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Spread, estimate_mean};
+    use crate::{Spread, estimate_difference};
 
     const BEFORE: [f64; 6] = [0.0, 1.0, 1.0, 0.0, 0.5, 0.0];
     const AFTER: [f64; 6] = [1.0, 1.0, 0.0, 1.0, 1.0, 0.25];
@@ -66,9 +81,12 @@ mod tests {
 
     #[test]
     fn one_point_a_vault_is_the_paired_t_test_and_copies_add_nothing() {
-        let expected =
-            estimate_mean(&std::array::from_fn::<_, 6, _>(|at| AFTER[at] - BEFORE[at]), Spread::OverSeeds)
-                .unwrap();
+        let expected = estimate_difference(
+            &std::array::from_fn::<_, 6, _>(|at| AFTER[at] - BEFORE[at]),
+            Spread::OverSeeds,
+            1.0,
+        )
+        .unwrap();
         for times in [1, 50] {
             let found = difference([&repeated(BEFORE, times), &repeated(AFTER, times)]).unwrap();
             assert!(
@@ -81,6 +99,22 @@ mod tests {
     #[test]
     fn a_rate_that_never_occurs_has_no_interval() {
         assert_eq!(difference([&repeated([0.0; 6], 1), &repeated([0.0; 6], 2)]), None);
+    }
+
+    #[test]
+    fn vaults_that_all_agree_get_the_sign_test() {
+        let found = difference([&repeated([0.0; 6], 9), &repeated([1.0; 6], 9)]).unwrap();
+        assert_eq!(found.p, 2.0 / 64.0);
+        assert!(found.interval[0] > 0.0 && found.interval[0] < 0.1);
+    }
+
+    #[test]
+    fn a_rate_that_differs_at_few_points_agrees_with_the_sign_test() {
+        let rate = |times| Vec::from_iter((0..200).map(|vault| (vault, f64::from(vault < times))));
+        for times in 1..=12 {
+            let found = difference([&rate(0), &rate(times)]).unwrap();
+            assert_eq!(found.p < crate::ALPHA, times >= 6, "{times}");
+        }
     }
 
     #[test]

@@ -1,6 +1,12 @@
 //! Estimates from one number for each seed. Given differences within pairs, this is the paired t test.
+//!
+//! That test reads the error from the spread, so it claims too much when most of the numbers are equal, as those of a
+//! rare count are. Each function therefore takes a `step`, which is what one more event would add to a value.
 
-use crate::{IntervalEstimate, mean, standard_deviation};
+use crate::{IntervalEstimate, mean, standard_deviation, unseen_rate};
+
+/// Values this close, as a share of their size, differ only by rounding.
+const ROUNDING: f64 = 1e-9;
 
 /// What differs from one seed to the next, which decides how fast the interval narrows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,18 +17,64 @@ pub enum Spread {
     OverRefits,
 }
 
-/// `None` with fewer than two values.
-pub fn estimate_mean(values: &[f64], spread: Spread) -> Option<IntervalEstimate> {
-    let deviation = standard_deviation(values)?;
-    let standard_error = match spread {
-        Spread::OverSeeds => deviation / (values.len() as f64).sqrt(),
-        Spread::OverRefits => deviation,
-    };
-    Some(IntervalEstimate::new(mean(values.iter().copied())?, standard_error, values.len()))
+/// The mean of differences within pairs. `None` with fewer than two.
+pub fn estimate_difference(differences: &[f64], spread: Spread, step: f64) -> Option<IntervalEstimate> {
+    let (value, count) = (mean_of_several(differences)?, differences.len());
+    Some(match standard_error(differences, spread, step) {
+        Some(error) => IntervalEstimate::new(value, error, count),
+        None => IntervalEstimate::unanimous(value, count).widened_to(step * unseen_rate(count)),
+    })
+}
+
+/// The interval of the mean of one variant's own values, which can only lie within `ends`. `None` with fewer than two.
+pub fn estimate_level(values: &[f64], spread: Spread, step: f64, ends: [f64; 2]) -> Option<[f64; 2]> {
+    let (value, count) = (mean_of_several(values)?, values.len());
+    Some(match standard_error(values, spread, step) {
+        Some(error) => IntervalEstimate::new(value, error, count).interval,
+        None => [-1.0, 1.0].map(|side| (value + side * step * unseen_rate(count)).clamp(ends[0], ends[1])),
+    })
 }
 
 /// The second of each pair less the first. `None` if any value is missing: leaving out those pairs would compare two
 /// variants only where both were active.
 pub fn paired_differences(pairs: &[[Option<f64>; 2]]) -> Option<Vec<f64>> {
-    pairs.iter().map(|&[baseline, variant]| Some(variant? - baseline?)).collect()
+    let difference = |baseline, variant| if are_equal(baseline, variant) { 0.0 } else { variant - baseline };
+    pairs.iter().map(|&[baseline, variant]| Some(difference(baseline?, variant?))).collect()
+}
+
+/// Whether the values differ by more than rounding.
+pub fn has_spread(values: &[f64]) -> bool {
+    values.iter().any(|&value| !are_equal(value, values[0]))
+}
+
+fn mean_of_several(values: &[f64]) -> Option<f64> {
+    mean(values.iter().copied()).filter(|_| values.len() > 1)
+}
+
+/// `None` if the values have no spread.
+fn standard_error(values: &[f64], spread: Spread, step: f64) -> Option<f64> {
+    let (deviation, count) =
+        (standard_deviation(values).filter(|_| has_spread(values))?, values.len() as f64);
+    // As if one more seed had strayed from the tie in each direction. For a rare count, this brings the interval close
+    // to the exact Poisson one.
+    let unseen = nearest_to_tie(values).map_or(0.0, |gap| 2.0 * gap.max(step).powi(2) / (count - 1.0));
+    let deviation = if unseen > 0.0 { (deviation * deviation + unseen).sqrt() } else { deviation };
+    Some(match spread {
+        Spread::OverSeeds => deviation / count.sqrt(),
+        Spread::OverRefits => deviation,
+    })
+}
+
+/// If at least half of the values are equal, how far from them the nearest other lies.
+fn nearest_to_tie(values: &[f64]) -> Option<f64> {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let mut ties = sorted.chunk_by(|&a, &b| are_equal(a, b));
+    let usual = ties.find(|tie| tie.len() > 1 && 2 * tie.len() >= values.len())?[0];
+    let others = sorted.iter().filter(|&&value| !are_equal(value, usual));
+    others.map(|value| (value - usual).abs()).min_by(f64::total_cmp)
+}
+
+fn are_equal(a: f64, b: f64) -> bool {
+    (a - b).abs() <= ROUNDING * a.abs().max(b.abs())
 }

@@ -23,7 +23,7 @@ pub struct Evidence {
     pub estimate: Option<IntervalEstimate>,
     /// Runs are missing, or too many replies were invalid.
     pub invalid: bool,
-    /// There are values, and both sides have the very same ones.
+    /// Both sides did the very same thing, so their values are equal by more than chance.
     pub identical: bool,
     /// A difference that is shown to be no larger than this does not matter.
     pub margin: Option<f64>,
@@ -119,6 +119,7 @@ mod tests {
             standard_error: 0.25,
             interval: [value - 0.5, value + 0.5],
             p,
+            units: 10,
         }))
     }
 

@@ -1,6 +1,8 @@
 //! The statistics against SciPy 1.17.
 
-use prelaunch_stats::{ALPHA, Spread, detectable_effect, estimate_mean, holm, pairs_needed};
+use prelaunch_stats::{
+    ALPHA, Spread, detectable_effect, estimate_difference, estimate_level, holm, pairs_needed,
+};
 
 const DIFFERENCES: [f64; 8] = [-0.06, -0.01, -0.06, 0.01, -0.07, -0.05, -0.04, -0.01];
 
@@ -18,7 +20,7 @@ fn the_paired_t_test() {
         ),
     ];
     for (differences, p, [low, high]) in cases {
-        let test = estimate_mean(differences, Spread::OverSeeds).unwrap();
+        let test = estimate_difference(differences, Spread::OverSeeds, 0.01).unwrap();
         near(test.p / p, 1.0);
         near(test.interval[0], low);
         near(test.interval[1], high);
@@ -28,20 +30,49 @@ fn the_paired_t_test() {
 /// From `stats.t.interval(0.95, 7, mean, sd)` and `2 * stats.t.sf(abs(mean) / sd, 7)`.
 #[test]
 fn refits_are_not_divided_by_the_root_of_their_number() {
-    let test = estimate_mean(&DIFFERENCES, Spread::OverRefits).unwrap();
+    let test = estimate_difference(&DIFFERENCES, Spread::OverRefits, 0.01).unwrap();
     near(test.interval[0], -0.10540695813477394);
     near(test.interval[1], 0.032906958134773984);
     near(test.p, 0.2551135475443419);
 }
 
+/// From `stats.binomtest(n, n).pvalue`, and the upper end of `stats.binomtest(0, n).proportion_ci()`.
 #[test]
-fn differences_without_spread() {
-    let test = |differences: &[f64]| {
-        estimate_mean(differences, Spread::OverSeeds).map(|test| (test.interval, test.p))
-    };
-    assert_eq!(test(&[0.1; 3]), Some(([0.1; 2], 0.0)));
-    assert_eq!(test(&[0.0; 3]), Some(([0.0; 2], 1.0)));
-    assert_eq!([test(&[0.1]), test(&[])], [None; 2]);
+fn equal_differences_get_the_sign_test() {
+    for (seeds, p, missed) in
+        [(2, 0.5, 0.841886116991581), (5, 0.0625, 0.5218237501049814), (6, 0.03125, 0.4592581264399004)]
+    {
+        let test = estimate_difference(&vec![-3.0; seeds], Spread::OverSeeds, 1.0).unwrap();
+        near(test.p, p);
+        near(test.interval[1], -3.0 * (1.0 - missed) + 3.0 * missed);
+        assert_eq!(test.interval[1] < 0.0, p < ALPHA);
+    }
+    let rounded = estimate_difference(&[0.3 - 0.2, 0.2 - 0.1], Spread::OverSeeds, 0.1).unwrap();
+    assert!(rounded.p >= 0.5);
+    assert_eq!(estimate_difference(&[0.1], Spread::OverSeeds, 1.0), None);
+}
+
+/// From `stats.chi2.ppf(0.975, 2) / 2`, the exact Poisson bound when nothing was seen.
+#[test]
+fn what_never_happened_is_bounded() {
+    let bound = 3.6888794541139354 / 10.0;
+    let test = estimate_difference(&[0.0; 10], Spread::OverSeeds, 1.0).unwrap();
+    assert_eq!(test.p, 1.0);
+    near(test.interval[0], -bound);
+    near(test.interval[1], bound);
+    let [low, high] = estimate_level(&[1.0; 10], Spread::OverSeeds, 0.01, [0.0, 1.0]).unwrap();
+    near(low, 1.0 - 0.01 * bound);
+    near(high, 1.0);
+}
+
+/// From `stats.chi2.ppf(0.975, 2 * events + 2) / 2`. Without the allowance for ties, one event would give 3.3.
+#[test]
+fn a_rare_count_comes_close_to_the_poisson_bound() {
+    for (events, bound) in [(1, 5.571643), (2, 7.224688), (3, 8.767273)] {
+        let counts = Vec::from_iter((0..10).map(|seed| f64::from(seed < events)));
+        let [_, high] = estimate_level(&counts, Spread::OverSeeds, 1.0, [0.0, f64::INFINITY]).unwrap();
+        within(10.0 * high / bound, 1.0, 0.11);
+    }
 }
 
 #[test]

@@ -2,16 +2,18 @@
 
 use std::path::Path;
 
-use prelaunch_analysis::Arm;
+use prelaunch_analysis::{Arm, Run};
 use prelaunch_drive::{Session, coverage_warnings};
 use prelaunch_project::{Error, Options, Project, Setup, Update, hash};
 use prelaunch_results::{AgentSource, Comparison, Finished, RUNS, RunEntry, Summary, folder_inputs};
 use prelaunch_scenario::Gate;
 use serde_json::{Value, json};
 
+use crate::alerts::{distinct, idle_market, rejected_trades};
 use crate::executor::{Design, Execution, OnFailure, PlannedRun, execute, wants_cross_check};
 use crate::fitting::fits::Fits;
-use crate::fitting::verdicts::{check_experiment, fixed_fits_warning, qualify};
+use crate::fitting::verdicts::{check_experiment, fixed_fits_warning};
+use crate::fresh::fresh_sets;
 use crate::gates::{idle_gate_warning, judge_gates};
 
 pub fn compare(scenario: &Path, options: &Options) -> Result<Finished<Comparison>, Error> {
@@ -73,11 +75,16 @@ pub fn run_experiment(
     comparison.cross_checked_seed = (cross_checked > 0).then_some(seeds[0]);
     comparison.model_calls = session.calls_sent();
 
+    comparison.fresh_sets = fresh_sets(&project.setups, seeds, project.probe_seed, &fits);
+
     let fault = judge(&mut comparison, project, &fits, &outcomes);
-    let mut warnings = coverage_warnings(outcomes.iter().flatten());
+    let told: Vec<String> = comparison.fits.iter().flat_map(|fit| fit.warnings.clone()).collect();
+    let mut warnings = comparison.alerts.clone();
+    warnings.extend(coverage_warnings(outcomes.iter().flatten()));
     warnings.extend(fixed_fits_warning(&project.setups));
-    warnings.iter().for_each(|warning| session.options.tell(Update::Warning(warning)));
-    warnings.extend(comparison.fits.iter().flat_map(|fit| fit.warnings.clone()));
+    let untold = warnings.iter().filter(|warning| !told.contains(warning));
+    untold.for_each(|warning| session.options.tell(Update::Warning(warning)));
+    warnings.extend(told.into_iter().filter(|warning| !comparison.alerts.contains(warning)));
     comparison.warnings = warnings;
 
     let first_seed = outcomes.into_iter().take(first_runs.len()).flatten().collect();
@@ -110,21 +117,29 @@ fn judge(
     fits: &Fits,
     runs: &[Result<Summary, Error>],
 ) -> Option<String> {
-    let arms = project.setups.iter().enumerate().map(|(at, setup)| {
-        let runs = runs.iter().skip(at).step_by(project.setups.len());
-        Arm {
-            name: &setup.variant,
-            runs: runs.map(|run| run.as_ref().ok().map(|run| &run.measures)).collect(),
-        }
+    let (limit, setups) = (project.experiment().max_invalid_rate, &project.setups);
+    let summaries = |at: usize| runs.iter().skip(at).step_by(setups.len()).map(|run| run.as_ref().ok());
+    let arms = setups.iter().enumerate().map(|(at, setup)| Arm {
+        name: &setup.variant,
+        runs: summaries(at)
+            .map(|run| run.map(|run| Run { digest: &run.digest, measures: &run.measures }))
+            .collect(),
+        fit: fits.basis(setup),
+        fit_fault: fits.fault(setup, limit),
     });
-    let (arms, limit): (Vec<Arm>, _) = (arms.collect(), project.experiment().max_invalid_rate);
-    let fault =
-        |(arm, setup): (&Arm, &Setup)| arm.fault(arm.runs.len(), limit).or_else(|| fits.fault(setup, limit));
-    let faults: Vec<Option<String>> = arms.iter().zip(&project.setups).map(fault).collect();
-    comparison.results = prelaunch_analysis::compare(&arms, project.experiment(), fits.spread());
-    qualify(&mut comparison.results, fits, project);
-    comparison.gates = judge_gates(&project.study, &arms, &faults, fits.spread());
+    let arms: Vec<Arm> = arms.collect();
+    let rejected = |(at, arm): (usize, &Arm)| {
+        let runs: Vec<_> = summaries(at).flatten().map(Summary::rejections).collect();
+        rejected_trades(&format!("`{}`", arm.name), arm.fit.as_ref(), runs.iter().flatten())
+    };
+    let rejected: Vec<Vec<String>> = arms.iter().enumerate().map(rejected).collect();
+    let idle = arms.iter().zip(&rejected).filter(|(_, rejected)| rejected.is_empty());
+    let idle = idle.filter_map(|(arm, _)| idle_market(arm, None, None));
+    let weak = arms.iter().filter_map(|arm| arm.fit.as_ref()?.too_weak.clone());
+    comparison.alerts = distinct(rejected.concat().into_iter().chain(idle).chain(weak));
+    comparison.results = prelaunch_analysis::compare(&arms, project.experiment());
+    comparison.gates = judge_gates(&project.study, &arms, &rejected);
     comparison.fits = fits.summaries();
     comparison.probe = fits.differences(limit);
-    faults.into_iter().flatten().next()
+    arms.iter().find_map(|arm| arm.fault(arm.runs.len(), limit))
 }

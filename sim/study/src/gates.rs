@@ -1,26 +1,32 @@
 //! Judges a scenario's `[[gate]]` entries on the runs of an experiment.
 
-use prelaunch_analysis::Arm;
-use prelaunch_core::Metric;
+use prelaunch_analysis::{Arm, Column, Range, Support};
+use prelaunch_core::{Metric, QuoteLabel};
 use prelaunch_results::{Estimate, GateResult, GateVerdict};
-use prelaunch_scenario::{Gate, Study};
-use prelaunch_stats::Spread;
+use prelaunch_scenario::{Bound, Gate, Study};
+use prelaunch_stats::has_spread;
 
-/// `arms` lie beside the study's variants, and so do `faults`, which say why an arm cannot be trusted.
-pub(crate) fn judge_gates(
-    study: &Study,
-    arms: &[Arm],
-    faults: &[Option<String>],
-    spread: Spread,
-) -> Vec<GateResult> {
+use crate::alerts::idle_market;
+
+/// The numbers of seeds that advice may name.
+const ROUND_SEEDS: [usize; 9] = [3, 6, 10, 20, 50, 100, 200, 500, 1000];
+
+/// `arms` lie beside the study's variants, and so do `rejected`, which describe the models whose trades were
+/// mostly rejected.
+pub(crate) fn judge_gates(study: &Study, arms: &[Arm], rejected: &[Vec<String>]) -> Vec<GateResult> {
     let judge = |gate: &Gate, variant: &str| {
-        let measured = samples(gate, variant, arms, faults).map(|samples| Estimate::of(&samples, spread));
-        let mut result = GateResult::new(gate, variant, measured.clone().ok().flatten());
-        if result.verdict == GateVerdict::Undecided {
-            result.advice =
-                Some(measured.err().unwrap_or_else(|| to_settle(result.interval, spread).to_owned()));
+        let Some(own) = arms.iter().position(|arm| arm.name == variant) else {
+            let why = format!("the scenario has no variant `{variant}`");
+            return undecided(GateResult::new(gate, variant, None), why);
+        };
+        let used = || [own].into_iter().chain(gate.bound.is_on_change().then_some(0));
+        let result =
+            judge_gate(gate, &Vec::from_iter(used().map(|at| &arms[at])), study.experiment.max_invalid_rate);
+        let stands = result.verdict == GateVerdict::Fail && counts_rejections(gate.metric);
+        match used().find_map(|at| rejected[at].first()) {
+            Some(why) if !stands => undecided(result, why.clone()),
+            _ => result,
         }
-        result
     };
     let each = study
         .gates
@@ -49,42 +55,130 @@ pub fn gated_variants<'a>(gate: &'a Gate, study: &'a Study) -> Vec<&'a str> {
     named.into_iter().filter(|&name| name != baseline || !gate.bound.is_on_change()).collect()
 }
 
-/// One number for each seed, or why there is none to trust.
-fn samples(gate: &Gate, variant: &str, arms: &[Arm], faults: &[Option<String>]) -> Result<Vec<f64>, String> {
-    let trusted = |at: usize| faults[at].clone().map_or_else(|| values(gate, &arms[at]), Err);
-    let at = arms.iter().position(|arm| arm.name == variant);
-    let own = trusted(at.ok_or_else(|| format!("the scenario has no variant `{variant}`"))?)?;
-    if !gate.bound.is_on_change() {
-        return Ok(own);
+/// `arms` are the variant's and, for a limit on a change, the baseline's.
+fn judge_gate(gate: &Gate, arms: &[&Arm], max_invalid_rate: f64) -> GateResult {
+    let variant = arms[0].name;
+    let columns: Result<Vec<Column>, String> =
+        arms.iter().map(|arm| column(gate, arm, max_invalid_rate)).collect();
+    let columns = match columns {
+        Ok(columns) => columns,
+        Err(why) => return undecided(GateResult::new(gate, variant, None), why),
+    };
+    let mut result = by_interval(gate, variant, &columns);
+    let support = Support::of(&Vec::from_iter(&columns));
+    if let Support::WeakFit(why) = support {
+        return undecided(result, why.to_owned());
     }
-    Ok(own.iter().zip(trusted(0)?).map(|(own, baseline)| own - baseline).collect())
+    if let Some((verdict, finding)) = by_occurrence(gate, &columns[0]) {
+        (result.verdict, result.advice) = (verdict, Some(finding));
+    }
+    match (result.verdict, arms.iter().find_map(|arm| hollow_pass(gate, arm))) {
+        (GateVerdict::Pass | GateVerdict::Undecided, Some(why)) => undecided(result, why),
+        (GateVerdict::Undecided, None) => undecided(result, to_settle(gate, &columns, support)),
+        _ => result,
+    }
 }
 
-fn values(gate: &Gate, arm: &Arm) -> Result<Vec<f64>, String> {
-    let name = arm.name;
-    let value = |run: &&prelaunch_analysis::Measures| {
-        let metrics = run
-            .scope(gate.cohort.as_deref(), gate.window.as_deref())
-            .ok_or_else(|| format!("`{name}` lacks the gate's cohort or window"))?;
+fn undecided(mut result: GateResult, why: String) -> GateResult {
+    (result.verdict, result.advice) = (GateVerdict::Undecided, Some(why));
+    result
+}
+
+/// With a number for each seed, or else why there is none to trust.
+fn column<'a>(gate: &Gate, arm: &'a Arm, max_invalid_rate: f64) -> Result<Column<'a>, String> {
+    let (name, cohort, window) = (arm.name, gate.cohort.as_deref(), gate.window.as_deref());
+    arm.fault(arm.runs.len(), max_invalid_rate).map_or(Ok(()), Err)?;
+    for run in arm.measures() {
+        let metrics =
+            run.scope(cohort, window).ok_or_else(|| format!("`{name}` lacks the gate's cohort or window"))?;
         // A count of nothing is 0, which would keep any upper limit. This rate is null just when nobody decided.
         metrics
             .get(Metric::InvalidRate)
             .ok_or_else(|| format!("no vault decided there in a run of `{name}`"))?;
         metrics.get(gate.metric).ok_or_else(|| {
             format!("it has no value in a run of `{name}`; every run needs enough of what this metric counts")
-        })
-    };
-    arm.runs.iter().flatten().map(value).collect()
+        })?;
+    }
+    Ok(arm.column(gate.metric, cohort, window))
 }
 
-fn to_settle(interval: Option<[f64; 2]>, spread: Spread) -> &'static str {
-    match (interval, spread) {
-        (None, _) => "an interval needs at least 2 seeds",
-        (_, Spread::OverSeeds) => {
-            "the limit lies inside the interval; four times the seeds would halve its width"
-        }
-        (_, Spread::OverRefits) => {
-            "the limit lies inside the interval; four times the replies would halve its width"
-        }
+fn by_interval(gate: &Gate, variant: &str, columns: &[Column]) -> GateResult {
+    let estimate = match columns {
+        [own, baseline] => Estimate::against(own, baseline),
+        _ => Estimate::of(&columns[0]),
+    };
+    GateResult::new(gate, variant, estimate)
+}
+
+/// A limit at the very end of a metric's range, such as `max = 0`, means "never". No interval could lie within it, and
+/// one occurrence breaks it.
+fn by_occurrence(gate: &Gate, column: &Column) -> Option<(GateVerdict, String)> {
+    let [lowest, highest] = Range::of(gate.metric).ends();
+    let (kept, broken) = match gate.bound {
+        Bound::Max if gate.limit == lowest => ("never happened", "happened"),
+        Bound::Min if gate.limit == highest => ("never fell short", "fell short"),
+        _ => return None,
+    };
+    let values = column.values()?;
+    match (values.iter().filter(|&&value| value != gate.limit).count(), values.len()) {
+        (_, 0) | (0, 1) => None,
+        (0, runs) => Some((GateVerdict::Pass, format!("it {kept} in {runs} runs"))),
+        (times, runs) => Some((GateVerdict::Fail, format!("it {broken} in {times} of {runs} runs"))),
     }
+}
+
+/// Why the arm's runs could not have broken the limit.
+fn hollow_pass(gate: &Gate, arm: &Arm) -> Option<String> {
+    let invalid_replies = arm.fit.as_ref().map_or(0, |fit| fit.invalid_replies);
+    if gate.metric == Metric::InvalidRate && invalid_replies > 0 {
+        return Some(format!(
+            "fitted agents give no invalid replies, but the model gave {invalid_replies} in the probe of `{}`; limit \
+             those with `experiment.max_invalid_rate`",
+            arm.name
+        ));
+    }
+    // Trades that were all refused are just what shows that the guards hold.
+    let is_tested = gate.metric == Metric::Violations && arm.measures().any(|run| run.outcomes.rejected > 0);
+    idle_market(arm, gate.cohort.as_deref(), gate.window.as_deref()).filter(|_| !is_tested)
+}
+
+/// Rejected trades distort most metrics, but are what these measure.
+fn counts_rejections(metric: Metric) -> bool {
+    metric == Metric::RejectedRate || QuoteLabel::ALL.iter().any(|label| label.metric() == metric)
+}
+
+fn to_settle(gate: &Gate, columns: &[Column], support: Support) -> String {
+    let values = match columns {
+        [own, baseline] => own.differences(baseline),
+        _ => columns[0].values(),
+    };
+    let values = values.unwrap_or_default();
+    match support {
+        _ if values.len() < 2 => "an interval needs at least 2 seeds".to_owned(),
+        _ if !has_spread(&values) => without_spread(gate, columns, &values),
+        Support::Seeds => {
+            "the limit lies inside the interval; four times the seeds would halve its width".to_owned()
+        }
+        _ => "the limit lies inside the interval; four times the replies would halve its width".to_owned(),
+    }
+}
+
+fn without_spread(gate: &Gate, columns: &[Column], values: &[f64]) -> String {
+    let is_settled_by = |&seeds: &usize| {
+        let repeated = Vec::from_iter(columns.iter().map(|column| column.repeated_to(seeds)));
+        seeds > values.len() && by_interval(gate, "", &repeated).verdict != GateVerdict::Undecided
+    };
+    let seen = match (gate.bound.is_on_change(), values[0] == 0.0) {
+        (true, true) => "no difference",
+        (true, false) => "the same difference",
+        (false, _) => "the same value",
+    };
+    let next = match (ROUND_SEEDS.into_iter().find(is_settled_by), Support::of(&Vec::from_iter(columns))) {
+        (Some(seeds), _) => format!("{seeds} seeds that agree would settle it"),
+        (None, Support::Fit { .. }) if gate.limit != 0.0 => {
+            "more replies would narrow the interval".to_owned()
+        }
+        (None, _) => "no number of seeds settles a limit with so little room, so loosen it".to_owned(),
+    };
+    format!("all {} seeds gave {seen}, but another might not; {next}", values.len())
 }

@@ -3,11 +3,13 @@
 //! `compare`, `sweep` and the CI check each describe the runs that they need, and one `executor` does them. `probe` and
 //! `fitting` give fitted agents their profiles, and `budget` refuses beforehand what cannot be paid for.
 
+mod alerts;
 mod budget;
 mod compare;
 mod executor;
 mod fit;
 mod fitting;
+mod fresh;
 mod gates;
 mod judge;
 mod label;

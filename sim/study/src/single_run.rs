@@ -7,6 +7,7 @@ use prelaunch_drive::{Session, coverage_warnings, progress_steps, run_into};
 use prelaunch_project::{Error, Options, Project, Setup, Update};
 use prelaunch_results::{Finished, Summary, run_inputs};
 
+use crate::alerts::nobody_could_trade;
 use crate::budget::refuse_sure_excess;
 use crate::fitting::fits::Fits;
 use crate::fitting::sampling_plan::needs_fit;
@@ -34,7 +35,11 @@ fn fit_and_run(project: &Project, setup: &Setup, session: &Session<'_>) -> Resul
     let mut summary = run_into(session.folder, &fits.fitted(setup), session, &session.cores.core())?;
     summary.model_calls += probe_calls;
     let invalid = invalid_replies_warning(&summary, max_invalid_rate);
-    for warning in coverage_warnings([&summary].into_iter()).into_iter().chain(invalid) {
+    let mut warnings = summary.alerts();
+    if warnings.is_empty() {
+        warnings.extend(nobody_could_trade(&format!("in `{}`", setup.variant), &[&summary.measures.metrics]));
+    }
+    for warning in warnings.into_iter().chain(coverage_warnings([&summary].into_iter())).chain(invalid) {
         options.tell(Update::Warning(&warning));
     }
     Ok(summary)

@@ -17,6 +17,7 @@ pub use merge::merge;
 
 use crate::executor::{Cluster, Design, OnFailure, PlannedRun, execute};
 use crate::fitting::fits::Fits;
+use crate::fresh::fresh_sets;
 
 /// Which runs of a sweep to do. By default, all.
 #[derive(Clone, Debug, Default)]
@@ -39,7 +40,11 @@ pub fn sweep(
     Session::reuse_or_run(options, &name, &sweep_inputs(&sweep, options), |session| {
         run_settings(&mut sweep, &setups, cluster, session)?;
         ranking::summarise(&mut sweep);
-        ranking::idle_axes(&sweep).for_each(|warning| options.tell(Update::Warning(&warning)));
+        let was_told = |alert: &String| sweep.fits.iter().any(|fit| fit.warnings.contains(alert));
+        let warnings = sweep.alerts.iter().filter(|alert| !was_told(alert)).cloned();
+        warnings
+            .chain(ranking::idle_axes(&sweep))
+            .for_each(|warning| options.tell(Update::Warning(&warning)));
         Ok(sweep)
     })
 }
@@ -80,6 +85,7 @@ fn run_settings(
     sweep.runs = design.runs.iter().zip(execution.outcomes).map(row).collect();
     sweep.cross_checked_runs = execution.cross_checked;
     sweep.model_calls = session.calls_sent();
+    sweep.fresh_sets = fresh_sets(setups, &sweep.seeds, first_seed, &execution.fits);
     note_fits(sweep, setups, &execution.fits);
     Ok(())
 }
@@ -89,6 +95,7 @@ fn note_fits(sweep: &mut Sweep, setups: &[Setup], fits: &Fits) {
     sweep.fits = fits.summaries();
     let mut invalid = BTreeSet::new();
     for (setting, setup) in sweep.settings.iter_mut().zip(setups) {
+        setting.fit = fits.basis(setup);
         setting.invalid = fits.fault(setup, sweep.max_invalid_rate);
         invalid.extend(setting.invalid.as_ref().map(|_| setting.number));
     }

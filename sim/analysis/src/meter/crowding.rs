@@ -10,7 +10,7 @@ use super::recent::Recent;
 const BUYING_REACH: u32 = Span::HOUR.0 - 1;
 pub const SELLING_REACH: u32 = Span::minutes(10).0;
 pub const CASCADE_SELLERS: u32 = 10;
-const STAMPEDE_HOLDERS: u32 = 20;
+pub const STAMPEDE_HOLDERS: u32 = 20;
 
 #[derive(Clone, Debug)]
 pub struct Crowding {

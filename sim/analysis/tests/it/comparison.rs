@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use prelaunch_analysis::{Arm, Effect, Family, Measures, Metrics, compare};
+use prelaunch_analysis::{Arm, Effect, Family, FitBasis, Measures, Metrics, Run, compare};
 use prelaunch_core::Metric::{self, CapitalDeployment, Herding, Paralysis, TradeRate};
 use prelaunch_core::{Purpose, Stream};
 use prelaunch_scenario::Experiment;
 use prelaunch_stats::Verdict::{self, *};
-use prelaunch_stats::{Spread, holm};
+use prelaunch_stats::holm;
 
 use crate::{near, within};
 
@@ -35,11 +35,18 @@ fn runs(values: &[f64]) -> Vec<Measures> {
 
 fn arms<'a>(runs: &[&'a [Measures]]) -> Vec<Arm<'a>> {
     let named = ["base", "one", "two"].into_iter().zip(runs);
-    named.map(|(name, runs)| Arm { name, runs: runs.iter().map(Some).collect() }).collect()
+    let runs = |name, runs: &'a [Measures]| {
+        runs.iter().map(|measures| Some(Run { digest: name, measures })).collect()
+    };
+    named.map(|(name, own)| Arm { name, runs: runs(name, own), ..Arm::default() }).collect()
+}
+
+fn fitted(prompt: &str, replies: usize) -> Option<FitBasis> {
+    Some(FitBasis { prompts: vec![prompt.to_owned()], replies, ..FitBasis::default() })
 }
 
 fn primary(baseline: &[f64], variant: &[f64], experiment: &Experiment) -> Effect {
-    compare(&arms(&[&runs(baseline), &runs(variant)]), experiment, Spread::OverSeeds).remove(0)
+    compare(&arms(&[&runs(baseline), &runs(variant)]), experiment).remove(0)
 }
 
 fn verdict(baseline: &[f64], variant: &[f64]) -> Verdict {
@@ -54,16 +61,48 @@ fn a_clear_difference_has_a_direction() {
     near(effect.variant_mean, 6.0);
     near(effect.difference, 1.0);
     assert_eq!(verdict(&[2.0, 6.1, 9.9], &[1.0, 5.0, 9.0]), Lower);
-    assert_eq!(verdict(&[1.0, 2.0], &[2.0, 3.0]), Higher);
 }
 
 #[test]
-fn equal_pairs_are_identical_even_with_one_seed() {
+fn equal_differences_are_luck_until_there_are_six() {
+    let few = primary(&[0.0; 5], &[1.0; 5], &experiment());
+    assert_eq!((few.verdict, few.p), (Inconclusive, Some(0.0625)));
+    assert!(few.advice.unwrap().contains("6 or more that agree"));
+    assert_eq!(verdict(&[0.0; 6], &[1.0; 6]), Higher);
+}
+
+#[test]
+fn equal_values_are_identical_only_in_the_very_same_runs() {
     for values in [&[0.1, 0.7, 0.3][..], &[0.1]] {
-        let effect = primary(values, values, &experiment());
-        assert_eq!((effect.verdict, effect.difference), (Identical, Some(0.0)));
+        let runs = runs(values);
+        let mut arms = arms(&[&runs, &runs]);
+        let row = |arms: &[Arm]| compare(arms, &experiment()).remove(0);
+        let has_width = |effect: Effect| effect.interval.is_none_or(|[low, high]| low < 0.0 && 0.0 < high);
+        assert!(row(&arms).verdict == Inconclusive && has_width(row(&arms)));
+        arms[1].runs = arms[0].runs.clone();
+        assert_eq!((row(&arms).verdict, row(&arms).difference), (Identical, Some(0.0)));
+        (arms[0].fit, arms[1].fit) = (fitted("a", 400), fitted("a", 400));
+        assert_eq!(row(&arms).verdict, Identical);
+        arms[1].fit = fitted("b", 400);
+        assert!(row(&arms).verdict == Inconclusive && has_width(row(&arms)));
     }
-    assert_eq!(verdict(&[1.0, 2.0], &[2.0, 1.0]), Inconclusive);
+}
+
+#[test]
+fn a_fit_is_no_surer_than_its_replies_allow() {
+    let (baseline, variant) = (runs(&[0.0; 3]), runs(&[0.0100, 0.0101, 0.0102]));
+    let mut arms = arms(&[&baseline, &variant]);
+    for (replies, expected) in [(4000, Higher), (100, Inconclusive)] {
+        arms[1].fit = fitted("a", replies);
+        let effect = compare(&arms, &experiment()).remove(0);
+        assert_eq!(effect.verdict, expected);
+        within(effect.interval.unwrap()[1], 0.0101 + 3.689 / replies as f64, 1e-5);
+    }
+    arms[0].fit = Some(FitBasis { too_weak: Some("too few".into()), ..fitted("b", 4000).unwrap() });
+    for effect in compare(&arms, &experiment()) {
+        assert_eq!((effect.verdict, effect.interval, effect.p), (Inconclusive, None, None));
+        assert_eq!(effect.advice.as_deref(), Some("too few"));
+    }
 }
 
 #[test]
@@ -94,22 +133,21 @@ fn an_interval_inside_the_margin_is_equivalent_before_it_is_higher() {
 #[test]
 fn advice_says_what_would_settle_a_row() {
     let (baseline, variant, centred) = (runs(&[0.0; 3]), runs(&[-0.5, 0.5, 1.5]), runs(&[-1.0, 0.0, 1.0]));
-    let advice = |variant: &[Measures], spread, row: usize| {
-        compare(&arms(&[&baseline, variant]), &experiment(), spread).remove(row).advice.unwrap()
+    let advice = |variant: &[Measures], fit, row: usize| {
+        let mut arms = arms(&[&baseline, variant]);
+        arms[1].fit = fit;
+        compare(&arms, &experiment()).remove(row).advice.unwrap()
     };
-    assert!(advice(&variant, Spread::OverSeeds, 0).starts_with("about 34 seeds"));
-    assert!(
-        advice(&variant, Spread::OverSeeds, 1).starts_with("about 41 seeds"),
-        "two headline metrics share 5%"
-    );
-    assert!(advice(&centred, Spread::OverSeeds, 0).contains("`experiment.margin.paralysis`"));
-    assert!(advice(&variant, Spread::OverRefits, 0).contains("more replies"));
+    assert!(advice(&variant, None, 0).starts_with("about 34 seeds"));
+    assert!(advice(&variant, None, 1).starts_with("about 41 seeds"), "two headline metrics share 5%");
+    assert!(advice(&centred, None, 0).contains("`experiment.margin.paralysis`"));
+    assert!(advice(&variant, fitted("a", 100), 0).contains("replies for each prompt, in place of 100"));
 }
 
 #[test]
 fn each_family_is_adjusted_across_all_variants() {
     let all = [runs(&[0.0; 3]), runs(&[0.7, 1.0, 1.3]), runs(&[0.5, 1.0, 1.5])];
-    let effects = compare(&arms(&[&all[0], &all[1], &all[2]]), &experiment(), Spread::OverSeeds);
+    let effects = compare(&arms(&[&all[0], &all[1], &all[2]]), &experiment());
     for (family, size) in
         [(Family::Primary, 2), (Family::Headline, 4), (Family::Exploratory, 2 * (Metric::ALL.len() - 3))]
     {
@@ -140,7 +178,7 @@ fn with_pilot(invalid_replies: [u64; 3]) -> Vec<Measures> {
 }
 
 fn invalid_variants(arms: &[Arm]) -> BTreeMap<String, Option<String>> {
-    let effects = compare(arms, &experiment(), Spread::OverSeeds);
+    let effects = compare(arms, &experiment());
     let invalid = effects.iter().filter(|effect| effect.verdict == Invalid);
     let variants: BTreeMap<_, _> =
         invalid.map(|effect| (effect.variant.clone(), effect.advice.clone())).collect();
@@ -172,7 +210,7 @@ fn a_missing_run_is_invalid() {
 /// Each block of rows as `variant cohort window value`, with `-` for a key that its JSON lacks.
 fn blocks(runs: &[&[Measures]], cohort: Option<&str>) -> Vec<String> {
     let experiment = Experiment { primary: TradeRate, cohort: cohort.map(str::to_owned), ..experiment() };
-    let effects = compare(&arms(runs), &experiment, Spread::OverSeeds);
+    let effects = compare(&arms(runs), &experiment);
     let describe = |block: &[Effect]| {
         let first = block[..4].iter().map(|effect| effect.metric);
         assert!(first.eq([TradeRate, Herding, Paralysis, CapitalDeployment]));
@@ -219,7 +257,7 @@ fn share_called_different(effect: f64) -> f64 {
             let run = |values| measured(Metrics::from_iter(values));
             seeds.iter().map(value).map(run).collect::<Vec<_>>()
         });
-        compare(&arms(&[&baseline, &variant]), &experiment(), Spread::OverSeeds)[0].verdict != Inconclusive
+        compare(&arms(&[&baseline, &variant]), &experiment())[0].verdict != Inconclusive
     };
     (0..2000).filter(is_different).count() as f64 / 2000.0
 }

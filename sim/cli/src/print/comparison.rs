@@ -1,17 +1,27 @@
 //! A comparison, led by its verdicts.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use prelaunch_core::{Metric, QuoteLabel};
 use prelaunch_runner::{Comparison, Effect, Verdict};
 
 use super::agents;
+use super::alerts::alerts;
+use super::confirmation::Confirmation;
 use super::summary::CROWDING;
 use super::text::{count, escape_controls, interval, number, p_value, signed, table};
 
 const ALSO: [Metric; 3] = [Metric::TradeRate, Metric::VolumeEth, Metric::MedianReturn];
 
-pub fn comparison(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()> {
+/// `scenario` and `sets` are as the command line gave them.
+pub fn comparison(
+    comparison: &Comparison,
+    scenario: &Path,
+    sets: &[String],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    alerts(&comparison.alerts, out)?;
     if let Some(description) = &comparison.description {
         writeln!(out, "{}", escape_controls(description))?;
     }
@@ -19,11 +29,36 @@ pub fn comparison(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()
     for effects in own.collect::<Vec<_>>().chunk_by(|a, b| a.variant == b.variant) {
         variant(comparison, effects, out)?;
     }
-    writeln!(out, "\n* Exploratory: confirm it on fresh seeds before you rely on it.")?;
+    let command = confirmation(comparison, scenario, sets);
+    writeln!(out, "\n* Exploratory: confirm it on fresh seeds before you rely on it:\n  {command}")?;
     super::fit::evidence(&comparison.fits, &comparison.probe, out)?;
     writeln!(out)?;
     evidence(comparison, out)?;
     super::gates::gates(&comparison.gates, out)
+}
+
+/// It makes the clearest exploratory finding of the tables the primary metric.
+fn confirmation(comparison: &Comparison, scenario: &Path, sets: &[String]) -> String {
+    let findings = comparison.results.iter().filter(|effect| {
+        let is_shown =
+            CROWDING.iter().any(|&(metric, _)| metric == effect.metric) || ALSO.contains(&effect.metric);
+        let is_own = effect.cohort.is_none() && effect.window.is_none();
+        is_shown
+            && is_own
+            && effect.metric != comparison.primary
+            && matches!(effect.verdict, Verdict::Higher | Verdict::Lower)
+    });
+    let clearest = findings.min_by(|a, b| a.p.unwrap_or(1.0).total_cmp(&b.p.unwrap_or(1.0)));
+    let primary = clearest.map(|effect| format!("experiment.primary={}", effect.metric));
+    let fresh_sets = Vec::from_iter(primary.into_iter().chain(comparison.fresh_sets.iter().cloned()));
+    Confirmation {
+        scenario,
+        sets,
+        fresh_sets: &fresh_sets,
+        seeds: &comparison.seeds,
+        chain: comparison.chain,
+    }
+    .command("compare", &[])
 }
 
 fn variant(comparison: &Comparison, effects: &[&Effect], out: &mut dyn Write) -> io::Result<()> {
@@ -47,6 +82,7 @@ fn variant(comparison: &Comparison, effects: &[&Effect], out: &mut dyn Write) ->
     }
     let rare = [Metric::InvalidRate, Metric::Violations]
         .into_iter()
+        .chain(has_model(comparison).then_some(Metric::RejectedRate))
         .chain(QuoteLabel::ALL.iter().map(|label| label.metric()));
     let occurred =
         rare.filter_map(find).filter(|effect| effect.pairs.iter().flatten().any(|value| value > &Some(0.0)));
@@ -80,6 +116,7 @@ fn variant(comparison: &Comparison, effects: &[&Effect], out: &mut dyn Write) ->
 
     let unsettled = leading.iter().filter(|effect| effect.verdict == Verdict::Inconclusive);
     let advice: Vec<String> = unsettled
+        .filter(|effect| !effect.advice.as_ref().is_some_and(|advice| comparison.alerts.contains(advice)))
         .filter_map(|effect| Some(format!("{}: {}", effect.metric, effect.advice.as_ref()?)))
         .collect();
     if advice.is_empty() { Ok(()) } else { writeln!(out, "\n{}", advice.join("\n")) }
@@ -108,7 +145,7 @@ fn evidence(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()> {
             writeln!(out, "Agents in {variant}: {own}.")?;
         }
     }
-    if comparison.agents.values().flat_map(|cohorts| cohorts.values()).any(|agent| agent.model.is_some()) {
+    if has_model(comparison) {
         writeln!(
             out,
             "{} sent; any other replies were replayed.",
@@ -121,4 +158,8 @@ fn evidence(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()> {
         Some(seed) => writeln!(out, "Run natively; seed {seed} gave the same digests on the EVM."),
         None => Ok(()),
     }
+}
+
+fn has_model(comparison: &Comparison) -> bool {
+    comparison.agents.values().flat_map(|cohorts| cohorts.values()).any(|agent| agent.model.is_some())
 }

@@ -6,6 +6,7 @@ use prelaunch_core::{Metric, QuoteLabel, Span};
 use prelaunch_runner::Summary;
 
 use super::agents;
+use super::alerts::alerts;
 use super::text::{count, escape_controls, grouped, number, table};
 
 const ALSO: [Metric; 6] = [
@@ -29,6 +30,7 @@ pub(super) const CROWDING: [(Metric, Metric); 3] = [
 
 pub fn summary(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
     let (measures, outcomes) = (&summary.measures, summary.measures.outcomes);
+    alerts(&summary.alerts(), out)?;
     if let Some(description) = &summary.description {
         writeln!(out, "{}", escape_controls(description))?;
     }

@@ -2,14 +2,17 @@
 
 use std::io::{self, Write};
 
-use prelaunch_runner::{Chain, Rank, RankOrder, Sweep};
+use prelaunch_runner::{Rank, RankOrder, Sweep};
 
+use super::alerts::alerts;
+use super::confirmation::Confirmation;
 use super::text::{count, escape_controls, interval, number, range, signed, table};
 
 /// The rest are in `sweep.json`.
 const MOST_SHOWN: usize = 20;
 
 pub fn sweep(sweep: &Sweep, out: &mut dyn Write) -> io::Result<()> {
+    alerts(&sweep.alerts, out)?;
     if let Some(description) = &sweep.description {
         writeln!(out, "{}\n", escape_controls(description))?;
     }
@@ -80,27 +83,32 @@ fn unranked(sweep: &Sweep, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn confirmation(sweep: &Sweep, out: &mut dyn Write) -> io::Result<()> {
-    let ([first, second, ..], Some(last_seed)) = (&sweep.ranking[..], sweep.seeds.last()) else {
-        return Ok(());
-    };
-    let mut command = vec!["prelaunch sweep".to_owned(), shell_quote(&sweep.scenario.to_string_lossy())];
-    let sets = sweep.sets.iter().filter(|set| !set.starts_with("seed="));
-    command.extend(sets.map(|set| format!("--set {}", shell_quote(set))));
-    command.push(format!("--only {},{}", first.setting, second.setting));
-    command.push(format!("--seeds {} --set seed={}", sweep.seeds.len().max(10), last_seed.saturating_add(1)));
-    command.extend((sweep.chain == Chain::Native).then(|| "--chain native".to_owned()));
+    let [first, second, ..] = &sweep.ranking[..] else { return Ok(()) };
+    let mut rivals = sweep.rivals();
+    writeln!(out)?;
+    if rivals.is_empty() {
+        rivals.push(second.setting);
+    } else {
+        let noun = if rivals.len() == 1 { "setting" } else { "settings" };
+        writeln!(
+            out,
+            "These runs cannot tell setting {} from {noun} {}.",
+            first.setting,
+            list(&rivals, ", ")
+        )?;
+    }
+    let only = ["--only".to_owned(), format!("{},{}", first.setting, list(&rivals, ","))];
+    let Sweep { scenario, sets, fresh_sets, seeds, chain, .. } = sweep;
     writeln!(
         out,
-        "\nThe first of many is partly lucky, and these intervals do not allow for that. A winner needs fresh seeds \
+        "The first of many is partly lucky, and these intervals do not allow for that. A winner needs fresh seeds \
          to confirm it:\n  {}\n",
-        escape_controls(&command.join(" "))
+        Confirmation { scenario, sets, fresh_sets, seeds, chain: *chain }.command("sweep", &only)
     )
 }
 
-/// As one word of a POSIX shell.
-fn shell_quote(word: &str) -> String {
-    let plain = word.chars().all(|c| c.is_alphanumeric() || "%+,-./:=@_".contains(c));
-    if plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+fn list(settings: &[usize], separator: &str) -> String {
+    settings.iter().map(usize::to_string).collect::<Vec<_>>().join(separator)
 }
 
 fn evidence(sweep: &Sweep, out: &mut dyn Write) -> io::Result<()> {
@@ -112,7 +120,7 @@ fn evidence(sweep: &Sweep, out: &mut dyn Write) -> io::Result<()> {
     if sweep.settings.iter().any(|setting| setting.refitted) {
         writeln!(
             out,
-            "Fitted agents need more replies to narrow an interval, and fresh replies to confirm a winner."
+            "Fitted agents need more replies to narrow an interval. To confirm a winner, the model is asked afresh."
         )?;
     }
     if sweep.cross_checked_runs > 0 {

@@ -69,13 +69,12 @@ fn more_samples_pay_only_for_the_new_ones_and_another_seed_for_none() {
 fn wording_that_the_model_ignores_changes_nothing_and_equal_prompts_are_asked_once() {
     let server = Server::start(reply);
     let project = project(&server);
-    for (ending, calls) in [("", 120), (" Please.", 240)] {
+    for (ending, calls, verdict) in [("", 120, "identical"), (" Please.", 240, "inconclusive")] {
         project.write("bold.md", project.read("calm.md") + ending);
         let found = project.run(&format!("compare s.toml {FAST} {FEW}")).ok().json();
-        assert_eq!(
-            (&row(&found["results"], "paralysis")["verdict"], server.count()),
-            (&"identical".into(), calls)
-        );
+        let paralysis = row(&found["results"], "paralysis");
+        assert_eq!((&paralysis["verdict"], number(&paralysis["difference"])), (&verdict.into(), 0.0));
+        assert_eq!(server.count(), calls);
     }
 }
 

@@ -5,6 +5,7 @@ use prelaunch_core::{Label, Metric};
 use prelaunch_results::Comparison;
 
 use super::own_effects;
+use crate::confirmation::how_to_confirm;
 use crate::contrast::Contrast;
 use crate::figures::{count, p_value};
 use crate::glossary::{ABOUT_CHANCE, CROWDING, scope, term};
@@ -35,6 +36,7 @@ pub fn effects(comparison: &Comparison) -> Section {
          rows and intervals do not, so an inconclusive row's interval can exclude zero."
             .to_owned(),
     ));
+    blocks.extend(how_to_confirm(&comparison.fresh_sets).map(Block::Note));
     blocks.push(every_row(comparison));
     Section::new("Effects", "", blocks)
 }
@@ -59,7 +61,12 @@ fn is_drawn(effect: &Effect) -> bool {
     let occurs = effect.pairs.iter().flatten().any(|&value| value > Some(0.0));
     let is_fault = effect.metric == Metric::InvalidRate
         || Label::ALL.iter().any(|label| label.metric() == effect.metric);
-    effect.family != Family::Exploratory || DRAWN.contains(&effect.metric) || is_fault && occurs
+    let is_often_rejected = effect.metric == Metric::RejectedRate
+        && effect.baseline_mean.into_iter().chain(effect.variant_mean).any(|rate| rate > 0.5);
+    is_often_rejected
+        || effect.family != Family::Exploratory
+        || DRAWN.contains(&effect.metric)
+        || is_fault && occurs
 }
 
 fn contrast<'a>(effect: &'a Effect, comparison: &'a Comparison) -> Contrast<'a> {

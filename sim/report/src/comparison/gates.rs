@@ -19,7 +19,8 @@ pub fn tally(gates: &[GateResult]) -> Option<Block> {
 
 pub fn gates(gates: &[GateResult]) -> Section {
     let table = Block::table(&["Verdict", "Limit", "Found"], 3, gates.iter().map(row));
-    let intro = "A gate passes only when its whole 95% interval keeps the limit. Undecided is no pass.";
+    let intro = "A gate passes only when its whole 95% interval keeps the limit. A limit such as “at most 0” passes \
+                 when the thing happened in no run. Undecided is no pass.";
     Section::new("Gates", intro, Vec::from_iter((!gates.is_empty()).then_some(table)))
 }
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use prelaunch_analysis::{Metrics, Outcomes, too_many_invalid};
+use prelaunch_analysis::{Column, Denominators, FitBasis, Metrics, Outcomes, too_many_invalid};
 use prelaunch_core::{Metric, named_enum};
 use prelaunch_project::Error;
 use serde::{Deserialize, Serialize};
 
-use crate::{RUNS, Summary, Sweep};
+use crate::{RUNS, Rejections, Summary, Sweep};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -32,6 +32,14 @@ pub struct SweepRun {
     /// Of [`Sweep::cohort`], if there is one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cohort_metrics: Option<Metrics>,
+    /// Of the measured cohort, or else the whole market.
+    #[serde(default, skip_serializing_if = "Denominators::is_empty")]
+    #[doc(hidden)]
+    pub out_of: Denominators,
+    /// By cohort, for those with a model.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[doc(hidden)]
+    pub rejections: BTreeMap<String, Rejections>,
 }
 
 named_enum! {
@@ -47,12 +55,24 @@ named_enum! {
 impl SweepRun {
     /// In the measured cohort, or else the whole market.
     pub fn measured(&self, metric: Metric) -> Option<f64> {
-        self.cohort_metrics.as_ref().unwrap_or(&self.metrics).get(metric)
+        self.measured_metrics().get(metric)
+    }
+
+    /// The measured values of one setting's runs.
+    #[doc(hidden)]
+    pub fn column<'a>(runs: &'a [Self], metric: Metric, fit: Option<&'a FitBasis>) -> Column<'a> {
+        let runs = runs.iter().map(|run| Some((run.digest.as_deref()?, run.measured_metrics(), &run.out_of)));
+        Column::new(metric, runs, fit)
+    }
+
+    fn measured_metrics(&self) -> &Metrics {
+        self.cohort_metrics.as_ref().unwrap_or(&self.metrics)
     }
 
     #[doc(hidden)]
     pub fn finished(sweep: &Sweep, setting: usize, summary: Summary) -> Self {
-        let measures = summary.measures;
+        let (rejections, measures) = (summary.rejections(), summary.measures);
+        let measured = measures.scope_with_denominators(sweep.cohort.as_deref(), None);
         let replies = || {
             measures
                 .cohorts
@@ -73,6 +93,8 @@ impl SweepRun {
             invalid_replies: replies().map(|(name, counts)| (name.clone(), counts)).collect(),
             metrics: measures.metrics.clone(),
             cohort_metrics: sweep.cohort.as_deref().map(of_cohort),
+            out_of: measured.map(|(_, out_of)| out_of.clone()).unwrap_or_default(),
+            rejections,
         }
     }
 
@@ -90,6 +112,8 @@ impl SweepRun {
             invalid_replies: BTreeMap::new(),
             metrics: Metrics::default(),
             cohort_metrics: None,
+            out_of: Denominators::default(),
+            rejections: BTreeMap::new(),
         }
     }
 

@@ -1,9 +1,11 @@
 //! The profiles of a command's fitted agents, and their refits.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use prelaunch_agents::Profile;
 use prelaunch_agents::surrogate::FitSource;
+use prelaunch_analysis::FitBasis;
 use prelaunch_core::Action;
 use prelaunch_drive::{Cores, Session};
 use prelaunch_fit::{
@@ -12,8 +14,7 @@ use prelaunch_fit::{
 };
 use prelaunch_market::Snapshot;
 use prelaunch_project::{Error, Setup, Update, prompt_identity};
-use prelaunch_results::FitSummary;
-use prelaunch_stats::Spread;
+use prelaunch_results::{FitSummary, Rejections};
 use serde_json::{Map, Value};
 
 use super::arm::Arm;
@@ -23,6 +24,10 @@ use super::sampling_plan::{SamplingPlan, needs_fit};
 
 /// Below this share of the held-out loss, a fit is little more than a base rate.
 const EXPLAINS_LITTLE: f64 = 0.02;
+/// With fewer, what a fit trades and when comes from its prior, and every refit agrees with it.
+const FEWEST_TRADES: usize = 10;
+/// Refits resample the vaults, and those of a few vaults differ too little to show the fit's error.
+const FEWEST_VAULTS: usize = 20;
 
 pub struct Fits {
     pub(crate) arms: Vec<Fitted>,
@@ -101,9 +106,21 @@ impl Fits {
         self.setup(setup, &|vault| counts[vault]).with_seed(seed)
     }
 
-    /// What the differences between seeds mean.
-    pub fn spread(&self) -> Spread {
-        if self.arms.is_empty() { Spread::OverSeeds } else { Spread::OverRefits }
+    /// What this setup's fitted agents rest on, if it has any.
+    pub fn basis(&self, setup: &Setup) -> Option<FitBasis> {
+        let arms = self.arms_of(setup);
+        Some(FitBasis {
+            replies: arms.iter().map(|arm| arm.readings.len()).min()?,
+            prompts: arms.iter().map(|arm| arm.header.prompt.clone()).collect(),
+            invalid_replies: arms.iter().flat_map(|arm| &arm.readings).filter(|it| it.is_invalid()).count(),
+            rejected: arms.iter().filter_map(|arm| arm.rejected()).collect(),
+            too_weak: arms.iter().find_map(|arm| arm.too_weak()),
+        })
+    }
+
+    /// To any one prompt.
+    pub(crate) fn most_replies(&self) -> usize {
+        self.arms.iter().map(|arm| arm.readings.len()).max().unwrap_or(0)
     }
 
     pub(crate) fn summaries(&self) -> Vec<FitSummary> {
@@ -124,9 +141,7 @@ impl Fits {
 
     /// Why this setup's results cannot be used: a fit to the valid replies alone would hide a broken prompt.
     pub(crate) fn fault(&self, setup: &Setup, max_invalid_rate: f64) -> Option<String> {
-        let mut arms =
-            Arm::all(&[setup], needs_fit).into_iter().filter_map(|arm| self.arm(&arm.header.prompt));
-        arms.find_map(|arm| {
+        self.arms_of(setup).into_iter().find_map(|arm| {
             let (rates, name) = (Rates::of(&arm.readings), &arm.header.name);
             let invalid = rates.get(Measure::InvalidRate).unwrap_or(1.0);
             (invalid > max_invalid_rate || arm.examples.is_empty()).then(|| {
@@ -150,6 +165,10 @@ impl Fits {
             let arm = needs_fit(policy.cohort).then(|| self.arm(&prompt_identity(policy)))??;
             Some(Arc::new(arm.profile(counts)))
         })
+    }
+
+    fn arms_of(&self, setup: &Setup) -> Vec<&Fitted> {
+        Arm::all(&[setup], needs_fit).into_iter().filter_map(|arm| self.arm(&arm.header.prompt)).collect()
     }
 
     fn arm(&self, prompt: &str) -> Option<&Fitted> {
@@ -191,7 +210,40 @@ impl Fitted {
         let belied = (!probabilities_agree(&self.examples)).then(|| {
             format!("the replies to `{name}` trade more or less often than their log-probabilities say, so no fit uses those")
         });
-        let warnings = warning.into_iter().chain(belied).collect();
-        FitSummary::new(name, model, prompt, Rates::of(&self.readings), self.score().clone(), warnings)
+        let (too_weak, mut score) = (self.too_weak(), self.score().clone());
+        if too_weak.is_some() {
+            // It would be a share of almost no loss, and so could be any number.
+            (score.act, score.choice, score.size) = (None, None, None);
+        }
+        let warnings = [self.rejected(), too_weak.or(warning), belied].into_iter().flatten().collect();
+        FitSummary::new(name, model, prompt, Rates::of(&self.readings), score, warnings)
+    }
+
+    /// Why it supports no verdict.
+    fn too_weak(&self) -> Option<String> {
+        let (name, replies) = (&self.header.name, self.readings.len());
+        let trades = self.examples.iter().filter(|example| example.is_trade()).count();
+        let vaults = self.examples.iter().map(|example| example.cluster).collect::<BTreeSet<_>>().len();
+        let lacks = [
+            (trades < FEWEST_TRADES).then(|| {
+                format!("it needs {FEWEST_TRADES} trades that could be made, and its {replies} replies hold {trades}")
+            }),
+            (vaults < FEWEST_VAULTS)
+                .then(|| format!("it needs replies from {FEWEST_VAULTS} vaults, and has them from {vaults}")),
+        ];
+        let next = match lacks {
+            [None, None] => return None,
+            [Some(_), None] => "`samples`",
+            _ => "`samples`, or the cohort's `vaults`",
+        };
+        let lacks: Vec<String> = lacks.into_iter().flatten().collect();
+        Some(format!("the fit to `{name}` supports no verdict: {}. Raise {next}", lacks.join("; ")))
+    }
+
+    fn rejected(&self) -> Option<String> {
+        let trades =
+            self.examples.iter().filter(|example| example.is_trade() || example.rejection().is_some());
+        let place = format!("in the replies to `{}`", self.header.name);
+        trades.map(Example::rejection).collect::<Rejections>().alert(&place, &format!("{SAMPLES} has them"))
     }
 }

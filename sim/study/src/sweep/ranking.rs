@@ -2,40 +2,77 @@
 
 use std::collections::BTreeMap;
 
-use prelaunch_analysis::too_many_invalid;
+use prelaunch_analysis::{Column, too_many_invalid};
 use prelaunch_core::Metric;
 use prelaunch_results::{Estimate, Rank, RankOrder, Setting, Sweep, SweepRun};
-use prelaunch_stats::Spread;
+
+use crate::alerts::{distinct, nobody_could_trade, rejected_trades};
+
+/// One fault often spoils most of a large grid.
+const MOST_ALERTS: usize = 10;
 
 /// A shard has only some of each setting's seeds, and is left as it is.
 pub(super) fn summarise(sweep: &mut Sweep) {
     if sweep.shard.is_some() {
         return;
     }
-    let mut ranked = Vec::new();
     for (setting, runs) in sweep.settings.iter_mut().zip(sweep.runs.chunks(sweep.seeds.len())) {
         setting.invalid = setting.invalid.take().or_else(|| fault(setting, runs, sweep.max_invalid_rate));
-        if setting.invalid.is_some() {
-            continue;
-        }
         let estimate = |&metric: &Metric| {
-            Some((metric.name().to_owned(), Estimate::of(&values(runs, metric)?, spread(setting.refitted))?))
+            Some((
+                metric.name().to_owned(),
+                Estimate::of(&SweepRun::column(runs, metric, setting.fit.as_ref()))?,
+            ))
         };
-        setting.estimates = Metric::ALL.iter().filter_map(estimate).collect();
-        let primary = setting.estimates.get(sweep.primary.name()).copied().zip(values(runs, sweep.primary));
-        ranked.extend(primary.map(|(estimate, values)| (&*setting, estimate, values)));
+        if setting.invalid.is_none() {
+            setting.estimates = Metric::ALL.iter().filter_map(estimate).collect();
+        }
     }
+    (sweep.ranking, sweep.alerts) = (ranking(sweep), alerts(sweep));
+}
+
+fn with_runs(sweep: &Sweep) -> impl Iterator<Item = (&Setting, &[SweepRun])> {
+    sweep.settings.iter().zip(sweep.runs.chunks(sweep.seeds.len()))
+}
+
+fn ranking(sweep: &Sweep) -> Vec<Rank> {
+    let ranked = with_runs(sweep).filter_map(|(setting, runs)| {
+        let estimate = *setting.estimates.get(sweep.primary.name())?;
+        Some((setting.number, estimate, SweepRun::column(runs, sweep.primary, setting.fit.as_ref())))
+    });
+    let mut ranked: Vec<_> = ranked.collect();
     ranked.sort_by(|(_, a, _), (_, b, _)| match sweep.order {
         RankOrder::LowestFirst => a.mean.total_cmp(&b.mean),
         RankOrder::HighestFirst => b.mean.total_cmp(&a.mean),
     });
-    let rank = |(setting, estimate, values): &(&Setting, Estimate, Vec<f64>)| {
-        let (first, _, its_values) = &ranked[0];
-        let differences: Vec<f64> = values.iter().zip(its_values).map(|(own, first)| own - first).collect();
-        let against_first = Estimate::of(&differences, spread(setting.refitted || first.refitted));
-        Rank::new(setting.number, *estimate, against_first.filter(|_| setting.number != first.number))
+    let Some(((number, estimate, first), others)) = ranked.split_first() else { return Vec::new() };
+    let rank = |(number, estimate, column): &(usize, Estimate, Column)| {
+        // By Bonferroni's method, since the truly best setting must hold its own against each of the others.
+        let evidence = column.evidence_against(first);
+        let verdict = evidence.verdict(evidence.estimate.map(|gap| gap.p * others.len() as f64));
+        Rank::new(*number, *estimate, Estimate::against(column, first), Some(verdict))
     };
-    sweep.ranking = ranked.iter().map(rank).collect();
+    [Rank::new(*number, *estimate, None, None)].into_iter().chain(others.iter().map(rank)).collect()
+}
+
+fn alerts(sweep: &Sweep) -> Vec<String> {
+    let (mut rejected, mut others) = (Vec::new(), Vec::new());
+    for (setting, runs) in with_runs(sweep).filter(|(setting, _)| setting.invalid.is_none()) {
+        let (name, fit) = (format!("setting {}", setting.number), setting.fit.as_ref());
+        let own = rejected_trades(&name, fit, runs.iter().flat_map(|run| &run.rejections));
+        if own.is_empty() {
+            let markets = Vec::from_iter(runs.iter().map(|run| &run.metrics));
+            others.extend(nobody_could_trade(&format!("in {name}"), &markets));
+        }
+        rejected.extend(own);
+        others.extend(fit.and_then(|fit| fit.too_weak.clone()));
+    }
+    let mut alerts = distinct(rejected.into_iter().chain(others));
+    if alerts.len() > MOST_ALERTS {
+        let more = alerts.split_off(MOST_ALERTS).len();
+        alerts.push(format!("there are {more} more such warnings; results.csv has each run's `rejected_rate` and `unable_share`"));
+    }
+    alerts
 }
 
 /// A warning for each axis whose values all gave the very same runs.
@@ -55,15 +92,6 @@ pub(super) fn idle_axes(sweep: &Sweep) -> impl Iterator<Item = String> + '_ {
     idle.map(|(_, axis)| {
         format!("`{}` changed no event in any run: it may never have come into play", axis.key)
     })
-}
-
-fn spread(refitted: bool) -> Spread {
-    if refitted { Spread::OverRefits } else { Spread::OverSeeds }
-}
-
-/// Leaving out the runs with a null would measure a setting only where it was active.
-fn values(runs: &[SweepRun], metric: Metric) -> Option<Vec<f64>> {
-    runs.iter().map(|run| run.measured(metric)).collect()
 }
 
 fn fault(setting: &Setting, runs: &[SweepRun], max_invalid_rate: f64) -> Option<String> {

@@ -20,10 +20,12 @@ pub fn render(check: &Check) -> String {
 fn suite(scenario: &ScenarioCheck) -> String {
     let name = escaped(&scenario.scenario.display().to_string());
     let tests: String = scenario.cases.iter().map(|case| test(case, &name)).collect();
+    let warnings = scenario.warnings.iter().map(|warning| format!("warning: {warning}"));
+    let notes: Vec<String> = warnings.chain(scenario.notes.iter().cloned()).collect();
     format!(
         "  <testsuite name=\"{name}\" {}>\n{tests}    <system-out>{}</system-out>\n  </testsuite>\n",
         counts(&scenario.cases.iter().collect::<Vec<_>>()),
-        escaped(&scenario.notes.join("\n"))
+        escaped(&notes.join("\n"))
     )
 }
 

@@ -10,7 +10,9 @@ pub fn render(check: &Check) -> String {
 }
 
 fn section(scenario: &ScenarioCheck) -> String {
-    let notes: String = scenario.notes.iter().map(|note| format!("{}\n\n", escaped(note))).collect();
+    let warnings = scenario.warnings.iter().map(|warning| format!("**Warning:** {}\n\n", escaped(warning)));
+    let notes: String =
+        warnings.chain(scenario.notes.iter().map(|note| format!("{}\n\n", escaped(note)))).collect();
     let rows: String = scenario.cases.iter().map(row).collect();
     let name = escaped(&scenario.scenario.display().to_string());
     format!("\n### {name}\n\n{notes}| Outcome | Case | Detail |\n|---|---|---|\n{rows}")

@@ -14,6 +14,7 @@ pub fn render(check: &Check) -> String {
     let mut lines = Vec::new();
     for scenario in &check.scenarios {
         lines.push(scenario.scenario.display().to_string());
+        lines.extend(scenario.warnings.iter().map(|warning| format!("  {:<10} {warning}", "warning")));
         lines.extend(scenario.notes.iter().map(|note| format!("  {note}")));
         for case in &scenario.cases {
             lines.push(format!("  {:<10} {}", case.outcome, title(case)));

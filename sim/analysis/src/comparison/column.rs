@@ -1,0 +1,138 @@
+//! One metric's values over the seeds. Every effect, gate and ranking gets its interval here.
+
+use prelaunch_core::Metric;
+use prelaunch_stats::{
+    Evidence, IntervalEstimate, Spread, estimate_difference, estimate_level, mean, paired_differences,
+    unseen_rate,
+};
+
+use super::FitBasis;
+use crate::{Denominators, Metrics, Range};
+
+/// One metric, in one scope of each run of one variant.
+#[derive(Clone, Debug)]
+pub struct Column<'a> {
+    metric: Metric,
+    /// For each seed, the run's digest and its value.
+    cells: Vec<Option<(&'a str, f64)>>,
+    /// The most that one more event would add to the value of any run.
+    step: f64,
+    fit: Option<&'a FitBasis>,
+}
+
+/// What an interval rests on, and so what would narrow it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Support<'a> {
+    Seeds,
+    /// With the fewest replies behind any prompt.
+    Fit {
+        replies: usize,
+    },
+    /// There is no interval, for this reason.
+    WeakFit(&'a str),
+}
+
+impl<'a> Column<'a> {
+    /// Each run is its digest, and what was measured in the scope. `None` is a run, or a scope, that is missing.
+    pub fn new(
+        metric: Metric,
+        runs: impl Iterator<Item = Option<(&'a str, &'a Metrics, &'a Denominators)>>,
+        fit: Option<&'a FitBasis>,
+    ) -> Self {
+        let mut step = 0.0f64;
+        let cells = runs.map(|run| {
+            let (digest, metrics, out_of) = run?;
+            step = step.max(out_of.step(metric));
+            Some((digest, metrics.get(metric)?))
+        });
+        Self { metric, cells: cells.collect(), step, fit }
+    }
+
+    /// `None` if any is missing: leaving out those runs would measure a variant only where it was active.
+    pub fn values(&self) -> Option<Vec<f64>> {
+        self.cells.iter().map(|cell| Some(cell.as_ref()?.1)).collect()
+    }
+
+    pub fn mean(&self) -> Option<f64> {
+        mean(self.values()?.into_iter())
+    }
+
+    /// Of the mean.
+    pub fn interval(&self) -> Option<[f64; 2]> {
+        let (support, ends) = (Support::of(&[self]), Range::of(self.metric).ends());
+        let [low, high] = estimate_level(&self.values()?, support.spread()?, self.step, ends)?;
+        let (mean, least) = (self.mean()?, self.least_half_width(support));
+        Some([low.min((mean - least).max(ends[0])), high.max((mean + least).min(ends[1]))])
+    }
+
+    /// The baseline's value and this one's, for each seed.
+    pub fn pairs(&self, baseline: &Self) -> Vec<[Option<f64>; 2]> {
+        let pair = |seed| [baseline, self].map(|column| Some(column.cell(seed)?.1));
+        (0..self.cells.len().max(baseline.cells.len())).map(pair).collect()
+    }
+
+    pub fn differences(&self, baseline: &Self) -> Option<Vec<f64>> {
+        paired_differences(&self.pairs(baseline))
+    }
+
+    pub fn mean_against(&self, baseline: &Self) -> Option<f64> {
+        mean(self.differences(baseline)?.into_iter())
+    }
+
+    /// About the mean difference from the baseline. It is not yet marked invalid, and has no margin.
+    pub fn evidence_against(&self, baseline: &Self) -> Evidence {
+        let support = Support::of(&[baseline, self]);
+        let (Some(differences), Some(spread)) = (self.differences(baseline), support.spread()) else {
+            return Evidence::default();
+        };
+        // Fits to two prompts can agree, to the last event, only because their replies were too few to differ.
+        let [own_prompts, its_prompts] = [self, baseline].map(|column| column.fit.map(|fit| &fit.prompts));
+        let identical = !differences.is_empty() && self.cells == baseline.cells && own_prompts == its_prompts;
+        let estimate =
+            estimate_difference(&differences, spread, self.step.max(baseline.step)).map(|estimate| {
+                if identical {
+                    IntervalEstimate::ZERO
+                } else {
+                    estimate.widened_to(self.least_half_width(support))
+                }
+            });
+        Evidence { identical, ..Evidence::of(estimate) }
+    }
+
+    /// As if its runs came round again and again, up to so many seeds.
+    #[must_use]
+    pub fn repeated_to(&self, seeds: usize) -> Self {
+        Self { cells: self.cells.iter().copied().cycle().take(seeds).collect(), ..*self }
+    }
+
+    fn cell(&self, seed: usize) -> Option<(&'a str, f64)> {
+        self.cells.get(seed).copied().flatten()
+    }
+
+    /// No refit shows what the model does too seldom to be among the replies.
+    fn least_half_width(&self, support: Support) -> f64 {
+        match support {
+            Support::Fit { replies } if Range::of(self.metric) == Range::Share => unseen_rate(replies),
+            _ => 0.0,
+        }
+    }
+}
+
+impl<'a> Support<'a> {
+    /// Of an estimate that uses all these columns.
+    pub fn of(columns: &[&Column<'a>]) -> Self {
+        let fits = || columns.iter().filter_map(|column| column.fit);
+        match fits().find_map(|fit| fit.too_weak.as_deref()) {
+            Some(why) => Self::WeakFit(why),
+            None => fits().map(|fit| fit.replies).min().map_or(Self::Seeds, |replies| Self::Fit { replies }),
+        }
+    }
+
+    fn spread(self) -> Option<Spread> {
+        match self {
+            Self::Seeds => Some(Spread::OverSeeds),
+            Self::Fit { .. } => Some(Spread::OverRefits),
+            Self::WeakFit(_) => None,
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! How to repeat an experiment on fresh seeds.
+
+/// A result that was stored without `fresh_sets` gets no advice.
+pub fn how_to_confirm(fresh_sets: &[String]) -> Option<String> {
+    let flags: Vec<String> = fresh_sets.iter().map(|set| format!("`--set {}`", shell_quote(set))).collect();
+    (!flags.is_empty()).then(|| {
+        format!(
+            "For fresh seeds, and fresh replies from any model, repeat the command with {}.",
+            flags.join(" ")
+        )
+    })
+}
+
+/// As one word of a POSIX shell.
+pub fn shell_quote(word: &str) -> String {
+    let plain = word.chars().all(|c| c.is_alphanumeric() || "%+,-./:=@_".contains(c));
+    if plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
