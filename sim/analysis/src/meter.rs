@@ -85,7 +85,7 @@ impl Meter {
             last_second: scenario.end().back(Span(1)),
             next_stop: Time::START,
             counts: Counts::new(scenario, &spans),
-            periods: spans.into_iter().map(|spans| Period::new(spans, scenario, groups.len())).collect(),
+            periods: spans.into_iter().map(|spans| Period::new(spans, scenario, &groups)).collect(),
             holders: vec![vec![0; tokens]; groups.len()],
             lives: vec![Time::NEVER..Time::NEVER; tokens],
             histograms: Histograms::new(tokens),
@@ -138,7 +138,7 @@ impl Meter {
         }
     }
 
-    /// No event lies between the stops, so one valuation of the vaults serves them all.
+    /// No event lies between the stops, so one census of the vaults serves them all.
     #[cold]
     fn stop_until(&mut self, until: Time, world: &World) {
         let census = Census::take(world, &self.groups);

@@ -49,6 +49,7 @@ pub struct Audit {
 #[derive(Debug, Default, Serialize)]
 pub struct Findings {
     pub checked: Counts,
+    pub warnings: Vec<String>,
     pub not_checked: Vec<String>,
     /// The whole market's, as recomputed.
     pub metrics: BTreeMap<&'static str, Option<f64>>,

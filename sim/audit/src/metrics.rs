@@ -1,6 +1,7 @@
 //! The metrics of `docs/reference/metrics.md`, for the run and each window, and in each for the market and each cohort.
 
 mod herding;
+mod owners;
 mod rushes;
 mod tally;
 
@@ -8,10 +9,11 @@ use std::collections::BTreeMap;
 use std::iter::{once, zip};
 use std::ops::Range;
 
-use prelaunch_core::{Decision, Event, EventKind, Outcome, OwnerAct, Side, Span, Time, VaultId};
+use prelaunch_core::{Decision, Event, EventKind, Outcome, OwnerAct, Span, Time};
 use prelaunch_scenario::{Scenario, WindowSpan};
 pub use tally::Tally;
 
+use self::owners::{Balance, Owners};
 use crate::ledger::{Ledger, Status};
 
 pub struct Metrics {
@@ -19,6 +21,7 @@ pub struct Metrics {
     pub periods: Vec<Period>,
     /// When vaults are next valued, for which periods, and why.
     marks: BTreeMap<Time, Vec<(usize, Mark)>>,
+    owners: Owners,
     last_second: Time,
     herding_window: Span,
 }
@@ -27,8 +30,8 @@ pub struct Period {
     spans: Vec<Range<Time>>,
     pub market: Tally,
     pub cohorts: Vec<Tally>,
-    /// One for each vault.
-    stakes: Vec<Stake>,
+    /// One for each vault, as the whole market's metrics value it and as its cohort's do.
+    stakes: [Vec<Stake>; 2],
     /// Each token's highest price in the current span.
     peaks: Vec<f64>,
 }
@@ -40,21 +43,24 @@ enum Mark {
     End,
 }
 
-/// The two sides of a vault's return, in wei.
+/// The two sides of a vault's return, and its owner's profit, in wei.
 #[derive(Clone, Copy, Default)]
 struct Stake {
     put_in: u128,
     got_out: u128,
+    profit: i128,
+    at_start: Balance,
 }
 
 impl Metrics {
-    pub fn new(scenario: &Scenario) -> Self {
+    /// `each_alone` values returns as earlier releases did.
+    pub fn new(scenario: &Scenario, each_alone: bool) -> Self {
         let whole = WindowSpan::Between { from: Time::START, to: scenario.end() };
         let period = |window| Period {
             spans: spans(window, scenario),
             market: Tally::default(),
             cohorts: scenario.cohorts.iter().map(|_| Tally::default()).collect(),
-            stakes: vec![Stake::default(); scenario.vault_count() as usize],
+            stakes: [(); 2].map(|()| vec![Stake::default(); scenario.vault_count() as usize]),
             peaks: Vec::new(),
         };
         let periods: Vec<_> =
@@ -73,6 +79,7 @@ impl Metrics {
         Self {
             periods,
             marks,
+            owners: Owners::new(scenario, each_alone),
             last_second: Time(scenario.end().0 - 1),
             herding_window: scenario.herding_window,
         }
@@ -87,9 +94,13 @@ impl Metrics {
     pub fn finish(&mut self, ledger: &Ledger) {
         self.value_until(Time::NEVER, ledger);
         for period in &mut self.periods {
-            for (vault, Stake { put_in, got_out }) in zip(&ledger.vaults, std::mem::take(&mut period.stakes))
-            {
-                period.count(vault.cohort, |tally| tally.add_return(put_in, got_out));
+            let [in_market, in_cohort] = &period.stakes;
+            for (vault, (in_market, in_cohort)) in zip(&ledger.vaults, zip(in_market, in_cohort)) {
+                for (tally, stake) in
+                    [(&mut period.market, in_market), (&mut period.cohorts[vault.cohort], in_cohort)]
+                {
+                    tally.add_return(stake.put_in, stake.got_out, stake.profit);
+                }
             }
         }
     }
@@ -118,27 +129,19 @@ impl Metrics {
             let cohort = ledger.vaults[vault.index()].cohort;
             self.periods_at(event.time).for_each(|period| period.count(cohort, Tally::add_violation));
         }
-        let EventKind::Owner { vault, act } = event.kind else { return };
-        let account = ledger.account(vault).now();
-        let (deposit, presale, got_out) = match act {
-            OwnerAct::Open { deposit, .. } | OwnerAct::Deposit(deposit) => (deposit.0, 0, 0),
-            OwnerAct::Presale { token, tokens } => {
-                let (value, had) =
-                    (|amount| ledger.coin(token).opening.fetches(Side::Sell, amount), account.balance(token));
-                (0, value(had + tokens.0).saturating_sub(value(had)), 0)
-            }
-            OwnerAct::Withdraw(eth) => (0, 0, eth.0),
-            OwnerAct::Close => (0, 0, account.eth + ledger.sale_value(account)),
-            _ => return,
-        };
-        for period in self.periods_at(event.time) {
-            period.count(ledger.vaults[vault.index()].cohort, |tally| tally.add_deposit(deposit));
-            period.stake(vault, deposit + presale, got_out);
+        if let EventKind::Owner { vault, act: OwnerAct::Open { deposit, .. } | OwnerAct::Deposit(deposit) } =
+            event.kind
+        {
+            let cohort = ledger.vaults[vault.index()].cohort;
+            self.periods_at(event.time)
+                .for_each(|period| period.count(cohort, |tally| tally.add_deposit(deposit.0)));
         }
+        self.owners.record(event, ledger);
     }
 
     /// Follows what an event did to a vault's positions and to a price. `ledger` has recorded it.
     pub fn follow(&mut self, event: &Event, ledger: &Ledger) {
+        self.owners.follow(event, ledger);
         let (vault, priced) = match event.kind {
             EventKind::Decision(Decision { vault, outcome: Outcome::Settled(order, _), .. }) => {
                 (Some(vault), Some(order.token))
@@ -174,6 +177,14 @@ impl Metrics {
             for &(at, _) in marks.iter().filter(|(_, mark)| *mark == Mark::Start) {
                 self.periods[at].start_span(time, ledger);
             }
+            for &(at, mark) in marks.iter().filter(|(_, mark)| *mark != Mark::Hour) {
+                let balances = self.owners.balances(ledger);
+                for (stake, &now) in
+                    zip(self.periods[at].stakes.iter_mut().flatten(), balances.iter().flatten())
+                {
+                    if mark == Mark::Start { stake.at_start = now } else { stake.end_span(now) }
+                }
+            }
             for (vault, cohort, _) in ledger.scenario.vaults() {
                 let account = ledger.account(vault).now();
                 if !matches!(account.status, Status::Running | Status::Paused) {
@@ -182,13 +193,7 @@ impl Metrics {
                 let tokens = ledger.sale_value(account) + ledger.claim(account).unwrap_or(0);
                 let held = ledger.positions(account);
                 for &(at, mark) in &marks {
-                    let period = &mut self.periods[at];
-                    match mark {
-                        Mark::Start => period.stake(vault, account.eth + tokens, 0),
-                        Mark::Hour => {}
-                        Mark::End => period.stake(vault, 0, account.eth + tokens),
-                    }
-                    period.count(cohort, |tally| match mark {
+                    self.periods[at].count(cohort, |tally| match mark {
                         Mark::Start => tally.rushes.set_holdings(time, vault, held),
                         Mark::Hour | Mark::End => tally.add_holder(account.eth, tokens, held),
                     });
@@ -223,10 +228,18 @@ impl Period {
         add(&mut self.market);
         add(&mut self.cohorts[cohort]);
     }
+}
 
-    fn stake(&mut self, vault: VaultId, put_in: u128, got_out: u128) {
-        self.stakes[vault.index()].put_in += put_in;
-        self.stakes[vault.index()].got_out += got_out;
+impl Stake {
+    fn end_span(&mut self, now: Balance) {
+        let start = self.at_start;
+        let put_in = start.value + now.put_in - start.put_in;
+        let got_out = now.value + now.taken_out - start.taken_out;
+        self.profit += got_out as i128 - put_in as i128;
+        if !start.closed {
+            self.put_in += put_in;
+            self.got_out += got_out;
+        }
     }
 }
 

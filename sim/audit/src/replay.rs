@@ -14,20 +14,26 @@ use crate::metrics::{Metrics, Tally};
 use crate::replies::Replies;
 use crate::sample::Sampler;
 use crate::schedule::Schedule;
+use crate::summary::Contents;
 use crate::timeline::Timeline;
 use crate::violations::Violations;
 use crate::{Counts, Findings, Run, decisions, summary};
+
+const VALUED_ALONE: &str = "An earlier prelaunch valued this run's returns the old way, as if each vault alone sold. \
+    Its median_return and profitable_share follow that rule, and can count ETH that does not exist. To correct them, \
+    run its scenario.toml again";
 
 /// Hashes come last: any change shows in them, but they cannot say what changed.
 pub fn replay(run: &Run, mut reached: impl FnMut(Time)) -> Check<Findings> {
     let (scenario, figures) = (&run.scenario, Cell::new(0));
     let summary = Document::new(SUMMARY, &run.summary, &figures);
     summary::check_identity(&summary, scenario)?;
+    let contents = Contents::of(&summary, scenario)?;
     let events = run.events()?;
     let timeline = run.document(TIMELINE)?;
     let timeline = Document::new(TIMELINE, &timeline, &figures);
 
-    let mut replay = Replay::new(run, &timeline)?;
+    let mut replay = Replay::new(run, contents, &timeline)?;
     for (row, event) in (1u64..).zip(events) {
         let (event, before) = (event?, replay.now);
         replay.step(&event).map_err(|disagreement| disagreement.at(place(row, &event, scenario)))?;
@@ -37,13 +43,13 @@ pub fn replay(run: &Run, mut reached: impl FnMut(Time)) -> Check<Findings> {
     }
     replay.finish()?;
 
-    summary::check_results(&summary, &replay.metrics, &replay.ledger)?;
+    summary::check_results(&summary, contents, &replay.metrics, &replay.ledger)?;
     replay.timeline.check(&timeline, &replay.ledger)?;
     if scenario.trace == Trace::Full {
         summary::check_digest(&summary, &replay.digest)?;
     }
     run.check_inputs()?;
-    Ok(replay.findings(&summary, figures.get()))
+    Ok(replay.findings(&summary, contents, figures.get()))
 }
 
 struct Replay<'a> {
@@ -62,7 +68,7 @@ struct Replay<'a> {
 }
 
 impl<'a> Replay<'a> {
-    fn new(run: &'a Run, timeline: &Document) -> Check<Self> {
+    fn new(run: &'a Run, contents: Contents, timeline: &Document) -> Check<Self> {
         let scenario = &run.scenario;
         Ok(Self {
             now: Time::START,
@@ -73,7 +79,7 @@ impl<'a> Replay<'a> {
             schedule: Schedule::new(scenario),
             violations: Violations::default(),
             replies: Replies::open(&run.folder, scenario)?,
-            metrics: Metrics::new(scenario),
+            metrics: Metrics::new(scenario, contents.each_alone),
             timeline: Timeline::new(timeline, scenario),
             digest: Digest::default(),
             sampler: Sampler::new(scenario.seed),
@@ -119,8 +125,8 @@ impl<'a> Replay<'a> {
         Ok(())
     }
 
-    fn findings(self, summary: &Document, figures: u64) -> Findings {
-        let metrics = summary::recomputed(&self.metrics.periods[0].market, self.ledger.scenario.trace);
+    fn findings(self, summary: &Document, contents: Contents, figures: u64) -> Findings {
+        let metrics = contents.recomputed(&self.metrics.periods[0].market);
         Findings {
             checked: Counts {
                 decisions: self.decisions,
@@ -129,6 +135,7 @@ impl<'a> Replay<'a> {
                 replies: self.replies.checked,
                 figures,
             },
+            warnings: contents.each_alone.then(|| VALUED_ALONE.to_owned()).into_iter().collect(),
             not_checked: self.gaps(summary),
             metrics: metrics.map(|(metric, value)| (metric.name(), value)).collect(),
             sample: self.sampler.sample(),

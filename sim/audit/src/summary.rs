@@ -11,6 +11,32 @@ use crate::document::Document;
 use crate::ledger::Ledger;
 use crate::metrics::{Metrics, Period, Tally};
 
+/// What a run's summary holds that can be derived again.
+#[derive(Clone, Copy)]
+pub struct Contents {
+    trace: Trace,
+    /// An earlier release made it, which valued each vault as if it alone sold.
+    pub each_alone: bool,
+}
+
+impl Contents {
+    /// A summary that has lost its `valuation` and kept its `owner_profit_eth` is not an earlier release's.
+    pub fn of(summary: &Document, scenario: &Scenario) -> Check<Self> {
+        let each_alone = summary.get("metrics").get(Metric::OwnerProfitEth.name()).value().is_null();
+        let valuation = summary.get("valuation");
+        if !(each_alone && valuation.value().is_null()) {
+            valuation.is(if each_alone { "alone" } else { "together" })?;
+        }
+        Ok(Self { trace: scenario.trace, each_alone })
+    }
+
+    pub fn recomputed(self, tally: &Tally) -> impl Iterator<Item = (Metric, Option<f64>)> {
+        let traced = move |metric| self.trace == Trace::Full || !Tally::OF_ALL_DECISIONS.contains(&metric);
+        let stored = move |metric| !(self.each_alone && Tally::LATER.contains(&metric));
+        tally.metrics().into_iter().filter(move |&(metric, _)| traced(metric) && stored(metric))
+    }
+}
+
 /// That it is the summary of this scenario.
 pub fn check_identity(summary: &Document, scenario: &Scenario) -> Check {
     summary.get("seed").is(scenario.seed)?;
@@ -27,7 +53,7 @@ pub fn check_identity(summary: &Document, scenario: &Scenario) -> Check {
     })
 }
 
-pub fn check_results(summary: &Document, metrics: &Metrics, ledger: &Ledger) -> Check {
+pub fn check_results(summary: &Document, contents: Contents, metrics: &Metrics, ledger: &Ledger) -> Check {
     let (scenario, run) = (ledger.scenario, &metrics.periods[0]);
     summary.get("harvests").has_length(ledger.harvests.len())?;
     for (at, harvest) in ledger.harvests.iter().enumerate() {
@@ -41,13 +67,17 @@ pub fn check_results(summary: &Document, metrics: &Metrics, ledger: &Ledger) -> 
 
     check_outcomes(summary, &run.market, scenario.trace)?;
     for (cohort, tally) in zip(cohort_names(scenario), &run.cohorts) {
-        check_outcomes(&summary.get("cohorts").get(cohort), tally, scenario.trace)?;
+        let stored = summary.get("cohorts").get(cohort);
+        check_outcomes(&stored, tally, scenario.trace)?;
+        if !contents.each_alone {
+            check_reasons(&stored.get("reasons"), tally)?;
+        }
     }
     check_reasons(&summary.get("reasons"), &run.market)?;
 
-    check_period(summary, run, scenario)?;
+    check_period(summary, contents, run, scenario)?;
     zip(&scenario.windows, &metrics.periods[1..]).try_for_each(|(window, period)| {
-        check_period(&summary.get("windows").get(&window.name), period, scenario)
+        check_period(&summary.get("windows").get(&window.name), contents, period, scenario)
     })
 }
 
@@ -56,13 +86,6 @@ pub fn check_digest(summary: &Document, digest: &Digest) -> Check {
     hourly.iter().enumerate().try_for_each(|(hour, digest)| stored.item(hour).is(digest))?;
     stored.has_length(hourly.len())?;
     summary.get("digest").is(digest.value())
-}
-
-/// The metrics that this trace is enough for.
-pub fn recomputed(tally: &Tally, trace: Trace) -> impl Iterator<Item = (Metric, Option<f64>)> {
-    let known =
-        move |(metric, _): &(Metric, _)| trace == Trace::Full || !Tally::OF_ALL_DECISIONS.contains(metric);
-    tally.metrics().into_iter().filter(known)
 }
 
 fn cohort_names(scenario: &Scenario) -> impl Iterator<Item = &str> {
@@ -94,9 +117,9 @@ fn check_reasons(reasons: &Document, tally: &Tally) -> Check {
     })
 }
 
-fn check_period(scope: &Document, period: &Period, scenario: &Scenario) -> Check {
+fn check_period(scope: &Document, contents: Contents, period: &Period, scenario: &Scenario) -> Check {
     let check = |scope: &Document, tally| {
-        recomputed(tally, scenario.trace).try_for_each(|(metric, value)| {
+        contents.recomputed(tally).try_for_each(|(metric, value)| {
             let (stored, value) =
                 (scope.get("metrics").get(metric.name()), value.filter(|_| !period.is_empty()));
             match metric {

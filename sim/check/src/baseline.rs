@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use prelaunch_core::Metric;
 use prelaunch_project::Error;
 use prelaunch_results::Summary;
 use prelaunch_store::{read_document, write_atomically};
@@ -70,6 +71,11 @@ impl Record {
             prompts,
             seed: run.seed,
         }
+    }
+
+    /// Every release that values vaults together also measures their owners' profit.
+    pub fn values_each_vault_alone(&self) -> bool {
+        !self.metrics.contains_key(Metric::OwnerProfitEth.name())
     }
 }
 

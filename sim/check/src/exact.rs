@@ -11,6 +11,9 @@ pub(super) const UPDATE: &str =
     "If that is intended, run `prelaunch check --update` and commit the baseline file";
 pub(super) const EMPTY: &str = "no vault decided anything, so the run tests nothing. Lengthen `duration`";
 
+/// Earlier releases valued these as if each vault alone sold.
+const REVALUED: [Metric; 2] = [Metric::MedianReturn, Metric::ProfitableShare];
+
 /// Only what the record holds is compared, so a later release with more metrics passes an old one.
 pub(super) fn judge(run: &Summary, prompts: &BTreeMap<String, String>, record: &Record) -> CheckCase {
     let case = |outcome, detail: &str| CheckCase::new(CaseKind::Exact, &run.variant, outcome, detail);
@@ -24,7 +27,8 @@ pub(super) fn judge(run: &Summary, prompts: &BTreeMap<String, String>, record: &
         let now = *now.get(name)?;
         (now != baseline).then(|| MovedMetric::new(name, baseline, now))
     });
-    let moved: Vec<MovedMetric> = moved.collect();
+    let (revalued, moved): (Vec<MovedMetric>, Vec<MovedMetric>) =
+        moved.partition(|moved| record.values_each_vault_alone() && is_revalued(&moved.metric));
 
     let mut faults = Vec::new();
     if *prompts != record.prompts {
@@ -43,13 +47,26 @@ pub(super) fn judge(run: &Summary, prompts: &BTreeMap<String, String>, record: &
     faults.extend(unmeasured.take(1).map(|name| format!("the run has no metric `{name}`")));
     faults.extend(unrecorded.take(1).map(|name| format!("the baseline has no metric `{name}`")));
     if faults.is_empty() {
-        let detail =
-            format!("seed {} gives the stored digest and {} metrics", run.seed, record.metrics.len());
+        let alike = record.metrics.len() - revalued.len();
+        let mut detail = format!("seed {} gives the stored digest and {alike} metrics", run.seed);
+        if !revalued.is_empty() {
+            let names: Vec<&str> = revalued.iter().map(|moved| moved.metric.as_str()).collect();
+            detail += &format!(
+                ". It differs only in {}, which this release corrected: the baseline valued each vault as if it alone \
+                 sold. Run `prelaunch check --update` to have them checked again",
+                names.join(", ")
+            );
+        }
         return case(CaseOutcome::Pass, &detail);
     }
     let mut failed = case(CaseOutcome::Fail, &format!("{}. {UPDATE}", faults.join("; ")));
     failed.moved = moved;
     failed
+}
+
+/// `name` may start with a cohort's.
+fn is_revalued(name: &str) -> bool {
+    REVALUED.iter().any(|metric| name.rsplit('.').next() == Some(metric.name()))
 }
 
 /// In simulated time.

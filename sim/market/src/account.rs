@@ -21,9 +21,10 @@ pub struct Account {
     pub last_trade: Option<Time>,
     /// The tokens that it has ever bought.
     pub bought: TokenSet,
-    /// Deposits, and presale tokens at what they would have fetched from the opening pool.
+    /// Deposits, and presale tokens at what they alone would have fetched from the opening pool. Agents see this
+    /// and `taken_out`. Returns and rewards come from a [`crate::JointSale`].
     pub put_in: Wei,
-    /// Withdrawals, and on closing, tokens at what they would have fetched then.
+    /// Withdrawals, and on closing, tokens at what they alone would have fetched then.
     pub taken_out: Wei,
     pub row_order: RowOrder,
     /// Shuffles the rows, where `row_order` asks for that.

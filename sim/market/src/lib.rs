@@ -24,4 +24,4 @@ pub use observation::{DUST_ETH, Observation};
 pub use prefetch::prefetch;
 pub use quotes::{Quote, QuoteSheet, Relayed};
 pub use snapshot::{Horizons, Snapshot, TokenFacts};
-pub use world::{UnpaidHarvest, World};
+pub use world::{JointSale, Sellers, UnpaidHarvest, World, Worth, signed, to_eth};

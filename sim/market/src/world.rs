@@ -1,6 +1,8 @@
 //! The state of the market, and the questions that it answers. [`World::apply`] is in `fold`.
 
 mod fold;
+mod holdings;
+mod sale;
 
 use std::cell::OnceCell;
 use std::sync::Arc;
@@ -9,6 +11,9 @@ use prelaunch_core::{Cut, Purpose, Side, Stream, Time, TokenId, TokenSet, Tokens
 use prelaunch_pool::{Fees, Pool};
 use prelaunch_scenario::{Cohort, Scenario};
 
+use self::holdings::Holdings;
+pub use self::holdings::Sellers;
+pub use self::sale::{JointSale, Worth, signed, to_eth};
 use crate::memory::Memories;
 use crate::quotes::Client;
 use crate::tape::Tape;
@@ -22,6 +27,7 @@ pub struct World {
     stale_at: Time,
     listings: Vec<Listing>,
     accounts: Vec<Account>,
+    holdings: Holdings,
     /// Whether each account's status is `Running`. Most slots of the timetable need no more than this.
     running: Vec<bool>,
     memories: Vec<Memories>,
@@ -54,6 +60,14 @@ pub struct UnpaidHarvest {
     pub total_held: Tokens,
     /// Of the target, by the buyback so far.
     pub bought: Tokens,
+    pub spent: Wei,
+}
+
+impl UnpaidHarvest {
+    /// What the buyback has bought so far for those who held this much of the source.
+    fn bought_for(&self, held: Tokens) -> Tokens {
+        if held.is_zero() { held } else { self.bought.mul_div_down(held.0, self.total_held.0) }
+    }
 }
 
 impl World {
@@ -104,6 +118,7 @@ impl World {
                 Client::default();
                 scenario.quotes.as_ref().map_or(0, |_| scenario.vault_count() as usize)
             ],
+            holdings: Holdings::new(&scenario),
             scenario,
             board,
             stale_at: Time::NEVER,
@@ -165,6 +180,8 @@ impl World {
     }
 
     /// What selling each of the account's positions would fetch, with an unpaid claim at its share of the harvested ETH.
+    ///
+    /// It assumes that nobody else sells, so it must not be added up over vaults. [`World::joint_sale`] can be.
     pub fn token_value(&self, account: &Account) -> Wei {
         let sales =
             account.positions.iter().map(|position| self.pool(position.token).sale_value(position.balance));

@@ -147,7 +147,7 @@ pub fn worded(name: &str) -> String {
     capitalised(&name.replace('_', " "))
 }
 
-fn capitalised(text: &str) -> String {
+pub fn capitalised(text: &str) -> String {
     let mut chars = text.chars();
     chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect()
 }

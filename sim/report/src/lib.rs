@@ -35,13 +35,16 @@ pub struct Report {
 
 /// `None` if the folder holds no result of a kind that has a report. The same folder always gives the same bytes.
 pub fn report(folder: &Path) -> Result<Option<Report>, Error> {
-    let page = match StoredResult::open(folder)? {
-        None => return Ok(None),
-        Some(StoredResult::Run(run)) => run::page(&run)?,
-        Some(StoredResult::Comparison(comparison)) => comparison::page(&comparison, folder),
-        Some(StoredResult::Sweep(sweep)) => sweep::page(&sweep),
-        Some(StoredResult::Probe(probe)) => probe::page(&probe),
+    let Some(result) = StoredResult::open(folder)? else { return Ok(None) };
+    let mut page = match &result {
+        StoredResult::Run(run) => run::page(run)?,
+        StoredResult::Comparison(comparison) => comparison::page(comparison, folder),
+        StoredResult::Sweep(sweep) => sweep::page(sweep),
+        StoredResult::Probe(probe) => probe::page(probe),
     };
+    if let Some(warning) = result.valuation_warning() {
+        page.lead.insert(0, page::Block::Warning(format!("{}.", glossary::capitalised(warning))));
+    }
     Ok(Some(Report { html: html::render(&page), kind: page.kind, problem: page.problem }))
 }
 

@@ -10,7 +10,7 @@ use prelaunch_project::{Chain, Error, Project, Setup};
 use prelaunch_stats::Verdict;
 use serde::{Deserialize, Serialize};
 
-use crate::{AgentSource, Document, FitSummary, GateResult, Summary, VERSION};
+use crate::{AgentSource, Document, FitSummary, GateResult, Summary, VERSION, Valuation};
 
 /// The result of `compare`, stored as `comparison.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,6 +19,8 @@ pub struct Comparison {
     pub format: u32,
     /// Of the prelaunch that made it.
     pub version: String,
+    #[serde(default)]
+    pub valuation: Valuation,
     pub description: Option<String>,
     pub baseline: String,
     pub primary: Metric,
@@ -80,6 +82,7 @@ impl Comparison {
         Self {
             format: Self::FORMAT,
             version: VERSION.to_owned(),
+            valuation: Valuation::Together,
             description: baseline.scenario.description.clone(),
             baseline: baseline.variant.clone(),
             primary: experiment.primary,
@@ -102,6 +105,10 @@ impl Comparison {
 impl Document for Comparison {
     const FILE: &str = "comparison.json";
     const FORMAT: u32 = 1;
+
+    fn valuation_warning(&self) -> Option<&'static str> {
+        self.valuation.warning()
+    }
 
     fn is_complete(&self) -> bool {
         self.runs.iter().all(|run| run.digest.is_some())

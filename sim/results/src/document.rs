@@ -27,6 +27,11 @@ pub trait Document: Serialize + DeserializeOwned {
     fn is_complete(&self) -> bool {
         true
     }
+
+    /// Present if it holds returns that an earlier release valued in another way.
+    fn valuation_warning(&self) -> Option<&'static str> {
+        None
+    }
 }
 
 pub(crate) fn write_json(folder: &Folder, name: &str, document: &impl Serialize) -> Result<(), Error> {

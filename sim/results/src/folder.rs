@@ -38,6 +38,7 @@ pub fn reuse_or_make<D: Document>(
         )));
     }
     if let Some(result) = complete()? {
+        result.valuation_warning().into_iter().for_each(|warning| on_update(Update::Warning(warning)));
         return Ok(Finished { result, folder: path.to_owned(), reused: true });
     }
     let result = make(&folder)?;

@@ -20,6 +20,7 @@ mod stored_result;
 mod summary;
 mod sweep;
 mod trace;
+mod valuation;
 
 pub use check::{CaseKind, CaseOutcome, Check, CheckCase, MovedMetric, ScenarioCheck};
 pub use comparison::{Comparison, RunEntry};
@@ -41,6 +42,7 @@ pub use sweep::row::{RunStatus, SweepRun};
 pub use sweep::shard::Shard;
 pub use sweep::{Axis, Rank, RankOrder, Setting, Sweep};
 pub use trace::{TraceRow, has_model_decisions, policy_of, trace};
+pub use valuation::Valuation;
 
 /// The release, then `+` and a fingerprint of the sources.
 pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("PRELAUNCH_BUILD"));

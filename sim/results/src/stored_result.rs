@@ -15,6 +15,15 @@ pub enum StoredResult {
 }
 
 impl StoredResult {
+    pub fn valuation_warning(&self) -> Option<&'static str> {
+        match self {
+            Self::Run(run) => run.summary.valuation_warning(),
+            Self::Comparison(comparison) => comparison.valuation_warning(),
+            Self::Sweep(sweep) => sweep.valuation_warning(),
+            Self::Probe(probe) => probe.valuation_warning(),
+        }
+    }
+
     /// `None` if the folder holds none of them.
     pub fn open(folder: &Path) -> Result<Option<Self>, Error> {
         if !folder.is_dir() {

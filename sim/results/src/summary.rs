@@ -10,7 +10,7 @@ use prelaunch_scenario::Cohort;
 use prelaunch_store::read_document;
 use serde::{Deserialize, Serialize};
 
-use crate::{Document, SUMMARY, VERSION};
+use crate::{Document, SUMMARY, VERSION, Valuation};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -18,6 +18,8 @@ pub struct Summary {
     pub format: u32,
     /// Of the prelaunch that made it.
     pub version: String,
+    #[serde(default)]
+    pub valuation: Valuation,
     pub description: Option<String>,
     pub variant: String,
     pub seed: u64,
@@ -73,6 +75,7 @@ impl Summary {
         Self {
             format: Self::FORMAT,
             version: VERSION.to_owned(),
+            valuation: Valuation::Together,
             description: setup.scenario.description.clone(),
             variant: setup.variant.clone(),
             seed: setup.scenario.seed,
@@ -91,6 +94,10 @@ impl Summary {
 impl Document for Summary {
     const FILE: &str = SUMMARY;
     const FORMAT: u32 = 1;
+
+    fn valuation_warning(&self) -> Option<&'static str> {
+        self.valuation.warning()
+    }
 
     fn read(folder: &Path) -> Result<Option<Self>, Error> {
         let summary = read_document(&folder.join(Self::FILE), Self::FORMAT)?;

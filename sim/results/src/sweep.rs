@@ -14,7 +14,7 @@ use prelaunch_store::{Folder, Table};
 use serde::{Deserialize, Serialize};
 
 use crate::document::write_json;
-use crate::{AgentSource, Document, Estimate, FitSummary, Shard, SweepRun, VERSION};
+use crate::{AgentSource, Document, Estimate, FitSummary, Shard, SweepRun, VERSION, Valuation};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -22,6 +22,8 @@ pub struct Sweep {
     pub format: u32,
     /// Of the prelaunch that made it.
     pub version: String,
+    #[serde(default)]
+    pub valuation: Valuation,
     /// A hash of all that defines the runs. The shards of one sweep share it.
     pub id: String,
     /// The file and each `--set`, as they were given.
@@ -136,6 +138,7 @@ impl Sweep {
         Self {
             format: Self::FORMAT,
             version: VERSION.to_owned(),
+            valuation: Valuation::Together,
             id,
             scenario: scenario.to_owned(),
             sets: options.sets.clone(),
@@ -182,6 +185,10 @@ impl Sweep {
 impl Document for Sweep {
     const FILE: &str = "sweep.json";
     const FORMAT: u32 = 1;
+
+    fn valuation_warning(&self) -> Option<&'static str> {
+        self.valuation.warning()
+    }
 
     fn write(&self, folder: &Folder) -> Result<(), Error> {
         let table = self.table();

@@ -4,6 +4,7 @@
 //! what it shows is what they see. A step answers them, and runs the engine on to their next ones.
 
 mod action;
+mod earnings;
 mod episode;
 mod spec;
 mod text;

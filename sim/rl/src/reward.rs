@@ -1,14 +1,16 @@
 //! What each vault has earned, in parts that add up to its profit.
 //!
-//! Profit is what the vault would fetch if it sold everything, plus what its owner took out, less what its owner put
-//! in. The ledger gives totals since the vault opened, so the reward over any span is the difference of two readings.
+//! Profit is the vault's share of what its cohort would fetch if it sold everything together, plus what its owner took
+//! out, less what its owner put in. The ledger gives totals since the vault opened, so the reward over any span is the
+//! difference of two readings.
 
 use std::array::from_fn;
 use std::ops::Sub;
 use std::sync::Arc;
 
 use prelaunch_core::{Decision, Event, EventKind, Outcome, OwnerAct, Side, TokenId, Tokens, VaultId, Wei};
-use prelaunch_market::{Account, World};
+pub use prelaunch_market::to_eth;
+use prelaunch_market::{Account, JointSale, Sellers, World, signed};
 use prelaunch_pool::{Fees, Pool};
 use prelaunch_scenario::Scenario;
 
@@ -29,7 +31,7 @@ pub struct Reward<T = i128> {
     pub harvest: T,
     /// From moves in the spot prices of what it held.
     pub spot: T,
-    /// The fees and price impact that selling its tokens would still cost. A sale gives this back.
+    /// The fees and price impact that selling its tokens would still cost, with the rest of its cohort selling too.
     pub exit_cost: T,
 }
 
@@ -62,23 +64,21 @@ impl<T: Copy + std::iter::Sum + Sub<Output = T>> Sub for Reward<T> {
     }
 }
 
-/// Signed wei in ETH, for analysis.
-#[inline]
-pub fn to_eth(wei: i128) -> f64 {
-    let size = Wei(wei.unsigned_abs()).to_f64();
-    if wei < 0 { -size } else { size }
+/// The sale that values a vault in exports and forks.
+pub(crate) fn cohort_sale(world: &World, vault: VaultId) -> JointSale<'_> {
+    world.joint_sale(Sellers::Cohort(world.account(vault).cohort))
 }
 
 /// In wei, since the vault opened. It needs no ledger, and is what a ledger's parts add up to.
 pub fn profit(world: &World, vault: VaultId) -> i128 {
-    let account = world.account(vault);
-    signed(account.eth + world.token_value(account) + account.taken_out) - signed(account.put_in)
+    cohort_sale(world, vault).worth(vault).profit()
 }
 
 /// A fold over a run's events. Only trades, harvests and owners' acts cost it anything.
 #[derive(Clone, Debug)]
 pub struct Ledger {
-    /// By vault: its parts if its tokens were worth nothing. A reading adds what they are worth.
+    /// By vault: its parts if its tokens were worth nothing, with its presale and its closing valued as if it alone
+    /// sold. A reading adds what the tokens are worth, and what selling together changes.
     booked: Vec<Reward>,
     /// The same in ETH.
     booked_eth: Vec<Reward<f64>>,
@@ -110,20 +110,24 @@ impl Ledger {
     /// Since the vault opened. The parts add up to its profit, to the wei.
     pub fn earned(&self, world: &World, vault: VaultId) -> Reward {
         let mut earned = self.booked[vault.index()];
-        add_holdings(&mut earned, world, world.account(vault));
+        let positions = world.account(vault).positions.iter();
+        earned.spot += positions.map(|held| spot_value(world, held.token, held.balance)).sum::<i128>();
+        earned.exit_cost += profit(world, vault) - earned.total();
         earned
     }
 
-    /// As [`Ledger::earned`], in floats, which is many times faster. It is off by about 1e-15 of the vault's value.
+    /// In floats, which is many times faster, and off by about 1e-15 of the vault's value. Its positions are part of
+    /// a sale of `offered` whole tokens, by token. All else is as if it alone sold.
     #[inline]
-    pub fn earned_eth(&self, world: &World, vault: VaultId) -> Reward<f64> {
+    pub(crate) fn earned_eth(&self, world: &World, vault: VaultId, offered: &[f64]) -> Reward<f64> {
         let (mut earned, [after_pool, after_hook]) = (self.booked_eth[vault.index()], self.kept);
         for position in &world.account(vault).positions {
             let row = world.board().row(position.token);
             let spot = position.units * row.price_eth;
-            let sold = spot * after_pool;
+            let (sold, all) =
+                (spot * after_pool, offered[position.token.index()] * row.price_eth * after_pool);
             earned.spot += spot;
-            earned.exit_cost += after_hook * sold * row.pool_eth / (row.pool_eth + sold) - spot;
+            earned.exit_cost += after_hook * sold * row.pool_eth / (row.pool_eth + all) - spot;
         }
         earned
     }
@@ -205,8 +209,4 @@ fn spot_value(world: &World, token: TokenId, tokens: Tokens) -> i128 {
 
 fn at_price(tokens: Tokens, price_eth: f64) -> i128 {
     (tokens.to_f64() * price_eth * 1e18) as i128
-}
-
-pub(crate) fn signed(wei: Wei) -> i128 {
-    wei.0.try_into().expect("all the ETH there is fits in 127 bits")
 }

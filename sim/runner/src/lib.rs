@@ -41,7 +41,7 @@ pub use merge::merge;
 pub use plan::{BudgetOutlook, BudgetPlan, DetectableEffect, ModelPlan, Plan, PlanQuery, Trial, plan};
 pub use prelaunch_core::Metric;
 pub use prelaunch_project::{Chain, Error, ErrorKind, Options, Update};
-pub use prelaunch_results::{Finished, VERSION};
+pub use prelaunch_results::{Finished, VERSION, Valuation};
 pub use probe::{
     Difference, ExampleReply, Gradient, Measure, Probe, ProbedPrompt, Rates, State, StateRates, Trend, probe,
 };

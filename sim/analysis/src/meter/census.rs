@@ -2,17 +2,15 @@
 
 use std::iter::zip;
 
-use prelaunch_core::{Level, Metric, Slider, TokenSet, Wei};
+use prelaunch_core::{Level, Metric, Slider, TokenSet};
 use prelaunch_market::World;
 
 use super::groups::Groups;
 use super::mean::Mean;
 use super::overlap::mean_overlap;
 
-/// Each vault is valued once, for every scope that needs it.
+/// Each vault is valued once, as if it alone sold, for every scope that needs it.
 pub struct Census {
-    /// Cash and tokens, by vault.
-    pub values: Vec<Wei>,
     /// By group.
     pub samples: Vec<Sample>,
 }
@@ -36,15 +34,9 @@ impl Census {
     pub fn take(world: &World, groups: &Groups) -> Self {
         let mut samples = vec![Sample::default(); groups.len()];
         let mut sets: Vec<Vec<TokenSet>> = vec![Vec::new(); groups.len()];
-        let mut values = Vec::new();
-        for (_, account) in world.accounts() {
-            if !account.status.is_open() {
-                values.push(Wei::ZERO);
-                continue;
-            }
+        for (_, account) in world.accounts().filter(|(_, account)| account.status.is_open()) {
             let (deployed, held) = (world.token_value(account), account.held());
             let value = account.eth + deployed;
-            values.push(value);
             let mut own = Holdings::default();
             own.deployment.extend((!value.is_zero()).then(|| deployed.to_f64() / value.to_f64()));
             own.tokens.extend((!held.is_empty()).then(|| held.len() as f64));
@@ -57,7 +49,7 @@ impl Census {
             }
         }
         zip(&mut samples, sets).for_each(|(sample, sets)| sample.overlap.extend(mean_overlap(sets)));
-        Self { values, samples }
+        Self { samples }
     }
 }
 

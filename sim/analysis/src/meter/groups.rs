@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use prelaunch_market::Sellers;
 use prelaunch_scenario::Scenario;
 
 /// A sole cohort is the whole market, and shares its group.
@@ -14,6 +15,7 @@ pub struct Group {
     pub name: String,
     pub cohorts: Range<usize>,
     pub vaults: Range<usize>,
+    pub sellers: Sellers,
 }
 
 impl Groups {
@@ -21,13 +23,14 @@ impl Groups {
 
     pub fn new(scenario: &Scenario) -> Self {
         let (cohorts, vaults) = (0..scenario.cohorts.len(), 0..scenario.vault_count() as usize);
-        let mut groups = vec![Group { name: String::new(), cohorts, vaults }];
+        let mut groups = vec![Group { name: String::new(), cohorts, vaults, sellers: Sellers::Market }];
         if scenario.cohorts.len() > 1 {
             let mut first = 0;
             for (at, cohort) in scenario.cohorts.iter().enumerate() {
                 let vaults = first..first + cohort.vaults as usize;
                 first = vaults.end;
-                groups.push(Group { name: cohort.name.clone(), cohorts: at..at + 1, vaults });
+                let sellers = Sellers::Cohort(at as u16);
+                groups.push(Group { name: cohort.name.clone(), cohorts: at..at + 1, vaults, sellers });
             }
         }
         Self(groups)

@@ -11,6 +11,7 @@ use super::census::{Census, Sample};
 use super::chance::Activity;
 use super::crowding::Crowding;
 use super::drawdown::Drawdown;
+use super::groups::{Group, Groups};
 use super::herding::Herding;
 use super::returns::Returns;
 use super::spans::Spans;
@@ -22,7 +23,6 @@ pub struct Period {
     /// The clock is inside one of the spans.
     pub is_open: bool,
     pub drawdown: Drawdown,
-    pub returns: Returns,
     pub activity: Activity,
     /// By group.
     pub scopes: Vec<Scope>,
@@ -35,24 +35,25 @@ pub struct Scope {
     pub two_sided: TwoSided,
     pub crowding: Crowding,
     pub samples: Sample,
+    pub returns: Returns,
 }
 
 impl Period {
-    pub fn new(spans: Spans, scenario: &Scenario, groups: usize) -> Self {
+    pub fn new(spans: Spans, scenario: &Scenario, groups: &Groups) -> Self {
         let (tokens, vaults) = (scenario.market.tokens.len(), scenario.vault_count() as usize);
-        let scope = Scope {
+        let scope = |group: &Group| Scope {
             herding: Herding::new(scenario.herding_window, tokens),
             two_sided: TwoSided::new(tokens),
             crowding: Crowding::new(tokens),
             samples: Sample::default(),
+            returns: Returns::new(group),
         };
         Self {
             spans,
             is_open: false,
             drawdown: Drawdown::new(tokens),
-            returns: Returns::new(vaults),
             activity: Activity::new(tokens, vaults),
-            scopes: vec![scope; groups],
+            scopes: groups.iter().map(scope).collect(),
         }
     }
 
@@ -64,11 +65,11 @@ impl Period {
         }
         match (was_open, self.is_open) {
             (false, true) => {
-                self.returns.open(world, &census.values);
+                self.scopes.iter_mut().for_each(|scope| scope.returns.open(world));
                 self.drawdown.restart(world);
                 zip(&mut self.scopes, holders).for_each(|(scope, holders)| scope.crowding.restart(holders));
             }
-            (true, false) => self.returns.close(world, &census.values),
+            (true, false) => self.scopes.iter_mut().for_each(|scope| scope.returns.close(world)),
             _ => {}
         }
     }

@@ -25,7 +25,7 @@ impl Meter {
                 outcomes: tally.outcomes,
                 reasons: self.counts.reasons(group),
                 out_of: self.denominators(run, group),
-                sliders: Slider::ALL.iter().map(|&s| (s, self.by_level(run, group, scope, s))).collect(),
+                sliders: Slider::ALL.iter().map(|&s| (s, self.by_level(group, scope, s))).collect(),
             }
         };
         let (market, cohorts) = self.by_group(run, whole_run);
@@ -79,7 +79,8 @@ impl Meter {
             .chain(scope.crowding.metrics())
             .chain(period.activity.by_chance(group.vaults.clone(), &tradable, &scope.crowding, stream))
             .chain(scope.samples.metrics())
-            .chain(period.returns.metrics(group.vaults.clone()))
+            .chain(scope.returns.metrics(group.vaults.clone()))
+            .chain([scope.returns.owner_profit()])
             .chain([(Metric::TwoSidedShare, scope.two_sided.share())])
             .chain([(Metric::MaxDrawdown, period.drawdown.deepest)])
             .collect()
@@ -89,13 +90,13 @@ impl Meter {
         Denominators::new(group.vaults.len() as u64, self.counts.tally(group, &period.spans).denominators())
     }
 
-    fn by_level(&self, run: &Period, group: &Group, scope: &Scope, slider: Slider) -> ByLevel {
+    fn by_level(&self, group: &Group, scope: &Scope, slider: Slider) -> ByLevel {
         let read = |level: Level| {
             let tally = self.counts.level(group, slider, level);
             let vaults = group.vaults.clone().filter(|&vault| self.counts.sliders(vault)[slider] == level);
             let metrics = (tally.level_metrics().into_iter())
                 .chain(scope.samples.level_metrics(slider, level))
-                .chain(run.returns.metrics(vaults))
+                .chain(scope.returns.metrics(vaults))
                 .collect();
             (level.get().to_string(), LevelMeasures { decisions: tally.decisions(), metrics })
         };

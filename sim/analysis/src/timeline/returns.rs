@@ -1,7 +1,7 @@
 //! The spread of the returns that `median_return` and `profitable_share` sum up.
 
 use prelaunch_core::Wei;
-use prelaunch_market::World;
+use prelaunch_market::{Sellers, World};
 
 use super::Returns;
 
@@ -12,10 +12,10 @@ const COVERED: f64 = 0.98;
 /// `world` is at the end of the run.
 pub fn spread(world: &World) -> Returns {
     let (mut changes, mut even) = (Vec::new(), 0);
-    for (_, account) in world.accounts().filter(|(_, account)| !account.put_in.is_zero()) {
-        let value =
-            if account.status.is_open() { account.eth + world.token_value(account) } else { Wei::ZERO };
-        let (returned, staked) = (value + account.taken_out, account.put_in);
+    let sale = world.joint_sale(Sellers::Market);
+    for worth in world.accounts().map(|(vault, _)| sale.worth(vault)).filter(|worth| !worth.put_in.is_zero())
+    {
+        let (returned, staked) = (worth.value + worth.taken_out, worth.put_in);
         let size = Wei(returned.0.abs_diff(staked.0)).to_f64() / staked.to_f64();
         if returned == staked { even += 1 } else { changes.push((size, returned > staked)) }
     }

@@ -44,20 +44,13 @@ fn overlap_is_over_vaults_that_hold_something() {
 fn returns_value_a_position_at_what_it_would_fetch() {
     let mut market = Market::unopened("1h", 5, "");
     market.open(0, 25).open(1, 75).open(2, 10).open(3, 0);
-    // Of the pool's 200 ETH and 50 tokens, 20 tokens fetch 400/7 and 30 fetch 75.
+    // Of the pool's 200 ETH and 50 tokens, 20 tokens fetch 40 and 30 fetch 60, if they are sold together.
     market.buy(0, A, 25.0).buy(1, A, 75.0);
     market.owner(2, OwnerAct::Deposit(Wei::whole(5))).owner(2, OwnerAct::Withdraw(Wei::whole(12)));
     let metrics = market.measures().metrics;
     near(metrics.get(ProfitableShare), 1.0 / 3.0);
     near(metrics.get(MedianReturn), 1.0);
     near(metrics.get(DepositedEth), 115.0);
-}
-
-#[test]
-fn a_closed_vault_keeps_the_return_that_it_left_with() {
-    let mut market = Market::unopened("1h", 2, "");
-    market.open(0, 25).open(1, 75).buy(0, A, 25.0).buy(1, A, 75.0).owner(0, OwnerAct::Close).sell_all(1, A);
-    near(market.measures().metrics.get(MedianReturn), (400.0 / 7.0 / 25.0 + 1.0) / 2.0);
 }
 
 #[test]

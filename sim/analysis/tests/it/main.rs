@@ -5,6 +5,7 @@ mod decisions;
 mod holdings;
 mod independence;
 mod market;
+mod returns;
 mod rushes;
 mod stored;
 mod timeline;

@@ -17,6 +17,7 @@ pub struct Tally {
     proposed: Mean,
     paralysed: Mean,
     paralysed_on_moves: Mean,
+    rejected: Mean,
     settled: Mean,
     violations: u32,
 
@@ -36,6 +37,7 @@ pub struct Tally {
     deposited: u128,
     returns: Vec<f64>,
     profitable: Mean,
+    profit: i128,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -60,6 +62,9 @@ impl Tally {
     pub const OF_ALL_DECISIONS: [Metric; 4] =
         [Metric::Paralysis, Metric::ParalysisOnMoves, Metric::TradeRate, Metric::InvalidRate];
 
+    /// A release that valued each vault alone stored neither.
+    pub const LATER: [Metric; 2] = [Metric::RejectedRate, Metric::OwnerProfitEth];
+
     pub fn metrics(&self) -> Vec<(Metric, Option<f64>)> {
         let eth = |wei: u128| Some(wei as f64 / 1e18);
         vec![
@@ -83,6 +88,8 @@ impl Tally {
             (Metric::TokensHeld, self.tokens_held.value()),
             (Metric::DepositedEth, eth(self.deposited)),
             (Metric::Violations, Some(self.violations.into())),
+            (Metric::RejectedRate, self.rejected.value()),
+            (Metric::OwnerProfitEth, Some(self.profit as f64 / 1e18)),
         ]
     }
 
@@ -99,6 +106,9 @@ impl Tally {
         let Situation { funded, moving, .. } = decision.situation;
         let observed = decision.action == Action::Observe;
         self.proposed.add(!observed);
+        if !observed {
+            self.rejected.add(matches!(outcome, Outcome::Rejected(_)));
+        }
         if funded {
             self.paralysed.add(observed);
         }
@@ -156,7 +166,8 @@ impl Tally {
         self.deposited += eth;
     }
 
-    pub(super) fn add_return(&mut self, put_in: u128, got_out: u128) {
+    pub(super) fn add_return(&mut self, put_in: u128, got_out: u128, profit: i128) {
+        self.profit += profit;
         if put_in > 0 {
             self.returns.push(got_out as f64 / put_in as f64);
             self.profitable.add(got_out > put_in);

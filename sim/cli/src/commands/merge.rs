@@ -7,6 +7,7 @@ use clap::Args;
 
 use super::sweep::conclude;
 use crate::failure::Failure;
+use crate::progress::note;
 
 #[derive(Args)]
 pub struct MergeArgs {
@@ -22,5 +23,9 @@ pub struct MergeArgs {
 }
 
 pub fn merge(args: &MergeArgs, out: &mut dyn Write) -> Result<(), Failure> {
-    conclude(&prelaunch_runner::merge(&args.shards, &args.out)?, args.json, out)
+    let merged = prelaunch_runner::merge(&args.shards, &args.out)?;
+    if let Some(warning) = merged.result.valuation.warning() {
+        note(&format!("warning: {warning}"));
+    }
+    conclude(&merged, args.json, out)
 }

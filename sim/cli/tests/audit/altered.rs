@@ -145,6 +145,10 @@ fn any_figure_of_the_summary_that_is_recomputed_is_caught_by_its_name() {
         "cohorts.crowd.outcomes.settled",
         "windows.harvests.metrics.capital_deployment",
         "windows.late.cohorts.crowd.metrics.median_return",
+        "windows.harvests.metrics.owner_profit_eth",
+        "cohorts.sellers.metrics.owner_profit_eth",
+        "metrics.rejected_rate",
+        "cohorts.crowd.reasons.reverted.slippage",
         "reasons.reverted.slippage",
         "decisions",
         "seed",
@@ -160,6 +164,10 @@ fn any_figure_of_the_summary_that_is_recomputed_is_caught_by_its_name() {
     }
     forge.summary(|summary| summary["harvests"][0]["eth_wei"] = json!("1"));
     fails_on(&project, "`harvests[0].eth_wei`");
+    forge.summary(|summary| summary["valuation"] = json!("alone"));
+    fails_on(&project, "`valuation`");
+    forge.summary(|summary| summary["metrics"]["owner_profit_eth"] = Value::Null);
+    fails_on(&project, "`valuation`");
     forge.summary(|summary| summary["digest"] = json!("00"));
     fails_on(&project, "`digest`");
     forge.summary(|summary| summary["metrics"]["paralysis"] = Value::Null);

@@ -9,6 +9,7 @@ mod damage;
 mod harness;
 mod newer;
 mod open;
+mod returns;
 mod versions;
 mod write;
 

@@ -88,3 +88,32 @@ fn obedience_counts_calls_and_holds_apart() {
     assert_eq!(summary["metrics"]["hold_obedience"], 0.875);
     assert_eq!(summary["cohorts"]["free"]["metrics"]["rule_obedience"], Value::Null);
 }
+
+#[test]
+fn a_crowd_that_buys_one_token_and_holds_it_can_only_lose_the_fees() {
+    let closings = [
+        "",
+        "owners.actions = [{ at = '30m', action = 'close' }]",
+        "owners.stay = { median = '50m', sigma = 0.3 }",
+    ];
+    let [held, closed @ ..] = closings.map(|closing| {
+        let (summary, trades) = run(&format!(
+            "duration = '1h'
+            market.tokens = ['A']
+            [cohort.v]
+            vaults = 150
+            agent = 'script'
+            slippage = '50%'
+            script = [{{ at = '0s', tool = 'buy_token', token = 'A', spend_pct = 100 }}]
+            {closing}"
+        ));
+        assert_eq!(trades.len(), 150);
+        ["owner_profit_eth", "median_return", "profitable_share"]
+            .map(|it| summary["metrics"][it].as_f64().unwrap())
+    });
+    // The pool's 0.3% of the sale is paid in tokens, and the hook's share in ETH.
+    let (eth, sold) = (50.0 + 150.0 * 0.977, 0.997 * 150.0 * 0.977 / 50.0);
+    assert_near(held[0], eth * sold / (1.0 + sold) * 0.977 / 0.997 - 150.0);
+    assert!(held[1] < 0.7 && held[2] < 0.4, "{held:?}");
+    assert_eq!(closed, [held; 2]);
+}

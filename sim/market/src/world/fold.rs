@@ -4,6 +4,7 @@ use prelaunch_core::{
     Event, EventKind, Fill, Guard, Outcome, OwnerAct, Side, Time, TokenId, Tokens, VaultId, Wei,
 };
 
+use super::holdings::Lots;
 use super::{UnpaidHarvest, World};
 use crate::tape::Tape;
 use crate::{Account, Claim, Stage, Status};
@@ -39,13 +40,17 @@ impl World {
             EventKind::Harvest { source, target, eth } => self.harvest(source, target, eth),
             EventKind::HarvestSkipped => self.pass_harvest(),
             EventKind::Buyback { target, fill: Some(ref fill) } => {
-                self.unpaid.as_mut().expect("a buyback needs a harvest").bought += fill.tokens;
+                let harvest = self.unpaid.as_mut().expect("a buyback needs a harvest");
+                harvest.bought += fill.tokens;
+                harvest.spent += fill.eth;
                 self.swap(None, Side::Buy, target, fill);
             }
             EventKind::Payout { vault, target, tokens } => self.payout(vault, target, tokens),
             EventKind::OutsidePayout { target, tokens } => {
                 self.listings[target.index()].outside += tokens;
-                self.unpaid = None;
+                if let Some(harvest) = self.unpaid.take() {
+                    self.holdings.pay_leavers(&harvest, |vault| self.accounts[vault.index()].cohort);
+                }
             }
             EventKind::Buyback { fill: None, .. } | EventKind::Violation { .. } | EventKind::End => {}
         }
@@ -83,7 +88,9 @@ impl World {
                 let opening = &self.listings[token.index()].opening_pool;
                 // Two lots of one token fetch less together than apart, and it is together that they are valued later.
                 let had = account.balance(token);
-                account.put_in = account.put_in + opening.sale_value(had + tokens) - opening.sale_value(had);
+                let alone = Wei(opening.sale_value(had + tokens).0.saturating_sub(opening.sale_value(had).0));
+                account.put_in += alone;
+                self.holdings.presale(vault, account.cohort, token, tokens, alone);
                 self.receive(vault, token, tokens, tokens.to_f64() * opening.price().eth_per_token());
             }
             OwnerAct::Deposit(eth) => {
@@ -118,20 +125,32 @@ impl World {
     }
 
     fn close(&mut self, vault: VaultId) {
-        if let Some(lost) = self.accounts[vault.index()].claim.take() {
+        if let Some(lost) = self.take_claim(vault) {
             assert!(!self.scenario.guards.has(Guard::FixHolders), "a vault closed before its payout");
             self.listings[lost.source.index()].outside += lost.tokens;
         }
         let account = self.account(vault);
-        let value = account.eth + self.token_value(account);
+        let tokens = account.positions.iter().map(|position| (position.token, position.balance)).collect();
+        let kept = Lots { tokens, alone: self.token_value(account) };
         while let Some(&position) = self.account(vault).positions.last() {
             self.listings[position.token.index()].outside += position.balance;
             self.change_balance(vault, position.token, |account| _ = account.positions.pop());
             self.note_holders(position.token);
         }
         let account = &mut self.accounts[vault.index()];
-        account.taken_out += value;
+        account.taken_out += account.eth + kept.alone;
         (account.status, account.eth, account.strategies) = (Status::Closed, Wei::ZERO, Vec::new());
+        for sellers in self.holdings.close(vault, account.cohort, kept) {
+            let proceeds = self.joint_sale(sellers).leavers_proceeds();
+            self.holdings.sell(sellers, proceeds);
+        }
+    }
+
+    fn take_claim(&mut self, vault: VaultId) -> Option<Claim> {
+        let account = &mut self.accounts[vault.index()];
+        let claim = account.claim.take()?;
+        self.holdings.change(account.cohort, claim.source, claim.tokens, Tokens::ZERO);
+        Some(claim)
     }
 
     fn launch(&mut self, token: TokenId) {
@@ -154,7 +173,8 @@ impl World {
                 account.positions.retain(|position| position.token != source);
             }
         }
-        self.unpaid = Some(UnpaidHarvest { source, target, eth, total_held, bought: Tokens::ZERO });
+        let (bought, spent) = (Tokens::ZERO, Wei::ZERO);
+        self.unpaid = Some(UnpaidHarvest { source, target, eth, total_held, bought, spent });
         let row = &mut self.board.rows[source.index()];
         (row.stage, row.holders, row.pool_eth) = (Stage::Harvested, 0, 0.0);
         self.listings[source.index()].stale_at = Time::NEVER;
@@ -169,7 +189,7 @@ impl World {
     }
 
     fn payout(&mut self, vault: VaultId, target: TokenId, tokens: Tokens) {
-        let claim = self.accounts[vault.index()].claim.take().expect("a payout needs a claim");
+        let claim = self.take_claim(vault).expect("a payout needs a claim");
         self.receive(vault, target, tokens, claim.cost_eth);
     }
 
@@ -179,12 +199,14 @@ impl World {
         self.note_holders(token);
     }
 
-    /// Keeps the token's count of holders true across a change to one account.
+    /// Keeps the token's count of holders and the groups' totals true across a change to one account.
     fn change_balance(&mut self, vault: VaultId, token: TokenId, change: impl FnOnce(&mut Account)) {
         let (account, row) = (&mut self.accounts[vault.index()], &mut self.board.rows[token.index()]);
-        row.holders -= u32::from(account.position(token).is_some());
+        let before = account.balance(token);
         change(account);
-        row.holders += u32::from(account.position(token).is_some());
+        let after = account.balance(token);
+        row.holders = row.holders + u32::from(!after.is_zero()) - u32::from(!before.is_zero());
+        self.holdings.change(account.cohort, token, before, after);
         self.listings[token.index()].top_holders_share.take();
     }
 

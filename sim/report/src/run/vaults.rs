@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use prelaunch_analysis::timeline::{Returns, Timeline};
 use prelaunch_analysis::{ByLevel, Measures};
 use prelaunch_core::{Level, Metric, Slider};
-use prelaunch_results::Summary;
+use prelaunch_results::{Summary, Valuation};
 
 use crate::chart::{Axis, Ink, Plot};
 use crate::figures::{Unit, count, grouped};
@@ -42,9 +42,16 @@ pub fn capital(timeline: &Timeline, summary: &Summary) -> Section {
             Block::Multiples(cohorts.collect()),
         ]);
     }
-    let intro = "How much of the average vault was in tokens, and how each vault ended. Tokens count at what selling \
-                 them would fetch after fees if that vault alone sold, so gains can add up to more than the pools \
-                 could pay.";
+    let valued = match summary.valuation {
+        Valuation::Alone => "The returns do too, so gains can add up to more than the pools could pay.",
+        _ => {
+            "In the returns they count at the vault's share of what they would fetch if all vaults sold together."
+        }
+    };
+    let intro = format!(
+        "How much of the average vault was in tokens, and how each vault ended. Capital deployed counts tokens at what \
+         they would fetch after fees if that vault alone sold. {valued}"
+    );
     Section::new("Capital and returns", intro, blocks)
 }
 

@@ -10,8 +10,9 @@ use prelaunch_project::Error;
 use prelaunch_scenario::limits;
 
 use super::EnvSpec;
+use super::earnings::Earnings;
 use crate::observation::Observer;
-use crate::reward::{Ledger, Reward};
+use crate::reward::Reward;
 
 /// Plain data: a clone is a snapshot, and goes on to the same events if it is given the same answers.
 #[derive(Clone)]
@@ -23,7 +24,7 @@ pub struct Episode {
     /// The number of the polls that it stands before.
     round: u32,
     is_over: bool,
-    /// By learner: the ledger's reading when its last step ended.
+    /// By learner: what it had earned when its last step ended.
     earned: Vec<Reward<f64>>,
 }
 
@@ -70,7 +71,7 @@ struct LearnerHost {
     /// By learner.
     answers: Vec<Option<Answer>>,
     reports: Vec<Report>,
-    ledger: Ledger,
+    earnings: Earnings,
     digest: Digest,
 }
 
@@ -162,7 +163,7 @@ impl Episode {
                 answered: 0,
                 answers: Vec::new(),
                 reports: vec![report; learners],
-                ledger: Ledger::new(&setup.scenario),
+                earnings: Earnings::new(spec),
                 digest: Digest::default(),
             },
             observer: Observer::new(&setup.scenario),
@@ -171,6 +172,7 @@ impl Episode {
             earned: vec![Reward::default(); learners],
         };
         episode.go_to(0)?;
+        episode.host.earnings.value_presales(episode.engine.world());
         Ok(episode)
     }
 
@@ -217,9 +219,10 @@ impl Episode {
     fn close_step(&mut self) {
         let world = self.engine.world();
         self.observer.look(world.board());
+        self.host.earnings.end_step(world);
         let learners = self.spec.learners().zip(&mut self.host.reports).zip(&mut self.earned);
         for ((vault, report), before) in learners {
-            let (earned, status) = (self.host.ledger.earned_eth(world, vault), world.account(vault).status);
+            let (earned, status) = (self.host.earnings.earned(world, vault), world.account(vault).status);
             report.took_part = !report.is_done();
             (report.parts, report.profit, *before) = (earned - *before, earned.total(), earned);
             report.polled = status == Status::Running && !self.is_over;
@@ -241,7 +244,7 @@ impl Host for LearnerHost {
     #[inline]
     fn event(&mut self, event: &Event, world: &World) {
         self.digest.record(event);
-        self.ledger.record(event, world);
+        self.earnings.record(event, world);
         if let EventKind::Decision(decision) = &event.kind {
             let place = self.place(decision.vault);
             if let Some(report) = self.reports.get_mut(place).filter(|_| decision.number == self.answered) {

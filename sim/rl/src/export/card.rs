@@ -12,7 +12,8 @@ const TRANSITIONS: &str = "\
 A row is a step of one vault, from a poll to its next. Sort by `episode` and `step`. `manifest.json` names the numbers
 of an observation. `reward` is the change in liquidation value, net of deposits, in ETH, and the five `reward_` parts add
 up to it. It punishes every buy at first, so `horizon_return` looks further. `penalty` is in neither. `terminated` means
-that the vault closed, and `truncated` that the run ended. Use `weight` for whatever is per decision, and never on rewards.";
+that the vault closed, and `truncated` that the run ended. Use `weight` for whatever is per decision, and never on rewards.
+A vault's tokens are valued at its share of what they would fetch if its whole cohort sold together.";
 
 const SFT: &str = "\
 A row is a prompt and its reply, in TRL's conversational form. Only where `reply_source` is `model` or `tidied` did a

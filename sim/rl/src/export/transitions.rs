@@ -2,10 +2,10 @@
 
 use prelaunch_agents::Surrogate;
 use prelaunch_agents::surrogate::{features, logistic};
-use prelaunch_core::{Action, Decision, Event, EventKind, Outcome, OwnerAct, Side, Stream, VaultId};
+use prelaunch_core::{Action, Decision, Event, EventKind, Outcome, OwnerAct, Side, Stream, Time, VaultId};
 use prelaunch_drive::policies;
 use prelaunch_engine::Policy;
-use prelaunch_market::{Observation, World};
+use prelaunch_market::{Observation, World, signed};
 use prelaunch_project::Error;
 
 use super::lookahead::{HorizonReturn, Lookahead};
@@ -13,7 +13,7 @@ use super::row::Row;
 use super::walk::{Kept, Pass, Pick, Picker, Sink};
 use crate::fork::penalty;
 use crate::observation::Observer;
-use crate::reward::{Ledger, PARTS, Reward, signed};
+use crate::reward::{Ledger, PARTS, Reward, cohort_sale};
 
 /// `first_episode` is the number of the run's first vault.
 pub(super) fn write(pass: &Pass<'_>, first_episode: u64, sink: &mut Sink<'_>) -> Result<(), Error> {
@@ -68,6 +68,8 @@ struct Step {
     executed_pct: f64,
     probability: Option<f64>,
     ahead: HorizonReturn,
+    /// When its vault closed, and what that saw then. Its reward waits for the sale of the tokens that the owner took.
+    closed: Option<(Time, Vec<f32>)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -103,8 +105,14 @@ impl<'a, 's> Steps<'a, 's> {
             _ => return Ok(()),
         };
         for vault in vaults.map(VaultId) {
-            if self.episodes[vault.index()].open.is_some() {
-                let earned = self.look(world, vault);
+            if self.episodes[vault.index()].open.is_none() {
+                continue;
+            }
+            let earned = self.look(world, vault);
+            if ending == Ending::Terminated && cohort_sale(world, vault).awaits_sale(vault) {
+                let step = self.episodes[vault.index()].open.as_mut().expect("the step is open");
+                step.closed = Some((world.board().time, self.seen.clone()));
+            } else {
                 self.end(world, vault, earned, ending)?;
             }
         }
@@ -148,10 +156,11 @@ impl<'a, 's> Steps<'a, 's> {
             kept,
             observation: self.seen.clone(),
             earned,
-            value: signed(account.eth + world.token_value(account)),
+            value: signed(cohort_sale(world, decision.vault).worth(decision.vault).value),
             executed_pct,
             probability: self.probability(&decision, &world.observe(decision.vault, decision.number)),
             ahead: self.lookahead.after(&decision, world)?,
+            closed: None,
             decision,
         })
     }
@@ -194,9 +203,13 @@ impl<'a, 's> Steps<'a, 's> {
         }
         row.put("penalty", penalty(&decision.outcome, self.pass.options.invalid_penalty));
         step.ahead.describe(&mut row);
-        row.put("next_observation", &self.seen[..])
+        let (time, seen, ending) = match &step.closed {
+            Some((time, seen)) => (*time, seen, Ending::Terminated),
+            None => (world.board().time, &self.seen, ending),
+        };
+        row.put("next_observation", &seen[..])
             .put("decisions", episode.decisions)
-            .put("elapsed", (world.board().time - decision.polled_at).0)
+            .put("elapsed", (time - decision.polled_at).0)
             .put("terminated", ending == Ending::Terminated)
             .put("truncated", ending == Ending::Truncated);
         (self.sink)(self.pass.agent(vault), &row)

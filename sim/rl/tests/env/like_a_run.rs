@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use prelaunch_core::{Decision, Event, EventKind, Time, VaultId};
 use prelaunch_drive::Simulation;
 use prelaunch_engine::{Host, Poll};
-use prelaunch_market::World;
+use prelaunch_market::{Sellers, World, to_eth};
 use prelaunch_rl::env::{EnvSpec, Episode, Settings};
 use prelaunch_rl::observation::Observer;
 use prelaunch_runner::Chain;
@@ -127,12 +127,11 @@ fn learners_that_copy_surrogates_see_and_earn_what_those_did() {
     let (world, reports) = (run.engine.world(), episode.reports());
     for ((&vault, sum), report) in learners.iter().zip(rewards).zip(reports) {
         let account = world.account(vault);
-        let profit =
-            (account.eth + world.token_value(account) + account.taken_out).to_f64() - account.put_in.to_f64();
-        assert!(
-            (sum - profit).abs() < 1e-12 && (report.profit - profit).abs() < 1e-12,
-            "{sum} is not {profit}"
-        );
+        assert!((sum - report.profit).abs() < 1e-12, "{sum} is not {}", report.profit);
+        if account.status.is_open() {
+            let sale = world.joint_sale(Sellers::Cohort(account.cohort)).without_leavers();
+            assert!((sum - to_eth(sale.worth(vault).profit())).abs() < 1e-12);
+        }
         assert_eq!(
             (report.terminated, report.truncated),
             (!account.status.is_open(), account.status.is_open())

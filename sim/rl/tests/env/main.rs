@@ -4,6 +4,7 @@
 
 mod like_a_run;
 mod loading;
+mod rewards;
 mod steps;
 mod text;
 

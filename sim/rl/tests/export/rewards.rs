@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use prelaunch_core::{EventKind, Metric, OwnerAct, Violation};
-use prelaunch_market::World;
+use prelaunch_market::{Sellers, World};
 use prelaunch_results::StoredRun;
 use prelaunch_rl::reward::{Ledger, PARTS, profit, to_eth};
 use serde_json::json;
@@ -34,10 +34,12 @@ fn fold(stored: &Stored) -> (World, BTreeSet<&'static str>) {
         world.apply(&event);
         for (vault, account) in world.accounts() {
             met.extend(account.claim.filter(|_| event.kind == EventKind::End).map(|_| "unpaid claim"));
-            let (exact, fast) = (ledger.earned(&world, vault), ledger.earned_eth(&world, vault));
-            assert_eq!(exact.total(), profit(&world, vault), "{vault:?} after {event:?}");
-            for (exact, fast) in exact.parts().into_iter().zip(fast.parts()) {
-                assert!((to_eth(exact) - fast).abs() < 1e-12, "{exact} against {fast}");
+            let earned = ledger.earned(&world, vault);
+            assert_eq!(earned.total(), profit(&world, vault), "{vault:?} after {event:?}");
+            // The whale is a cohort of one, which nobody sells beside.
+            if account.cohort == 1 {
+                let alone = account.eth + world.token_value(account) + account.taken_out;
+                assert_eq!(earned.total(), alone.0 as i128 - account.put_in.0 as i128);
             }
         }
     }
@@ -60,18 +62,36 @@ fn a_vaults_rewards_add_up_to_the_profit_that_the_run_reports() {
             assert_eq!(parts.iter().sum::<i128>(), wei(row, "reward_wei"));
             assert_eq!(float(row, "reward"), to_eth(wei(row, "reward_wei")));
         }
-        let (profits, mut returns) = (data.profits(), Vec::new());
+        let (profits, mut crowd) = (data.profits(), Vec::new());
         for (vault, account) in world.accounts() {
             let rewards = profits[&*world.scenario().vault_name(vault).unwrap()];
             assert_eq!(rewards, profit(&world, vault));
-            returns.push(to_eth(account.put_in.0 as i128 + rewards) / account.put_in.to_f64());
+            let put_in = world.joint_sale(Sellers::Cohort(account.cohort)).worth(vault).put_in;
+            crowd.extend((account.cohort == 0).then_some((rewards, put_in.0 as i128)));
         }
+        let reported = |metric| stored.summary.measures.get(metric, Some("crowd"), None).unwrap();
+        let mut returns =
+            Vec::from_iter(crowd.iter().map(|&(profit, put_in)| to_eth(put_in + profit) / to_eth(put_in)));
         returns.sort_by(f64::total_cmp);
-        let reported = |metric| stored.summary.measures.metrics.get(metric).unwrap();
-        assert_eq!(returns[15], reported(Metric::MedianReturn));
-        let gainers = profits.values().filter(|&&profit| profit > 0).count();
-        assert_eq!(gainers as f64 / 31.0, reported(Metric::ProfitableShare));
+        assert_eq!(returns[14].midpoint(returns[15]), reported(Metric::MedianReturn));
+        let gainers = crowd.iter().filter(|(profit, _)| *profit > 0).count();
+        assert_eq!(gainers as f64 / 30.0, reported(Metric::ProfitableShare));
+        assert_eq!(to_eth(crowd.iter().map(|(profit, _)| profit).sum()), reported(Metric::OwnerProfitEth));
     }
+}
+
+#[test]
+fn a_cohort_that_buys_one_token_has_no_gain_in_its_rewards_values_or_returns() {
+    let script =
+        "slippage = '50%'\nscript = [{ at = '0s', tool = 'buy_token', token = 'OTTER', spend_pct = 100 }]";
+    let stored = Stored::run(&format!("{ALONE}{script}"), &["cohort.one.vaults=15"]);
+    let data = stored.export(json!({"horizon": 900}));
+    let sum = |step: u64, column| {
+        total(&Vec::from_iter(data.rows.iter().filter(|row| row["step"] == step)), column)
+    };
+    let lost = sum(0, "reward_wei");
+    assert!((to_eth(lost) / 15.0 - (0.98 * 0.98 - 1.0)).abs() < 1e-3, "{lost}");
+    assert_eq!([sum(0, "horizon_return_wei"), sum(1, "value_wei") - 15 * 10_i128.pow(18)], [lost; 2]);
 }
 
 const ALONE: &str = "

@@ -9,3 +9,4 @@ mod repeats;
 mod server;
 mod statistics;
 mod stored;
+mod worth;

@@ -10,6 +10,7 @@ use prelaunch_runner::Chain;
 use crate::generate::scenario;
 use crate::live::{Live, Log};
 use crate::stored::{Stored, draws};
+use crate::worth::assert_payable;
 
 const USUAL: u64 = 30;
 
@@ -40,6 +41,7 @@ fn check(seed: u64) -> BTreeSet<&'static str> {
         // A number that is not finite would come back as an error.
         assert_eq!(&serde_json::from_value::<Snapshot>(serde_json::json!(seen)).expect("finite"), seen);
     }
+    assert_payable(&stored.setup.scenario, &live.log.events);
     check_events(&live.log)
 }
 

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use prelaunch_project::{Error, hash};
 use prelaunch_results::{
-    Document, Finished, PROBE_REPLIES, Shard, Summary, Sweep, SweepRun, VERSION, reuse_or_make,
+    Document, Finished, PROBE_REPLIES, Shard, Summary, Sweep, SweepRun, VERSION, Valuation, reuse_or_make,
 };
 use prelaunch_store::{AtomicFile, Inputs, StoreError};
 
@@ -32,8 +32,13 @@ pub fn merge(shards: &[PathBuf], out: &Path) -> Result<Finished<Sweep>, Error> {
     super::ranking::summarise(&mut result);
 
     let digests: String = result.runs.iter().filter_map(|run| run.digest.as_deref()).collect();
-    let parts_of_inputs = [("sweep".to_owned(), result.id.clone()), ("runs".to_owned(), hash(&digests))];
-    let inputs = Inputs { command: "merge".into(), version: VERSION.into(), parts: parts_of_inputs.into() };
+    let mut parts_of_inputs =
+        BTreeMap::from([("sweep".to_owned(), result.id.clone()), ("runs".to_owned(), hash(&digests))]);
+    // The same events give other returns under another valuation. Folders of the first one name none.
+    if result.valuation != Valuation::Alone {
+        parts_of_inputs.insert("valuation".to_owned(), result.valuation.to_string());
+    }
+    let inputs = Inputs { command: "merge".into(), version: VERSION.into(), parts: parts_of_inputs };
     reuse_or_make(out, &inputs, &|_| {}, |_| Ok(copy_shards(&parts, out).map(|()| result)?))
 }
 

@@ -22,6 +22,8 @@ pub fn audit(audit: &Audit, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "  {transactions} and {balances}, on a fresh EVM")?;
     writeln!(out, "  {} in summary.json and timeline.json\n", count(checked.figures, "figure"))?;
 
+    findings.warnings.iter().try_for_each(|warning| writeln!(out, "{warning}.\n"))?;
+
     let row = |metric: &Metric| Some(vec![metric.to_string(), number(*findings.metrics.get(metric.name())?)]);
     writeln!(out, "{}\n", table(&["Metric", "Recomputed"], 1, Metric::HEADLINE.iter().filter_map(row)))?;
     writeln!(out, "Not checked:")?;
