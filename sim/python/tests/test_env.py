@@ -89,6 +89,18 @@ def test_an_episode_is_the_run_of_a_script_with_its_actions(tmp_path):
         assert reward == pytest.approx(sum(info[part] for part in PARTS), abs=1e-15)
 
 
+def test_many_learners_who_buy_one_token_earn_nothing_by_raising_its_price():
+    idle_crowd = SMALL | {"cohort.crowd.agent": "script", "cohort.learner.slippage": "50%"}
+    env, earned = many(1000, idle_crowd), np.zeros(1000)
+    env.reset_arrays(seed=1)
+    while env.agents:
+        _, rewards, *_, info = env.step_arrays(np.tile([1, 0, 100], (1000, 1)))
+        earned += rewards
+    assert earned == pytest.approx(info["profit"], abs=1e-9)
+    # Each has one ETH, and pays a fee on the way in and on the way out.
+    assert earned.sum() == pytest.approx(1000 * (0.977**2 - 1), abs=4)
+
+
 @pytest.mark.parametrize("make", [single, lambda: many(2)])
 def test_a_seed_repeats_and_reset_goes_on_to_fresh_ones(make):
     def seeds(first):

@@ -22,6 +22,7 @@ fn an_idle_run_lists_every_metric_as_zero_or_null() {
         FeesEth,
         DepositedEth,
         Violations,
+        OwnerProfitEth,
     ];
     for metric in Metric::ALL {
         let expected = if zeros.contains(metric) { "0.0" } else { "null" };

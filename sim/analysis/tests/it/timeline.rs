@@ -52,11 +52,11 @@ fn a_cascade_keeps_its_largest_sales() {
 #[test]
 fn returns_fall_into_bins_on_either_side_of_break_even() {
     let mut market = Market::new("1h", 3, "");
-    // The first gets 50 tokens, which then fetch 250 - 10,000 / 90 = 138.9 ETH. The other sells into its own 50 ETH.
-    market.buy(0, A, 100.0).buy(1, A, 50.0);
+    // They get 50 tokens and 9.3, which together fetch 146 ETH. So the first gains 23 ETH, and the other loses them.
+    market.buy(0, A, 100.0).buy(1, A, 46.0);
     let returns = market.timeline().returns;
-    assert_eq!((returns.width, returns.gains.len(), returns.gains.last()), (0.025, 16, Some(&1)));
-    assert_eq!(returns.even + returns.losses.iter().sum::<u32>(), 2);
+    assert_eq!((returns.width, returns.gains.len(), returns.gains.last()), (0.025, 10, Some(&1)));
+    assert_eq!((returns.even, returns.losses.len(), returns.losses.last()), (1, 10, Some(&1)));
 }
 
 proptest! {

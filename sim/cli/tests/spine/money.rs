@@ -104,7 +104,10 @@ fn a_crowd_that_buys_one_token_and_holds_it_can_only_lose_the_fees() {
             vaults = 150
             agent = 'script'
             slippage = '50%'
-            script = [{{ at = '0s', tool = 'buy_token', token = 'A', spend_pct = 100 }}]
+            script = [
+                {{ at = '0s', tool = 'buy_token', token = 'A', spend_pct = 100 }},
+                {{ at = '5m', tool = 'buy_token', token = 'A', spend_pct = 100 }}, # for those that slipped too far
+            ]
             {closing}"
         ));
         assert_eq!(trades.len(), 150);
