@@ -35,9 +35,8 @@ impl IntervalEstimate {
     /// The p-value is the sign test's. The interval allows for the share of units that could show the opposite
     /// difference and yet have been missed, so it excludes zero just when that test is significant.
     pub(crate) fn unanimous(value: f64, units: usize) -> Self {
-        let missed = 1.0 - libm::pow(ALPHA / 2.0, 1.0 / units as f64);
         let p = if value == 0.0 { 1.0 } else { libm::exp2(1.0 - units as f64).max(f64::MIN_POSITIVE) };
-        Self { p, ..Self::within(value, 2.0 * missed * value.abs(), units) }
+        Self { p, ..Self::within(value, 2.0 * unseen_share(units) * value.abs(), units) }
     }
 
     /// With an interval that reaches at least this far on each side, and a p-value to match.
@@ -62,6 +61,11 @@ impl IntervalEstimate {
 /// of the exact Poisson interval: about 3.69 divided by the trials.
 pub fn unseen_rate(trials: usize) -> f64 {
     -libm::log(ALPHA / 2.0) / trials as f64
+}
+
+/// The largest share of units that could differ, when none of so many did. It is Clopper and Pearson's exact bound.
+pub(crate) fn unseen_share(units: usize) -> f64 {
+    1.0 - libm::pow(ALPHA / 2.0, 1.0 / units as f64)
 }
 
 /// The size that a t statistic passes by chance with probability `alpha`.

@@ -3,6 +3,7 @@
 //! That test reads the error from the spread, so it claims too much when most of the numbers are equal, as those of a
 //! rare count are. Each function therefore takes a `step`, which is what one more event would add to a value.
 
+use crate::estimate::unseen_share;
 use crate::{IntervalEstimate, mean, standard_deviation, unseen_rate};
 
 /// Values this close, as a share of their size, differ only by rounding.
@@ -31,7 +32,10 @@ pub fn estimate_level(values: &[f64], spread: Spread, step: f64, ends: [f64; 2])
     let (value, count) = (mean_of_several(values)?, values.len());
     Some(match standard_error(values, spread, step) {
         Some(error) => IntervalEstimate::new(value, error, count).interval,
-        None => [-1.0, 1.0].map(|side| (value + side * step * unseen_rate(count)).clamp(ends[0], ends[1])),
+        // Even if every seed that could have been missed lay at an end, the mean would move only so far.
+        None => [(-1.0, ends[0]), (1.0, ends[1])].map(|(side, end)| {
+            value + side * (step * unseen_rate(count)).min(unseen_share(count) * (end - value).abs())
+        }),
     })
 }
 

@@ -63,6 +63,8 @@ fn what_never_happened_is_bounded() {
     let [low, high] = estimate_level(&[1.0; 10], Spread::OverSeeds, 0.01, [0.0, 1.0]).unwrap();
     near(low, 1.0 - 0.01 * bound);
     near(high, 1.0);
+    let [low, _] = estimate_level(&[1.0; 2], Spread::OverSeeds, 1.0, [0.0, f64::INFINITY]).unwrap();
+    near(low, 1.0 - 0.841886116991581);
 }
 
 /// From `stats.chi2.ppf(0.975, 2 * events + 2) / 2`. Without the allowance for ties, one event would give 3.3.

@@ -113,14 +113,16 @@ fn by_interval(gate: &Gate, variant: &str, columns: &[Column]) -> GateResult {
 /// A limit at the very end of a metric's range, such as `max = 0`, means "never". No interval could lie within it, and
 /// one occurrence breaks it.
 fn by_occurrence(gate: &Gate, column: &Column) -> Option<(GateVerdict, String)> {
-    let [lowest, highest] = Range::of(gate.metric).ends();
-    let (kept, broken) = match gate.bound {
-        Bound::Max if gate.limit == lowest => ("never happened", "happened"),
-        Bound::Min if gate.limit == highest => ("never fell short", "fell short"),
+    let (range, values) = (Range::of(gate.metric), column.values()?);
+    let [lowest, highest] = range.ends();
+    // An amount that was always zero gives no scale for a bound, so there "never" keeps any looser limit too.
+    let is_untouched = range == Range::Amount && gate.limit > 0.0 && values.iter().all(|&value| value == 0.0);
+    let (end, kept, broken) = match gate.bound {
+        Bound::Max if gate.limit == lowest || is_untouched => (lowest, "never happened", "happened"),
+        Bound::Min if gate.limit == highest => (highest, "never fell short", "fell short"),
         _ => return None,
     };
-    let values = column.values()?;
-    match (values.iter().filter(|&&value| value != gate.limit).count(), values.len()) {
+    match (values.iter().filter(|&&value| value != end).count(), values.len()) {
         (_, 0) | (0, 1) => None,
         (0, runs) => Some((GateVerdict::Pass, format!("it {kept} in {runs} runs"))),
         (times, runs) => Some((GateVerdict::Fail, format!("it {broken} in {times} of {runs} runs"))),

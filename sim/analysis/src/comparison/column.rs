@@ -2,8 +2,8 @@
 
 use prelaunch_core::Metric;
 use prelaunch_stats::{
-    Evidence, IntervalEstimate, Spread, estimate_difference, estimate_level, mean, paired_differences,
-    unseen_rate,
+    Evidence, IntervalEstimate, Spread, estimate_difference, estimate_level, has_spread, mean,
+    paired_differences, unseen_rate,
 };
 
 use super::FitBasis;
@@ -88,14 +88,16 @@ impl<'a> Column<'a> {
         // Fits to two prompts can agree, to the last event, only because their replies were too few to differ.
         let [own_prompts, its_prompts] = [self, baseline].map(|column| column.fit.map(|fit| &fit.prompts));
         let identical = !differences.is_empty() && self.cells == baseline.cells && own_prompts == its_prompts;
-        let estimate =
-            estimate_difference(&differences, spread, self.step.max(baseline.step)).map(|estimate| {
-                if identical {
-                    IntervalEstimate::ZERO
-                } else {
-                    estimate.widened_to(self.least_half_width(support))
-                }
-            });
+        let estimate = estimate_difference(&differences, spread, self.step.max(baseline.step));
+        let estimate = estimate.map(|estimate| {
+            let mut estimate = estimate.widened_to(self.least_half_width(support));
+            if !has_spread(&differences) {
+                let [lowest, highest] = Range::of(self.metric).ends();
+                estimate.interval =
+                    estimate.interval.map(|end| end.clamp(lowest - highest, highest - lowest));
+            }
+            if identical { IntervalEstimate::ZERO } else { estimate }
+        });
         Evidence { identical, ..Evidence::of(estimate) }
     }
 

@@ -9,13 +9,14 @@ use super::agents;
 use super::alerts::alerts;
 use super::text::{count, escape_controls, grouped, number, table};
 
-const ALSO: [Metric; 6] = [
+const ALSO: [Metric; 7] = [
     Metric::TradeRate,
     Metric::VolumeEth,
     Metric::FeesEth,
     Metric::MaxDrawdown,
     Metric::MedianReturn,
     Metric::ProfitableShare,
+    Metric::OwnerProfitEth,
 ];
 
 /// More would not fit a terminal. `summary.json` has them all.

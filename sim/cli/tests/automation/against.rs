@@ -1,7 +1,7 @@
 //! Pull requests, as `check --against` sees them.
 
 use crate::harness::{Output, Project, Server};
-use crate::{FAST, outcomes, pilot, server};
+use crate::{FAST, fitted, outcomes, pilot, server, sometimes};
 
 const GATE: &str = "[[gate]]\nmetric = 'paralysis'\nmax_increase = 0.1\n";
 
@@ -37,8 +37,9 @@ impl Checkouts {
     }
 }
 
+/// With enough seeds for a difference that all of them agree on to break the gate.
 fn gated(server: &Server) -> String {
-    format!("{}{GATE}", pilot(server))
+    format!("{}{GATE}", pilot(server).replace("seeds = 2", "seeds = 8"))
 }
 
 #[test]
@@ -68,7 +69,7 @@ fn a_pull_request_cannot_loosen_its_own_gate() {
         scenario.replace("0.1\n", "1.0\n"),
         pilot(&server),
         scenario.replace("from = '5m'", "from = '1d'"),
-        scenario.replace("experiment.seeds = 2", "seed = 50\nexperiment.seeds = 1"),
+        scenario.replace("experiment.seeds = 8", "seed = 50\nexperiment.seeds = 1"),
         format!("{scenario}[variant.decoy]\ncohort.pilot.prompt = 'other.md'\n[variant.default]"),
     ] {
         let checked = pull.edit("s.toml", &loosened).check().exits(1);
@@ -77,10 +78,10 @@ fn a_pull_request_cannot_loosen_its_own_gate() {
         let comparison = pull.0.read_json(&format!("{folder}/s/comparison.json"));
         assert_eq!(
             (&comparison["baseline"], &comparison["seeds"]),
-            (&"default@before".into(), &[1, 2].into())
+            (&"default@before".into(), &Vec::from_iter(1..=8).into())
         );
     }
-    let lenient = scenario.replace("experiment.seeds = 2", "experiment.max_invalid_rate = 1");
+    let lenient = scenario.replace("experiment.seeds = 8", "experiment.max_invalid_rate = 1");
     pull.edit("s.toml", &lenient).edit("prompt.md", "Now babble.").check().exits(3).says("invalid");
 }
 
@@ -136,8 +137,8 @@ fn a_changed_prompt_that_nobody_read_or_judged_fails() {
 
 #[test]
 fn fitted_agents_are_judged_on_the_spread_of_their_refits() {
-    let server = server();
-    let fitted = gated(&server).replace("'llm'", "'fitted'\nsamples = 30").replace("seeds = 2", "seeds = 8");
+    let server = sometimes();
+    let fitted = fitted(&gated(&server));
     let pull = Checkouts::new(&fitted);
     assert_eq!(outcomes(&pull.check().ok()), ["exact pass", "gate skipped"]);
     pull.edit("part.md", "Please.{# unseen #}").fails_with("no agent read the change");

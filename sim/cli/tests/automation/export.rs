@@ -4,7 +4,7 @@ use crate::{CROWD, FAST, pilot, server};
 #[test]
 fn exported_replies_replay_with_no_server_key_or_recording() {
     let mut server = server();
-    let fitted = "[cohort.fitted]\nvaults = 3\nagent = 'fitted'\nsamples = 20\nprompt = 'prompt.md'\n";
+    let fitted = "[cohort.fitted]\nvaults = 40\nagent = 'fitted'\nsamples = 50\nprompt = 'prompt.md'\n";
     let rest = format!("{fitted}[[gate]]\nmetric = 'invalid_rate'\nmax = 0.1");
     let scenario = pilot(&server).replace("seeds = 2", "seeds = 8");
     let author = Project::with(&[("s.toml", &format!("{scenario}{rest}")), ("prompt.md", "Be bold.")]);

@@ -33,6 +33,22 @@ fn server() -> Server {
     })
 }
 
+/// The pilot as a fitted cohort, with enough vaults and replies for a verdict.
+fn fitted(pilot: &str) -> String {
+    pilot.replace("'llm'", "'fitted'\nsamples = 60").replace("vaults = 2", "vaults = 40")
+}
+
+/// As [`server`], but it buys a third of the time where that observes, since a fit needs some trades.
+fn sometimes() -> Server {
+    Server::start(|request| match prompt_of(request) {
+        prompt if prompt.contains("babble") => Reply::text("Who can say?"),
+        prompt if prompt.contains("bold") || request["seed"].as_u64().unwrap() % 3 == 0 => {
+            Reply::buy("OTTER", 5)
+        }
+        _ => Reply::observe("Nothing moves."),
+    })
+}
+
 /// The kind and outcome of each case that `check --json` printed for its first scenario.
 fn outcomes(checked: &Output) -> Vec<String> {
     let check = checked.json();

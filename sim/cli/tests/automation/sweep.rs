@@ -49,15 +49,19 @@ fn prompts_are_ranked_and_the_printed_command_confirms_on_fresh_seeds() {
     assert!(printed.contains("by paralysis in the whole market, lowest first"), "{printed}");
     let sweep = project.read_json("o/sweep.json");
     assert_eq!(sweep["ranking"][0]["setting"], 2);
-    assert_eq!(sweep["ranking"][1]["against_first"]["interval"], serde_json::json!([1.0, 1.0]));
+    assert_eq!(sweep["ranking"][1]["against_first"]["mean"], 1.0);
+    assert!(printed.contains("cannot tell setting 2 from settings 1, 3"), "two seeds can agree by luck");
     assert_eq!(sweep["model_calls"], 36);
     assert_eq!(column(&project.read("o/results.csv"), "cohort.pilot.prompt")[2], "'=b.md");
 
     let command = printed.lines().find_map(|line| line.strip_prefix("  prelaunch ")).unwrap();
     let confirmed = project.run(&format!("{command} --no-cross-check --json")).ok().json();
     assert_eq!(confirmed["seeds"][0], 3);
-    assert_eq!(confirmed["settings"].as_array().unwrap().len(), 2);
-    assert_eq!(confirmed["ranking"][0]["setting"], 2);
+    assert_eq!(confirmed["settings"].as_array().unwrap().len(), 3);
+    assert_eq!(
+        (&confirmed["ranking"][0]["setting"], &confirmed["ranking"][1]["verdict"]),
+        (&2.into(), &"higher".into())
+    );
 }
 
 #[test]
@@ -135,14 +139,14 @@ fn an_axis_that_changed_nothing_is_pointed_out() {
 
 #[test]
 fn fitted_prompts_are_swept_and_their_shards_merge() {
-    let server = server();
-    let fitted = pilot(&server).replace("'llm'", "'fitted'\nsamples = 30");
+    let server = crate::sometimes();
+    let fitted = crate::fitted(&pilot(&server));
     let scenario = format!("{fitted}[sweep]\n'cohort.pilot.vars.word' = ['shy', 'bold', 'babble']");
     let project = Project::with(&[("s.toml", &scenario), ("prompt.md", "{{ vars.word }}")]);
     project.run(&format!("sweep s.toml {FAST}")).exits(2).says("at least 8 seeds");
     let line = format!("sweep s.toml {FAST} --seeds 8 --json");
     let sweep = project.run(&format!("{line} --out o")).exits(3).says("were invalid").json();
-    assert_eq!(server.count(), 90);
+    assert_eq!(server.count(), 180);
     assert_eq!((&sweep["ranking"][0]["setting"], sweep["ranking"].as_array().unwrap().len()), (&2.into(), 2));
     let csv = project.read("o/results.csv");
     assert_eq!(column(&csv, "status")[15..17], ["ok", "invalid"]);
@@ -160,5 +164,5 @@ fn fitted_prompts_are_swept_and_their_shards_merge() {
     }
     project.run("merge s1 s2 --out m").exits(3);
     assert_eq!(project.read("m/results.csv"), csv);
-    assert!(project.run("export m --format replies --out r.jsonl").ok().stdout.contains("90 records"));
+    assert!(project.run("export m --format replies --out r.jsonl").ok().stdout.contains("180 records"));
 }

@@ -60,12 +60,12 @@ fn a_few_rejections_are_only_a_metric() {
 
 #[test]
 fn a_market_in_which_nobody_could_trade_passes_no_gate() {
-    let scenario = "duration = '1h'\nmarket.tokens = ['A']\ncohort.crowd.vaults = 20\nexperiment.seeds = 6\n\
+    let scenario = "duration = '1h'\nmarket.tokens = ['A']\ncohort.crowd = { vaults = 20, poll_offset = 'aligned' }\nexperiment.seeds = 6\n\
                     variant.one = {}\nvariant.two = {}\n\
                     gate = [{ metric = 'sell_cascades', max = 0 }, { metric = 'volume_eth', max_increase = 1 }]";
     let project = Project::with(&[("s.toml", scenario)]);
     assert_eq!(verdicts(&compare(&project, "")["gates"]), ["pass", "pass"]);
-    for set in ["cohort.crowd.deposit=0", "token.A.launch=2h"] {
+    for set in ["cohort.crowd.deposit=0", "token.A.launch_at=3599s"] {
         let found = compare(&project, &format!("--set {set}"));
         assert_eq!(verdicts(&found["gates"]), ["undecided", "undecided"], "{set}");
         assert_has(&found["alerts"][0], "nobody could trade in `one`");

@@ -20,7 +20,7 @@ const PROFILE: &str = "
 const SCENARIO: &str = "
     duration = '30m'
     market.tokens = ['A', 'B']
-    cohort.crowd = { vaults = 24, profile = 'profile.toml', holdings.A = 1000000 }
+    cohort.crowd = { vaults = 15, profile = 'profile.toml', holdings.A = 1000000 }
     experiment.primary = 'trade_rate'
     [variant.base]
     [variant.other]
