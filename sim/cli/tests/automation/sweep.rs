@@ -153,10 +153,10 @@ fn fitted_prompts_are_swept_and_their_shards_merge() {
 
     // t(7) standard deviations, and not over the root of the seeds.
     let values: Vec<f64> =
-        column(&csv, "capital_deployment")[8..16].iter().map(|cell| cell.parse().unwrap()).collect();
+        column(&csv, "volume_eth")[8..16].iter().map(|cell| cell.parse().unwrap()).collect();
     let mean = values.iter().sum::<f64>() / 8.0;
     let sd = (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / 7.0).sqrt();
-    let high = sweep["settings"][1]["estimates"]["capital_deployment"]["interval"][1].as_f64().unwrap();
+    let high = sweep["settings"][1]["estimates"]["volume_eth"]["interval"][1].as_f64().unwrap();
     assert!(((high - mean) / sd - 2.3646).abs() < 1e-3, "{high} {mean} {sd}");
 
     for index in [1, 2] {

@@ -71,7 +71,7 @@ fn the_most_tokens_and_steps_stay_far_under_five_megabytes() {
 fn a_comparison_of_prompts_shows_the_verdict_the_change_and_the_replies() {
     let server = moody();
     let project = pilot(&server);
-    project.run("compare s.toml --chain native --no-cross-check --seeds 10 --out result").ok();
+    project.run("compare s.toml --chain native --no-cross-check --seeds 14 --out result").ok();
     let (html, calls) = (project.read("result/report.html"), server.count());
     assert_shows(
         &html,
