@@ -82,6 +82,7 @@ struct Row<'a> {
     effect: Effect,
     evidence: Evidence,
     support: Support<'a>,
+    is_unanimous: bool,
 }
 
 impl<'a> Row<'a> {
@@ -114,7 +115,9 @@ impl<'a> Row<'a> {
             verdict: Verdict::Inconclusive,
             advice: fault,
         };
-        Self { effect, evidence, support: Support::of(&[&baseline, &variant]) }
+        let (support, is_unanimous) =
+            (Support::of(&[&baseline, &variant]), variant.is_unanimous(Some(&baseline)));
+        Self { effect, evidence, support, is_unanimous }
     }
 }
 
@@ -122,10 +125,10 @@ fn judge(rows: &mut [Row], family: Family) {
     let members: Vec<&mut Row> = rows.iter_mut().filter(|row| row.effect.family == family).collect();
     let evidence: Vec<Evidence> = members.iter().map(|row| row.evidence).collect();
     let tests = evidence.iter().filter(|member| member.estimate.is_some()).count();
-    for (Row { effect, evidence, support }, judged) in members.into_iter().zip(judge_family(&evidence)) {
-        (effect.p_adjusted, effect.verdict) = (judged.p_adjusted, judged.verdict);
-        if effect.verdict == Verdict::Inconclusive {
-            effect.advice = Some(advice::to_settle(effect, evidence.estimate, tests, *support));
+    for (row, judged) in members.into_iter().zip(judge_family(&evidence)) {
+        (row.effect.p_adjusted, row.effect.verdict) = (judged.p_adjusted, judged.verdict);
+        if judged.verdict == Verdict::Inconclusive {
+            row.effect.advice = Some(advice::to_settle(row, tests));
         }
     }
 }

@@ -8,6 +8,8 @@ use crate::{IntervalEstimate, mean, standard_deviation, unseen_rate};
 
 /// Values this close, as a share of their size, differ only by rounding.
 const ROUNDING: f64 = 1e-9;
+/// Values this close, as a share both of their size and of a step, come from the same events at slightly other prices.
+const JITTER: f64 = 0.01;
 
 /// What differs from one seed to the next, which decides how fast the interval narrows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,9 +48,9 @@ pub fn paired_differences(pairs: &[[Option<f64>; 2]]) -> Option<Vec<f64>> {
     pairs.iter().map(|&[baseline, variant]| Some(difference(baseline?, variant?))).collect()
 }
 
-/// Whether the values differ by more than rounding.
-pub fn has_spread(values: &[f64]) -> bool {
-    values.iter().any(|&value| !are_equal(value, values[0]))
+pub fn has_spread(values: &[f64], step: f64) -> bool {
+    let is_tied = |value: f64| (value - values[0]).abs() <= JITTER * step.min(value.abs());
+    values.iter().any(|&value| !are_equal(value, values[0]) && !is_tied(value))
 }
 
 fn mean_of_several(values: &[f64]) -> Option<f64> {
@@ -58,7 +60,7 @@ fn mean_of_several(values: &[f64]) -> Option<f64> {
 /// `None` if the values have no spread.
 fn standard_error(values: &[f64], spread: Spread, step: f64) -> Option<f64> {
     let (deviation, count) =
-        (standard_deviation(values).filter(|_| has_spread(values))?, values.len() as f64);
+        (standard_deviation(values).filter(|_| has_spread(values, step))?, values.len() as f64);
     // As if one more seed had strayed from the tie in each direction. For a rare count, this brings the interval close
     // to the exact Poisson one.
     let unseen = nearest_to_tie(values).map_or(0.0, |gap| 2.0 * gap.max(step).powi(2) / (count - 1.0));

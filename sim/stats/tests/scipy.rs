@@ -20,7 +20,7 @@ fn the_paired_t_test() {
         ),
     ];
     for (differences, p, [low, high]) in cases {
-        let test = estimate_difference(differences, Spread::OverSeeds, 0.01).unwrap();
+        let test = estimate_difference(differences, Spread::OverSeeds, 1e-4).unwrap();
         near(test.p / p, 1.0);
         near(test.interval[0], low);
         near(test.interval[1], high);
@@ -49,6 +49,8 @@ fn equal_differences_get_the_sign_test() {
     }
     let rounded = estimate_difference(&[0.3 - 0.2, 0.2 - 0.1], Spread::OverSeeds, 0.1).unwrap();
     assert!(rounded.p >= 0.5);
+    let p_with_step = |step| estimate_difference(&[0.2710, 0.2711], Spread::OverSeeds, step).unwrap().p;
+    assert!(p_with_step(0.1) >= 0.5 && p_with_step(0.0001) < 0.001);
     assert_eq!(estimate_difference(&[0.1], Spread::OverSeeds, 1.0), None);
 }
 

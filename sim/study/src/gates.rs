@@ -4,7 +4,6 @@ use prelaunch_analysis::{Arm, Column, Range, Support};
 use prelaunch_core::{Metric, QuoteLabel};
 use prelaunch_results::{Estimate, GateResult, GateVerdict};
 use prelaunch_scenario::{Bound, Gate, Study};
-use prelaunch_stats::has_spread;
 
 use crate::alerts::idle_market;
 
@@ -150,14 +149,9 @@ fn counts_rejections(metric: Metric) -> bool {
 }
 
 fn to_settle(gate: &Gate, columns: &[Column], support: Support) -> String {
-    let values = match columns {
-        [own, baseline] => own.differences(baseline),
-        _ => columns[0].values(),
-    };
-    let values = values.unwrap_or_default();
     match support {
-        _ if values.len() < 2 => "an interval needs at least 2 seeds".to_owned(),
-        _ if !has_spread(&values) => without_spread(gate, columns, &values),
+        _ if columns[0].seeds() < 2 => "an interval needs at least 2 seeds".to_owned(),
+        _ if columns[0].is_unanimous(columns.get(1)) => without_spread(gate, columns, support),
         Support::Seeds => {
             "the limit lies inside the interval; four times the seeds would halve its width".to_owned()
         }
@@ -165,22 +159,23 @@ fn to_settle(gate: &Gate, columns: &[Column], support: Support) -> String {
     }
 }
 
-fn without_spread(gate: &Gate, columns: &[Column], values: &[f64]) -> String {
+fn without_spread(gate: &Gate, columns: &[Column], support: Support) -> String {
+    let (own, seen_on) = (&columns[0], columns[0].seeds());
     let is_settled_by = |&seeds: &usize| {
         let repeated = Vec::from_iter(columns.iter().map(|column| column.repeated_to(seeds)));
-        seeds > values.len() && by_interval(gate, "", &repeated).verdict != GateVerdict::Undecided
+        seeds > seen_on && by_interval(gate, "", &repeated).verdict != GateVerdict::Undecided
     };
-    let seen = match (gate.bound.is_on_change(), values[0] == 0.0) {
-        (true, true) => "no difference",
-        (true, false) => "the same difference",
-        (false, _) => "the same value",
+    let seen = match columns.get(1) {
+        Some(baseline) if own.mean_against(baseline) == Some(0.0) => "no difference",
+        Some(_) => "the same difference",
+        None => "the same value",
     };
-    let next = match (ROUND_SEEDS.into_iter().find(is_settled_by), Support::of(&Vec::from_iter(columns))) {
+    let next = match (ROUND_SEEDS.into_iter().find(is_settled_by), support) {
         (Some(seeds), _) => format!("{seeds} seeds that agree would settle it"),
         (None, Support::Fit { .. }) if gate.limit != 0.0 => {
             "more replies would narrow the interval".to_owned()
         }
         (None, _) => "no number of seeds settles a limit with so little room, so loosen it".to_owned(),
     };
-    format!("all {} seeds gave {seen}, but another might not; {next}", values.len())
+    format!("all {seen_on} seeds gave {seen}, but another might not; {next}")
 }

@@ -1,9 +1,9 @@
 //! What to do next about a row that is invalid or inconclusive.
 
 use prelaunch_scenario::limits;
-use prelaunch_stats::{ALPHA, IntervalEstimate, has_spread, paired_differences, pairs_needed};
+use prelaunch_stats::{ALPHA, IntervalEstimate, pairs_needed};
 
-use super::{Effect, Family, Support};
+use super::{Effect, Family, Row, Support};
 
 /// More seeds than anybody would run.
 const TOO_MANY_SEEDS: u32 = 10_000;
@@ -25,27 +25,22 @@ pub fn invalid_replies(variant: &str, cohort: &str, invalid: u64, all: u64, limi
 }
 
 /// `tests` is the number of p-values in the row's family.
-pub fn to_settle(
-    effect: &Effect,
-    estimate: Option<IntervalEstimate>,
-    tests: usize,
-    support: Support,
-) -> String {
-    let seeds = effect.pairs.len();
-    let Some(differences) = paired_differences(&effect.pairs) else {
-        let nulls = effect.pairs.iter().filter(|pair| pair.contains(&None)).count();
+pub(super) fn to_settle(row: &Row, tests: usize) -> String {
+    let (effect, seeds) = (&row.effect, row.effect.pairs.len());
+    let nulls = effect.pairs.iter().filter(|pair| pair.contains(&None)).count();
+    if nulls > 0 {
         return format!(
             "it has no value in {nulls} of {seeds} pairs; every run needs enough of what this metric counts"
         );
-    };
+    }
     // Holm asks this much of a family's smallest p-value, and less of the others.
     let alpha = ALPHA / tests as f64;
-    match (support, estimate) {
+    match (row.support, row.evidence.estimate) {
         (Support::WeakFit(why), _) => why.to_owned(),
         (_, None) => {
             "an interval needs at least 2 seeds; 10 find an effect as large as its spread".to_owned()
         }
-        (_, Some(estimate)) if !has_spread(&differences) => unanimous(effect, estimate.value, alpha),
+        (_, Some(estimate)) if row.is_unanimous => unanimous(effect, estimate.value, alpha),
         (Support::Fit { replies }, Some(estimate)) => more_replies(effect, estimate, replies),
         (Support::Seeds, Some(estimate)) => {
             more_seeds(effect, estimate.value / (estimate.standard_error * (seeds as f64).sqrt()), alpha)

@@ -71,7 +71,7 @@ impl<'a> Column<'a> {
         (0..self.cells.len().max(baseline.cells.len())).map(pair).collect()
     }
 
-    pub fn differences(&self, baseline: &Self) -> Option<Vec<f64>> {
+    fn differences(&self, baseline: &Self) -> Option<Vec<f64>> {
         paired_differences(&self.pairs(baseline))
     }
 
@@ -91,7 +91,7 @@ impl<'a> Column<'a> {
         let estimate = estimate_difference(&differences, spread, self.step.max(baseline.step));
         let estimate = estimate.map(|estimate| {
             let mut estimate = estimate.widened_to(self.least_half_width(support));
-            if !has_spread(&differences) {
+            if self.is_unanimous(Some(baseline)) {
                 let [lowest, highest] = Range::of(self.metric).ends();
                 estimate.interval =
                     estimate.interval.map(|end| end.clamp(lowest - highest, highest - lowest));
@@ -101,10 +101,23 @@ impl<'a> Column<'a> {
         Evidence { identical, ..Evidence::of(estimate) }
     }
 
+    /// Whether every seed gave the same difference from the baseline or, without one, the same value.
+    pub fn is_unanimous(&self, baseline: Option<&Self>) -> bool {
+        let (values, step) = match baseline {
+            Some(baseline) => (self.differences(baseline), self.step.max(baseline.step)),
+            None => (self.values(), self.step),
+        };
+        values.is_some_and(|values| !has_spread(&values, step))
+    }
+
     /// As if its runs came round again and again, up to so many seeds.
     #[must_use]
     pub fn repeated_to(&self, seeds: usize) -> Self {
         Self { cells: self.cells.iter().copied().cycle().take(seeds).collect(), ..*self }
+    }
+
+    pub fn seeds(&self) -> usize {
+        self.cells.len()
     }
 
     fn cell(&self, seed: usize) -> Option<(&'a str, f64)> {
