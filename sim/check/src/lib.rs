@@ -51,8 +51,9 @@ fn run(checked: &[&CheckedScenario], options: &Options) -> Result<Check, Error> 
     discard(&folder.path().join(Check::FILE))?;
     let check_one =
         |(scenario, name): (&&CheckedScenario, &String)| scenario.check(&folder.path().join(name), options);
-    let check =
+    let mut check =
         Check::new(checked.iter().zip(&names).map(check_one).collect(), Some(folder.path().to_owned()));
+    check.reply_files = Some(prelaunch_results::reply_files(folder.path())?);
     check.write(&folder)?;
     Ok(check)
 }

@@ -8,8 +8,8 @@ use prelaunch_core::{Event, Span, Time};
 use prelaunch_engine::{Host, Poll, Stop, Ticket};
 use prelaunch_market::World;
 use prelaunch_project::{Chain, Error, Setup, Update};
-use prelaunch_results::{Document, Summary, run_inputs, store_setup};
-use prelaunch_store::Folder;
+use prelaunch_results::{Document, SUMMARY, Summary, is_whole_run, run_inputs, store_setup};
+use prelaunch_store::{Folder, StoreError};
 
 use crate::cores::Core;
 use crate::coverage::Coverage;
@@ -35,24 +35,31 @@ pub fn run_into(
     Ok(summary)
 }
 
-/// A run of a larger command, in a folder of its own within the session's. A finished one is not run again.
+/// A run of a larger command, in a folder of its own within the session's. A whole one is not run again.
 pub fn run_within(
     place: &Path,
     setup: &Setup,
     session: &Session<'_>,
     core: &Core<'_>,
 ) -> Result<Summary, Error> {
-    let folder = Folder::claim(&session.path().join(place), &run_inputs(setup, session.options))?;
-    match Summary::read(folder.path())? {
-        Some(summary) => {
-            session.options.tell(Update::Advanced(progress_steps(setup)));
-            Ok(summary)
-        }
-        None => {
-            let summary = run_into(&folder, setup, session, core)?;
-            summary.write(&folder).map(|()| summary)
-        }
+    let stored = |folder: &Path| {
+        session.options.tell(Update::Advanced(progress_steps(setup)));
+        Summary::read(folder)?.ok_or_else(|| Error::unfinished(format!("{} was removed", folder.display())))
+    };
+    if let Some(kept) = session.rebuild.and_then(|rebuild| rebuild.kept_run(place)) {
+        return stored(&kept);
     }
+    let folder = Folder::claim(&session.path().join(place), &run_inputs(setup, session.options))?;
+    if is_whole_run(folder.path()) {
+        return stored(folder.path());
+    }
+    // The summary of a run that has lost files must not vouch for the new ones.
+    let old = folder.path().join(SUMMARY);
+    if old.exists() {
+        std::fs::remove_file(&old).map_err(|cause| StoreError::write(&old, cause))?;
+    }
+    let summary = run_into(&folder, setup, session, core)?;
+    summary.write(&folder).map(|()| summary)
 }
 
 /// A run that stores nothing.

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use prelaunch_llm::Client;
 use prelaunch_project::{Error, Options, Update};
-use prelaunch_results::{Document, Finished, out_folder, reuse_or_make};
-use prelaunch_store::{Folder, Inputs};
+use prelaunch_results::{Finished, HasContents, Rebuild, out_folder, reuse_or_make};
+use prelaunch_store::{FileKind, Folder, Inputs};
 
 use crate::cores::Cores;
 
@@ -16,6 +16,8 @@ pub struct Session<'a> {
     pub folder: &'a Folder,
     pub client: Client,
     pub cores: Cores,
+    /// If `folder` is only a scratch folder, in which the lost files of a finished result are made again.
+    pub rebuild: Option<&'a Rebuild<'a>>,
     /// Sent by the clients that [`Session::reconnect`] replaced.
     earlier_calls: u64,
 }
@@ -23,19 +25,47 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     /// Gives the finished result that the command's folder holds, or else stores what `work` gives.
     ///
-    /// `name` goes into the default folder's name.
-    pub fn reuse_or_run<D: Document>(
+    /// `name` goes into the default folder's name. `probed` says that the work asks a model on behalf of fitted agents.
+    pub fn reuse_or_run<D: HasContents>(
         options: &Options,
         name: &str,
         inputs: &Inputs,
+        probed: bool,
         work: impl FnOnce(&mut Session<'_>) -> Result<D, Error>,
     ) -> Result<Finished<D>, Error> {
         let path = out_folder(options, &format!("{name}-{}", inputs.command), inputs);
-        reuse_or_make(&path, inputs, &*options.on_update, |folder| work(&mut Session::new(options, folder)))
+        let finished = reuse_or_make(&path, inputs, probed, &*options.on_update, |folder, rebuild| {
+            let mut options = options.clone();
+            if rebuild.is_some() {
+                // New replies would cost money, and give another result than the stored one.
+                (options.offline, options.cross_check) = (true, false);
+            }
+            let mut session = Session::new(&options, folder);
+            session.rebuild = rebuild;
+            work(&mut session)
+        })?;
+        let ledger = path.join(LEDGER);
+        if (ledger.exists() || finished.result.contents().model_calls > 0)
+            && !FileKind::Json.is_whole(&ledger)
+        {
+            options.tell(Update::Warning(&format!(
+                "{} is missing or cut short. The result does not depend on it, but restore it from a copy if you need \
+                 the account of what was spent",
+                ledger.display()
+            )));
+        }
+        Ok(finished)
     }
 
     pub fn new(options: &'a Options, folder: &'a Folder) -> Self {
-        Self { options, folder, client: client(options, folder), cores: Cores::of(options), earlier_calls: 0 }
+        Self {
+            options,
+            folder,
+            client: client(options, folder),
+            cores: Cores::of(options),
+            rebuild: None,
+            earlier_calls: 0,
+        }
     }
 
     pub fn path(&self) -> &'a Path {

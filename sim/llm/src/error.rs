@@ -16,8 +16,9 @@ pub enum LlmError {
 
     #[error(
         "model `{label}`: the budget of {limit} is spent{}. The replies so far are recorded: \
-         raise model.{label}.{} and run the command again to go on",
+         raise model.{}.{} and run the command again to go on",
         if matches!(limit, Limit::Calls(_)) { "" } else { ", or too nearly so for the most that a call can take" },
+        prelaunch_core::key_part(label),
         limit.key()
     )]
     BudgetSpent { label: String, limit: Limit },

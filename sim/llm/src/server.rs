@@ -136,7 +136,7 @@ fn give_up(endpoint: &Endpoint, credentials: &Credentials, failure: &Failure, at
     if let Some(wait) = failure.retry_after.filter(|wait| *wait > MAX_RETRY_AFTER) {
         problem += &format!("; the server asks for a wait of {} seconds", wait.as_secs());
     }
-    let advice = advice.replace("{}", &format!("model.{}", endpoint.label));
+    let advice = advice.replace("{}", &prelaunch_core::dotted_key(&["model", &endpoint.label]));
     let error =
         LlmError::Server { label: endpoint.label.clone(), url: endpoint.shown_url(), problem, advice };
     FailedCall { error, paid: failure.cause == Cause::ReplyTooLarge }

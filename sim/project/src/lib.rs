@@ -8,17 +8,21 @@
 mod error;
 mod hash;
 mod llm_policy;
+mod local_paths;
 mod options;
 mod project;
 mod prompt_identity;
+mod quoting;
 mod setup;
 mod transcript;
 
 pub use error::{Error, ErrorKind};
 pub use hash::{hash, hash_experiment, hash_file};
 pub use llm_policy::{LlmPolicy, endpoint, harvest_candidate, wording_at};
+pub use local_paths::{shareable_values, without_local_paths};
 pub use options::{Chain, Options, Update};
 pub use project::Project;
 pub use prompt_identity::prompt_identity;
+pub use quoting::{escape_markdown, set_flag, shell_quote};
 pub use setup::{AgentFiles, Setup};
 pub use transcript::{ReplySource, Transcript};

@@ -6,11 +6,12 @@ mod effects;
 mod fits;
 mod gates;
 mod pairs;
+mod samples;
 
 use std::path::Path;
 
 use prelaunch_analysis::Effect;
-use prelaunch_core::{Label, Metric, Span};
+use prelaunch_core::Span;
 use prelaunch_results::{Comparison, RunEntry, StoredRun};
 
 pub use self::diff::Diff;
@@ -19,9 +20,6 @@ use crate::evidence;
 use crate::figures::count;
 use crate::glossary::scope;
 use crate::page::{Block, Page, Section};
-use crate::samples::{ABOUT_LABELS, Sampler};
-
-const CASCADES_EACH: usize = 3;
 
 /// A variant, with a run that stands for it.
 struct Arm<'a> {
@@ -53,7 +51,7 @@ pub fn page(comparison: &Comparison, folder: &Path) -> Page {
             fits::fits(comparison),
             source(comparison),
             effects::crowding(comparison),
-            samples(&arms),
+            samples::samples(&arms, comparison.cohort.as_deref()),
             runs(comparison),
         ],
         version: comparison.version.clone(),
@@ -81,26 +79,16 @@ fn own_effects(comparison: &Comparison) -> Vec<(&str, Vec<&Effect>)> {
 }
 
 impl<'a> Arm<'a> {
-    /// The first of its runs among those with the most to show: kinds of label, then any cascade.
     fn open(name: &'a str, comparison: &Comparison, folder: &Path) -> Self {
-        let is_baseline = name == comparison.baseline;
-        let occurs = |metric: Metric, seed: usize| {
-            let mut rows = comparison.results.iter().filter(|row| row.metric == metric);
-            rows.any(|row| {
-                let value = row.pairs.get(seed).and_then(|pair| pair[usize::from(!is_baseline)]);
-                (is_baseline || row.variant == name) && value > Some(0.0)
-            })
+        let runs = samples::richest_first(name, comparison);
+        let open = |run: &&RunEntry| {
+            let stored = StoredRun::open(&folder.join(&run.folder)).ok();
+            stored.filter(|stored| run.digest.as_ref() == Some(&stored.summary.digest))
         };
-        let runs = comparison.runs.iter().filter(|run| run.variant == name).enumerate();
-        let richest = runs.filter(|(_, run)| run.digest.is_some()).max_by_key(|&(seed, _)| {
-            let labels = Label::ALL.iter().filter(|label| occurs(label.metric(), seed)).count();
-            (labels, occurs(Metric::SellCascades, seed), std::cmp::Reverse(seed))
+        let run = runs.iter().find_map(open).ok_or_else(|| match runs.first() {
+            Some(run) => format!("The folder `{}` cannot be read.", run.folder.display()),
+            None => format!("No run of `{name}` finished."),
         });
-        let run = match richest {
-            Some((_, run)) => StoredRun::open(&folder.join(&run.folder))
-                .map_err(|_| format!("The folder `{}` cannot be read.", run.folder.display())),
-            None => Err(format!("No run of `{name}` finished.")),
-        };
         Self { name, run }
     }
 }
@@ -127,25 +115,6 @@ fn source(comparison: &Comparison) -> Section {
         (comparison.agents.values(), comparison.cross_checked_seed.map(|seed| format!("seed {seed}")));
     blocks.push(evidence::execution(comparison.chain, checked, all, comparison.model_calls));
     Section::new("Evidence", "", blocks)
-}
-
-fn samples(arms: &[Arm]) -> Section {
-    let (mut sampler, mut blocks, mut asked) = (Sampler::default(), Vec::new(), false);
-    for (name, run) in arms.iter().filter_map(|arm| Some((arm.name, arm.run.as_ref().ok()?))) {
-        let timeline = run.timeline().ok().flatten();
-        let samples = sampler.of_run(run, timeline.as_ref(), CASCADES_EACH);
-        asked |= !samples.words.is_empty();
-        if !samples.words.is_empty() || !samples.cascades.is_empty() {
-            blocks.push(Block::Heading(format!("{name}, seed {}", run.summary.seed)));
-            blocks.extend(samples.words.into_iter().chain(samples.cascades));
-        }
-    }
-    let intro = "From one run of each variant. They illustrate, and prove nothing.";
-    Section::new(
-        "Sample decisions",
-        if asked { format!("{intro} {ABOUT_LABELS}") } else { intro.to_owned() },
-        blocks,
-    )
 }
 
 fn runs(comparison: &Comparison) -> Section {

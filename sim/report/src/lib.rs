@@ -10,10 +10,12 @@ mod evidence;
 mod figures;
 mod glossary;
 mod html;
+mod missing;
 mod page;
 mod probe;
 mod run;
 mod samples;
+mod sharing;
 mod sweep;
 
 use std::path::Path;
@@ -35,13 +37,16 @@ pub struct Report {
 
 /// `None` if the folder holds no result of a kind that has a report. The same folder always gives the same bytes.
 pub fn report(folder: &Path) -> Result<Option<Report>, Error> {
-    let page = match StoredResult::open(folder)? {
-        None => return Ok(None),
-        Some(StoredResult::Run(run)) => run::page(&run)?,
-        Some(StoredResult::Comparison(comparison)) => comparison::page(&comparison, folder),
-        Some(StoredResult::Sweep(sweep)) => sweep::page(&sweep),
-        Some(StoredResult::Probe(probe)) => probe::page(&probe),
+    let Some(mut result) = StoredResult::open(folder)? else { return Ok(None) };
+    sharing::remove_local_paths(&mut result);
+    let mut page = match &result {
+        StoredResult::Run(run) => run::page(run)?,
+        StoredResult::Comparison(comparison) => comparison::page(comparison, folder),
+        StoredResult::Sweep(sweep) => sweep::page(sweep),
+        StoredResult::Probe(probe) => probe::page(probe),
     };
+    page.problem =
+        page.problem.into_iter().chain(missing::problem(&result, folder)).reduce(|a, b| a + "\n" + &b);
     Ok(Some(Report { html: html::render(&page), kind: page.kind, problem: page.problem }))
 }
 

@@ -116,6 +116,7 @@ fn gradient(gradient: &Gradient) -> Plot {
 fn examples(probe: &Probe) -> Section {
     let (mut sampler, mut folds, mut links) = (Sampler::default(), Vec::new(), BTreeMap::new());
     for (at, prompt) in probe.prompts.iter().enumerate() {
+        sampler.allow((at + 1) as f64 / probe.prompts.len() as f64);
         folds.push(Block::Heading(prompt.name.clone()));
         let (labels, tools): (Vec<_>, Vec<_>) =
             prompt.examples.iter().partition(|(kind, _)| Label::from_name(kind).is_some());

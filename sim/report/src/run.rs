@@ -11,7 +11,7 @@ use crate::evidence;
 use crate::figures::{Unit, count, grouped};
 use crate::glossary::{ABOUT_CHANCE, CROWDING, term};
 use crate::page::{Block, Page, Section, Tile};
-use crate::samples::Sampler;
+use crate::samples::{Sampler, model_cohorts};
 
 /// The default of `experiment.max_invalid_rate`, which a single run does not store.
 const DOUBTFUL_INVALID_RATE: f64 = 0.05;
@@ -26,7 +26,7 @@ const TILES: [Metric; 6] = [
 
 pub fn page(run: &StoredRun) -> Result<Page, Error> {
     let (summary, timeline) = (&run.summary, run.timeline()?);
-    let samples = Sampler::default().of_run(run, timeline.as_ref(), usize::MAX);
+    let samples = Sampler::default().of_run(run, &model_cohorts(run), timeline.as_ref(), usize::MAX);
     let mut sections = Vec::new();
     if let Some(timeline) = &timeline {
         sections.extend([
@@ -46,10 +46,9 @@ pub fn page(run: &StoredRun) -> Result<Page, Error> {
         Section::new("In the model's words", crate::samples::ABOUT_LABELS, samples.words),
         Section::new("Evidence", "", source(summary)),
     ]);
-    let missing = || "Its `timeline.json` is missing, so the charts over time are too.".to_owned();
     Ok(Page {
         kind: "run",
-        problem: too_many_invalid(summary).or_else(|| timeline.is_none().then(missing)),
+        problem: too_many_invalid(summary),
         title: summary.description.clone().unwrap_or_else(|| "One run of the market".to_owned()),
         facts: facts(run),
         lead: vec![Block::Text(story(summary)), tiles(summary), evidence::caveat([&summary.agents])],

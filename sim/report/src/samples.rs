@@ -8,9 +8,10 @@ use std::collections::BTreeMap;
 use prelaunch_analysis::timeline::{Cascade, Timeline};
 use prelaunch_core::{Label, Metric};
 use prelaunch_results::StoredRun;
+use prelaunch_scenario::AgentKind;
 use serde::Serialize;
 
-use self::search::{Found, Topic};
+use self::search::{Topic, Topics};
 use crate::figures::{Unit, change, count};
 use crate::glossary::{label_title, term};
 use crate::page::{Badge, Block, Cell};
@@ -22,6 +23,8 @@ pub const ABOUT_LABELS: &str = "Fixed rules label a model's notes with known fai
 const MOST_BYTES: usize = 2_000_000;
 const MOST_PROMPT_CHARS: usize = 60_000;
 const MOST_QUOTED_CHARS: usize = 4_000;
+/// Of one run.
+const MOST_COHORTS: usize = 8;
 
 /// One decision, step by step.
 #[derive(Serialize)]
@@ -44,14 +47,16 @@ pub enum Passage {
     Again { id: usize, summary: String },
 }
 
-/// One for each page.
-#[derive(Default)]
+/// One for each page. Its runs, and their cohorts, share the page's bounds, so that the first cannot crowd out the rest.
 pub struct Sampler {
+    runs: usize,
+    runs_done: usize,
+    /// How far `spent_bytes` may go for now.
+    most_bytes: usize,
     /// With the id of each.
     shown: BTreeMap<String, usize>,
     spent_bytes: usize,
     folds: usize,
-    searched: search::SearchBudget,
 }
 
 pub struct RunSamples {
@@ -62,11 +67,33 @@ pub struct RunSamples {
     pub cascade_ids: Vec<String>,
 }
 
+/// The cohorts whose decisions a model made, in the order of their names.
+pub fn model_cohorts(run: &StoredRun) -> Vec<&str> {
+    let live = run.summary.agents.iter().filter(|(_, source)| source.kind == AgentKind::Llm.name());
+    live.map(|(name, _)| name.as_str()).collect()
+}
+
+impl Default for Sampler {
+    fn default() -> Self {
+        Self::for_runs(1)
+    }
+}
+
 impl Sampler {
-    /// Shows no more than `most_cascades` cascades, in time order.
+    pub fn for_runs(runs: usize) -> Self {
+        Self { runs, runs_done: 0, most_bytes: MOST_BYTES, shown: BTreeMap::new(), spent_bytes: 0, folds: 0 }
+    }
+
+    /// Lets the quotations so far, and those that follow, fill this share of the page.
+    pub fn allow(&mut self, share: f64) {
+        self.most_bytes = (MOST_BYTES as f64 * share) as usize;
+    }
+
+    /// Shows the words of these of its [`model_cohorts`], and no more than `most_cascades` cascades, in time order.
     pub fn of_run(
         &mut self,
         run: &StoredRun,
+        cohorts: &[&str],
         timeline: Option<&Timeline>,
         most_cascades: usize,
     ) -> RunSamples {
@@ -74,15 +101,29 @@ impl Sampler {
         shown.sort_by(|a, b| a.precedence(b));
         shown.truncate(most_cascades);
         shown.sort_by_key(|cascade| (cascade.to, cascade.token));
-        let found = search::search(run, &shown, &mut self.searched);
-        let words = self.words(run, &found);
+        let (cohorts, others) = cohorts.split_at(cohorts.len().min(MOST_COHORTS));
+        let found = search::search(run, cohorts, &shown, self.runs);
+        let (asked, mut words) = (model_cohorts(run).len(), Vec::new());
+        for (at, (cohort, topics)) in found.cohorts.iter().enumerate() {
+            self.allow((self.runs_done as f64 + (at + 1) as f64 / cohorts.len() as f64) / self.runs as f64);
+            words.extend((asked > 1).then(|| Block::Text(format!("In the cohort `{cohort}`:"))));
+            words.extend(self.words(run, cohort, topics));
+        }
+        words.extend(found.shortfall.clone().map(Block::Note));
+        if !others.is_empty() {
+            let more = count(others.len(), "more cohort");
+            words
+                .push(Block::Note(format!("This leaves out {more}. `prelaunch trace` has their decisions.")));
+        }
+        self.runs_done += 1;
+        self.allow(self.runs_done as f64 / self.runs as f64);
 
         let cascade_ids: Vec<String> = shown.iter().map(|_| self.id("cascade")).collect();
         let mut cascades = Vec::new();
         if let Some(timeline) = timeline.filter(|_| !shown.is_empty()) {
             let all = run.summary.measures.metrics.get(Metric::SellCascades).unwrap_or_default() as usize;
             let first =
-                if found.asked { "those in which a model sold, then the largest" } else { "the largest" };
+                if asked > 0 { "those in which a model sold, then the largest" } else { "the largest" };
             let which = (all > shown.len()).then(|| format!(" Here are {}: {first} by ETH.", shown.len()));
             cascades.push(Block::Text(format!(
                 "The run had {}.{}",
@@ -122,23 +163,22 @@ impl Sampler {
         Passage::Long { id, summary, text: admitted }
     }
 
-    fn words(&mut self, run: &StoredRun, found: &Found) -> Vec<Block> {
+    fn words(&mut self, run: &StoredRun, cohort: &str, topics: &Topics) -> Vec<Block> {
         let (mut folds, mut links) = (Vec::new(), BTreeMap::new());
-        for (&topic, rows) in found.topics.iter().filter(|(_, rows)| !rows.is_empty()) {
+        for (&topic, rows) in topics.iter().filter(|(_, rows)| !rows.is_empty()) {
             let samples = rows.iter().map(|row| decision::of_row(row, self)).collect();
             let (id, fold) = self.fold(topic.kind(), &topic.title(), samples);
             links.insert(topic, id);
             folds.push(fold);
         }
         let row = |&label: &Label| {
-            let rate = run.summary.measures.metrics.get(label.metric());
+            let rate = run.summary.measures.get(label.metric(), Some(cohort), None);
             let link = links.get(&Topic::Label(label)).cloned();
             let name = Cell { link, ..label_title(label).into() };
             [name, term(label.metric()).meaning.into(), Unit::Share.value(rate).into()]
         };
-        let table =
-            found.asked.then(|| Block::table(&["Label", "Counts", "Rate"], 2, Label::ALL.iter().map(row)));
-        table.into_iter().chain(folds).chain(found.shortfall.clone().map(Block::Note)).collect()
+        let table = Block::table(&["Label", "Counts", "Rate"], 2, Label::ALL.iter().map(row));
+        [table].into_iter().chain(folds).collect()
     }
 
     fn id(&mut self, kind: &str) -> String {
@@ -155,7 +195,7 @@ impl Sampler {
         // No character takes more than this once it is escaped.
         let bytes: usize =
             kept.chars().map(|c| if c.is_ascii_alphanumeric() || c == ' ' { 1 } else { 8 }).sum();
-        (self.spent_bytes + bytes <= MOST_BYTES).then(|| {
+        (self.spent_bytes + bytes <= self.most_bytes).then(|| {
             self.spent_bytes += bytes;
             kept
         })
@@ -199,5 +239,17 @@ mod tests {
 
         let shown = (0..100).map(|at| sampler.message("user", &format!("{at}{}", "<".repeat(50_000))));
         assert_eq!(shown.filter(|passage| *passage != left_out()).count(), 4);
+    }
+
+    #[test]
+    fn the_first_to_be_quoted_leaves_room_for_the_next() {
+        let mut sampler = Sampler::default();
+        let shown = [0.5, 1.0].map(|share| {
+            sampler.allow(share);
+            let shown =
+                (0..9).map(|at| sampler.message("user", &format!("{share}{at}{}", "<".repeat(50_000))));
+            shown.filter(|passage| *passage != left_out()).count()
+        });
+        assert_eq!(shown, [2, 2]);
     }
 }

@@ -20,6 +20,10 @@ pub struct Check {
     /// Absent if nothing ran.
     pub folder: Option<PathBuf>,
     pub scenarios: Vec<ScenarioCheck>,
+    /// Relative to `folder`, so that an export can tell if one is lost. Earlier releases did not list them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
+    pub reply_files: Option<Vec<PathBuf>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,8 +98,14 @@ impl CaseOutcome {
 impl Check {
     #[doc(hidden)]
     pub fn new(scenarios: Vec<ScenarioCheck>, folder: Option<PathBuf>) -> Self {
-        let mut check =
-            Self { format: Self::FORMAT, version: VERSION.to_owned(), passed: false, folder, scenarios };
+        let mut check = Self {
+            format: Self::FORMAT,
+            version: VERSION.to_owned(),
+            passed: false,
+            folder,
+            scenarios,
+            reply_files: None,
+        };
         let passed =
             check.cases().next().is_some() && !check.cases().any(|case| case.outcome.stands_in_the_way());
         check.passed = passed;

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use prelaunch_project::{Error, Options, Update, hash};
-use prelaunch_store::{Folder, Inputs};
+use prelaunch_store::{Folder, Inputs, StoreError};
 
-use crate::{Document, VERSION};
+use crate::rebuild::rebuild;
+use crate::{Damage, HasContents, Needed, Rebuild, VERSION};
 
 /// A command's result, and where it is stored.
 #[derive(Clone, Debug)]
@@ -20,29 +21,55 @@ pub struct Finished<T> {
 
 /// Claims the folder for these inputs, and gives the complete result that it holds, or else stores what `make` gives.
 ///
-/// Another version's folder is opened only if its result is complete, so nothing is ever added to it.
-pub fn reuse_or_make<D: Document>(
+/// If a complete result has lost files, `make` is given a [`Rebuild`] to make them again. `probed` is as in
+/// [`crate::Contents::with_probe`]. Another version's folder is opened only if its result is complete, and gains no run.
+pub fn reuse_or_make<D: HasContents>(
     path: &Path,
     inputs: &Inputs,
+    probed: bool,
     on_update: &dyn Fn(Update<'_>),
-    make: impl FnOnce(&Folder) -> Result<D, Error>,
+    make: impl FnOnce(&Folder, Option<&Rebuild<'_>>) -> Result<D, Error>,
 ) -> Result<Finished<D>, Error> {
+    let warn = |warning: String| on_update(Update::Warning(&warning));
     let complete = || D::read(path).map(|stored| stored.filter(D::is_complete));
     // A result that is damaged or too new counts, so that reading it again says what is wrong.
-    let folder = Folder::claim_or_reopen(path, inputs, || !matches!(complete(), Ok(None)))?;
+    let folder =
+        Folder::claim_or_reopen(path, inputs, || !matches!(complete(), Ok(None))).map_err(|error| {
+            let document = path.join(D::FILE);
+            match error {
+                StoreError::OtherVersion { .. } if !document.exists() => {
+                    Error::input(format!("{} is missing, so {error}", document.display()))
+                }
+                _ => error.into(),
+            }
+        })?;
     if folder.version() != inputs.version {
-        on_update(Update::Warning(&format!(
+        warn(format!(
             "prelaunch {} made this result, and this is {}. To run it with this version, give another --out",
             folder.version(),
             inputs.version
-        )));
+        ));
     }
-    if let Some(result) = complete()? {
-        return Ok(Finished { result, folder: path.to_owned(), reused: true });
+    let Some(result) = complete()? else {
+        let result = make(&folder, None)?;
+        result.write(&folder)?;
+        return Ok(Finished { result, folder: path.to_owned(), reused: false });
+    };
+
+    for table in result.rewrite_tables(&folder)? {
+        warn(format!(
+            "{} was missing or cut short, and is rebuilt from {}",
+            path.join(table).display(),
+            D::FILE
+        ));
     }
-    let result = make(&folder)?;
-    result.write(&folder)?;
-    Ok(Finished { result, folder: path.to_owned(), reused: false })
+    let contents = result.contents().with_probe(probed);
+    let damage = contents.damage(path, Needed::Everything);
+    if !damage.is_empty() {
+        rebuild(&folder, inputs, &contents, &damage, make)?;
+        warn(format!("{}. That is now rebuilt, and the result is the same", Damage::list(&damage, path)));
+    }
+    Ok(Finished { result, folder: path.to_owned(), reused: damage.is_empty() })
 }
 
 /// What a result folder is claimed for.

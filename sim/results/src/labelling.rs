@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Document, VERSION};
 
+/// Each note with its labels, after a header line.
+pub const NOTES: &str = "notes.jsonl";
+
 /// The result of `label`, stored as `labels.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -18,6 +21,9 @@ pub struct Labelling {
     /// The judge's name at its server.
     pub judge: Option<String>,
     pub runs: usize,
+    /// In `notes.jsonl`. Earlier releases did not count them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub notes: Option<u64>,
     /// Sent to a server, not replayed.
     pub model_calls: u64,
     pub results: Vec<LabelRow>,
@@ -53,7 +59,8 @@ impl Labelling {
     ) -> Self {
         let results =
             variants.iter().flat_map(|(variant, tally)| tally.rows(variant, judge.is_some())).collect();
-        Self { format: Self::FORMAT, version: VERSION.to_owned(), judge, runs, model_calls, results }
+        let notes = Some(variants.values().map(|tally| tally.notes).sum());
+        Self { format: Self::FORMAT, version: VERSION.to_owned(), judge, runs, notes, model_calls, results }
     }
 }
 
@@ -65,6 +72,7 @@ impl Document for Labelling {
 /// The labels of one variant's replies.
 #[derive(Default)]
 pub struct LabelTally {
+    notes: u64,
     rules: LabelCounts,
     /// These three count only the replies on which the judge gave a valid answer.
     rules_where_known: LabelCounts,
@@ -75,6 +83,7 @@ pub struct LabelTally {
 impl LabelTally {
     /// `judged` is `None` if no judge gave a valid answer.
     pub fn record(&mut self, action: &Action, ruled: &[Label], judged: Option<&[Label]>) {
+        self.notes += 1;
         self.rules.record(action, ruled);
         if let Some(judged) = judged {
             let both: Vec<Label> = ruled.iter().copied().filter(|label| judged.contains(label)).collect();

@@ -7,6 +7,8 @@
 
 mod check;
 mod comparison;
+mod contents;
+mod damage;
 mod document;
 mod estimate;
 mod export_replies;
@@ -15,6 +17,7 @@ mod folder;
 mod gate;
 mod labelling;
 mod probe;
+mod rebuild;
 mod run;
 mod stored_result;
 mod summary;
@@ -23,19 +26,24 @@ mod trace;
 
 pub use check::{CaseKind, CaseOutcome, Check, CheckCase, MovedMetric, ScenarioCheck};
 pub use comparison::{Comparison, RunEntry};
+pub use contents::{Contents, HasContents};
+pub use damage::{Damage, Needed, is_whole_run};
 pub use document::Document;
 pub use estimate::Estimate;
-pub use export_replies::export_replies;
+pub use export_replies::{export_replies, reply_files};
 pub use fit::{Fit, FitChange, FitSummary};
 pub use folder::{Finished, folder_inputs, out_folder, reuse_or_make};
 pub use gate::{GateResult, GateVerdict};
-pub use labelling::{LabelRow, LabelTally, Labelling};
+pub use labelling::{LabelRow, LabelTally, Labelling, NOTES};
 pub use probe::{ExampleReply, Probe, ProbedPrompt};
+pub use rebuild::Rebuild;
 pub use run::inputs::{run_inputs, store_setup};
 pub use run::replay::Replay;
 pub use run::replies::Replies;
-pub use run::{EVENTS, PROBE_REPLIES, REPLIES, RUNS, SCENARIO, SUMMARY, StoredRun, TIMELINE};
-pub use stored_result::StoredResult;
+pub use run::{
+    EVENTS, PROBE_FILES, PROBE_REPLIES, REPLIES, RUNS, SAMPLES, SCENARIO, SUMMARY, StoredRun, TIMELINE,
+};
+pub use stored_result::{StoredResult, stored_contents};
 pub use summary::{AgentSource, Summary};
 pub use sweep::row::{RunStatus, SweepRun};
 pub use sweep::shard::Shard;

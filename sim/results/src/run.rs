@@ -25,6 +25,9 @@ pub const REPLIES: &str = "replies.jsonl.zst";
 pub const TIMELINE: &str = "timeline.json";
 /// A probe's calls, in the form that `model.NAME.replies` replays.
 pub const PROBE_REPLIES: &str = "probe-replies.jsonl.zst";
+pub const SAMPLES: &str = "samples.jsonl.zst";
+/// What a probe leaves, be it the command's or that of fitted agents.
+pub const PROBE_FILES: [&str; 2] = [SAMPLES, PROBE_REPLIES];
 /// Where a larger command keeps its runs.
 pub const RUNS: &str = "runs";
 

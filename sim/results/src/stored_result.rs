@@ -4,7 +4,7 @@ use std::path::Path;
 
 use prelaunch_project::Error;
 
-use crate::{Comparison, Document, Probe, SUMMARY, StoredRun, Sweep};
+use crate::{Comparison, Contents, Document, HasContents, Probe, SUMMARY, StoredRun, Summary, Sweep};
 
 /// The kinds of result that have a report.
 pub enum StoredResult {
@@ -32,4 +32,21 @@ impl StoredResult {
         let run = folder.join(SUMMARY).exists().then(|| StoredRun::open(folder)).transpose()?;
         Ok(run.map(|run| Self::Run(Box::new(run))))
     }
+
+    pub fn contents(&self) -> Contents {
+        match self {
+            Self::Run(run) => run.summary.contents(),
+            Self::Comparison(comparison) => comparison.contents(),
+            Self::Sweep(sweep) => sweep.contents(),
+            Self::Probe(probe) => probe.contents(),
+        }
+    }
+}
+
+/// Of whichever kind of [`StoredResult`] the folder holds. It opens a run that lacks files, too.
+pub fn stored_contents(folder: &Path) -> Result<Option<Contents>, Error> {
+    if folder.join(SUMMARY).exists() {
+        return Ok(Summary::read(folder)?.map(|summary| summary.contents()));
+    }
+    Ok(StoredResult::open(folder)?.map(|result| result.contents()))
 }

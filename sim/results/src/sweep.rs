@@ -2,7 +2,7 @@
 
 pub(crate) mod row;
 pub(crate) mod shard;
-mod table;
+pub(crate) mod table;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -184,9 +184,7 @@ impl Document for Sweep {
     const FORMAT: u32 = 1;
 
     fn write(&self, folder: &Folder) -> Result<(), Error> {
-        let table = self.table();
-        folder.write(Path::new("results.csv"), &table.to_csv())?;
-        folder.write(Path::new("results.parquet"), &table.to_parquet())?;
+        table::write(self, folder, |_, _| true)?;
         write_json(folder, Self::FILE, self)
     }
 

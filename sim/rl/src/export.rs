@@ -28,7 +28,7 @@ use manifest::{FORMAT, MANIFEST};
 use prelaunch_project::{Error, Update};
 use prelaunch_results::{StoredRun, VERSION};
 use prelaunch_scenario::AgentKind;
-use prelaunch_store::{read_document, write_atomically};
+use prelaunch_store::{StoreError, read_document, write_atomically};
 use sample::Sample;
 use shards::Shards;
 use sources::Source;
@@ -62,17 +62,23 @@ impl Export {
     /// The manifest, if `out` holds this very export. It is an error for it to hold anything else.
     pub fn finished(&self, out: &Path) -> Result<Option<Manifest>, Error> {
         let is_this = |manifest: &Manifest| {
-            let is_there = |shard: &ShardEntry| {
-                out.join(&shard.path).metadata().is_ok_and(|file| file.len() == shard.bytes)
-            };
             (&*manifest.version, &manifest.options) == (VERSION, &self.options)
                 && manifest.runs.iter().eq(self.sources.iter().map(|source| &source.entry))
-                && manifest.shards.iter().all(is_there)
         };
-        match read_document(&out.join(MANIFEST), FORMAT) {
-            Ok(Some(manifest)) if is_this(&manifest) => Ok(Some(manifest)),
-            _ => Staging::check(out).map(|()| None),
-        }
+        let lost = match read_document(&out.join(MANIFEST), FORMAT) {
+            Ok(Some(manifest)) if is_this(&manifest) => match lost_file(&manifest, out) {
+                Some(lost) => lost.to_owned(),
+                None => return Ok(Some(manifest)),
+            },
+            Ok(None) | Err(StoreError::Damaged { .. }) if card::is_in(out) => MANIFEST.to_owned(),
+            _ => return Staging::check(out).map(|()| None),
+        };
+        Err(Error::input(format!(
+            "{} is missing, cut short or changed, and an export overwrites nothing. Delete {} and export again, or \
+             choose another --out",
+            out.join(lost).display(),
+            out.display()
+        )))
     }
 
     /// Writes the folder `out`, unless it holds this export already. `tell` hears of progress.
@@ -165,6 +171,14 @@ impl Export {
             warnings: self.warnings.clone(),
         })
     }
+}
+
+/// A file of a finished export that is not as it was written.
+fn lost_file<'a>(manifest: &'a Manifest, out: &Path) -> Option<&'a str> {
+    let is_whole =
+        |shard: &&ShardEntry| out.join(&shard.path).metadata().is_ok_and(|file| file.len() == shard.bytes);
+    let shard = manifest.shards.iter().find(|shard| !is_whole(shard)).map(|shard| shard.path.as_str());
+    shard.or_else(|| (!card::is_whole(manifest, out)).then_some(card::CARD))
 }
 
 /// `episodes` and `rows` are those of the runs before. Gives the number of kept decisions that have no row.

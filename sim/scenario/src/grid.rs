@@ -1,10 +1,13 @@
 //! `[sweep]`: the scenario at every combination of some keys' values.
 
+mod names;
+
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use indexmap::{IndexMap, IndexSet};
+use prelaunch_core::dotted_key;
 
 use crate::error::{Result, printable};
 use crate::read::Item;
@@ -23,7 +26,10 @@ pub struct Grid {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Axis {
+    /// As `--set` takes it.
     pub key: String,
+    /// The parts of `key`, without quotes.
+    pub names: Vec<String>,
     /// As they were written, so that a path reads the same on every machine.
     pub values: Vec<String>,
 }
@@ -38,12 +44,14 @@ pub struct Cell {
 impl Grid {
     /// `None` if the scenario has no `[sweep]`. Every cell is checked.
     pub fn load(path: &Path, sets: &[String]) -> Result<Option<Grid>, ScenarioError> {
-        let (file, sets) = (source::from_file(path)?, layers(sets)?);
+        let (mut file, mut sets) = (source::from_file(path)?, layers(sets)?);
         let mut axes = axes(&Item::root(&study_root(&file, &sets)))?;
         if axes.is_empty() {
             return Ok(None);
         }
         let mut warnings: IndexSet<String> = axes.iter_mut().filter_map(|axis| axis.pin(&sets)).collect();
+        // Each cell copies its layers, and must not copy all the other cells' values with them.
+        sets.iter_mut().chain([&mut file]).for_each(|layer| _ = layer.remove("sweep"));
         let mut cells = Vec::new();
         for at in combinations(&axes)? {
             let chosen = || axes.iter().zip(&at).map(|(axis, &at)| (axis, &axis.values[at]));
@@ -59,8 +67,11 @@ impl Grid {
             cells.push(Cell { at, study });
         }
         refuse_unread(&axes, &cells)?;
-        let axes =
-            axes.iter().map(|axis| Axis { key: axis.key(), values: axis.values.iter().map(label).collect() });
+        let axes = axes.iter().map(|axis| Axis {
+            key: axis.key(),
+            names: axis.keys.clone(),
+            values: axis.values.iter().map(label).collect(),
+        });
         Ok(Some(Grid { axes: axes.collect(), cells, warnings: warnings.into_iter().collect() }))
     }
 }
@@ -74,14 +85,19 @@ pub(crate) struct WrittenAxis {
 
 pub(crate) fn axes(root: &Item) -> Result<Vec<WrittenAxis>> {
     let mut axes = IndexMap::new();
-    root.get("sweep").map_or(Ok(()), |sweep| gather(&sweep, &[], &mut axes))?;
+    root.get("sweep").map_or(Ok(()), |sweep| gather(&sweep, &[], root, &mut axes))?;
     Ok(axes.into_values().collect())
 }
 
 /// `"market.fee" = [..]` and `market.fee = [..]` name the same axis, and the later one wins.
-fn gather(table: &Item, above: &[String], axes: &mut IndexMap<Vec<String>, WrittenAxis>) -> Result<()> {
+fn gather(
+    table: &Item,
+    above: &[String],
+    root: &Item,
+    axes: &mut IndexMap<Vec<String>, WrittenAxis>,
+) -> Result<()> {
     for (key, item) in table.entries()? {
-        let parts = source::dotted(key).ok_or_else(|| {
+        let parts = names::in_key(key, &item, above, root).ok_or_else(|| {
             item.key_error("is not a scenario key").help("for example `\"market.fee\" = [\"1%\", \"5%\"]`")
         })?;
         let keys = [above, &parts].concat();
@@ -91,7 +107,7 @@ fn gather(table: &Item, above: &[String], axes: &mut IndexMap<Vec<String>, Writt
                 .help("all settings share their variants, seeds and measures. For more seeds, use --seeds"));
         }
         if item.is_table() {
-            gather(&item, &keys, axes)?;
+            gather(&item, &keys, root, axes)?;
             continue;
         }
         // Only `--set` gives this, and it would be tried as one value.
@@ -111,7 +127,7 @@ fn gather(table: &Item, above: &[String], axes: &mut IndexMap<Vec<String>, Writt
 
 impl WrittenAxis {
     fn key(&self) -> String {
-        self.keys.join(".")
+        dotted_key(&self.keys)
     }
 
     /// A `--set` of the axis's own key wins, so the axis shrinks to that value and no row is mislabelled.

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
+use prelaunch_core::dotted_key;
 
 use crate::error::{Result, printable};
 use crate::read::{Findings, Item};
@@ -151,7 +152,8 @@ fn dropped_prompts(merged: &Node, scenario: &Scenario) -> BTreeMap<String, Vec<P
 fn surprises(layer: &Node, below: &Node, overrides: Option<&Node>) -> Vec<String> {
     let by = &layer.origin.source.name;
     let replaced = overrides.iter().flat_map(|overrides| overrides.replaced_by(layer));
-    let replaced = replaced.map(|key| format!("the variant's own `{}` is replaced by `{by}`", key.join(".")));
+    let replaced =
+        replaced.map(|key| format!("the variant's own `{}` is replaced by `{by}`", dotted_key(&key)));
     let known = cohort_names(below);
     let added = cohort_names(layer).into_iter().filter(|name| !known.contains(name));
     let added = added.map(|name| format!("`{by}` adds a cohort, `{name}`, that the scenario does not have"));

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::mem::replace;
 
+use prelaunch_core::dotted_key;
+
 use crate::{Quotes, Scenario, Study, Trace, Variant};
 
 impl Study {
@@ -34,7 +36,10 @@ pub(crate) fn split(variant: &Variant) -> (Scenario, BTreeMap<String, String>) {
     for cohort in read.cohorts.iter_mut().filter(|cohort| cohort.agent.model_agent().is_none()) {
         // The whole strategy, since the priority or share of one without a rule is not read either.
         if cohort.strategies.iter().any(|strategy| strategy.text.is_some()) {
-            unread.insert(format!("cohort.{}.strategies", cohort.name), format!("{:?}", cohort.strategies));
+            unread.insert(
+                dotted_key(&["cohort", &cohort.name, "strategies"]),
+                format!("{:?}", cohort.strategies),
+            );
         }
         cohort.strategies.retain_mut(|strategy| {
             strategy.text = None;
@@ -54,7 +59,7 @@ pub(crate) fn split(variant: &Variant) -> (Scenario, BTreeMap<String, String>) {
         unread.extend(shown.map(|(key, value)| (format!("quotes.{key}"), value)));
     }
     for (name, model) in read.models.extract_if(.., |name, _| !used.contains(&name)) {
-        unread.insert(format!("model.{name}"), format!("{model:?}"));
+        unread.insert(dotted_key(&["model", &name]), format!("{model:?}"));
     }
     (read, unread)
 }

@@ -3,6 +3,7 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -23,9 +24,16 @@ pub(crate) fn parse_document<T: DeserializeOwned>(
     json: &[u8],
     newest: u32,
 ) -> Result<T, StoreError> {
+    /// The rest is skipped, since as a `Value` it would take ten times the file's size in memory.
+    #[derive(Deserialize)]
+    struct Header {
+        #[serde(default)]
+        format: Value,
+    }
+
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
     let damaged = |fault| StoreError::damaged(path, fault);
-    match serde_json::from_slice::<Value>(json).map_err(damaged)?["format"].as_u64() {
+    match serde_json::from_slice::<Header>(json).map_err(damaged)?.format.as_u64() {
         None | Some(0) => Err(StoreError::damaged(path, "it names no format version")),
         Some(found) if found > newest.into() => {
             Err(StoreError::NewerFormat { path: path.to_owned(), found, newest })

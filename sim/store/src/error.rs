@@ -18,7 +18,10 @@ pub enum StoreError {
     NewerFormat { path: PathBuf, found: u64, newest: u32 },
     #[error("{path} is not a folder. Choose a new or empty folder with --out")]
     NotAFolder { path: PathBuf },
-    #[error("{path} holds files that are not prelaunch results. Choose a new or empty folder with --out")]
+    #[error(
+        "{path} holds files that are not prelaunch results, or its inputs.json is missing or damaged. Choose a new \
+         or empty folder with --out"
+    )]
     NotOurs { path: PathBuf },
     #[error(
         "{path} holds results of other inputs (what differs: {}). Choose another folder with --out, or \

@@ -11,8 +11,9 @@ use crate::atomic::is_temporary;
 use crate::{StoreError, read_document, write_atomically};
 
 const FORMAT: u32 = 1;
-const INPUTS: &str = "inputs.json";
+pub const INPUTS: &str = "inputs.json";
 const LOCK: &str = ".prelaunch.lock";
+const SCRATCH: &str = ".prelaunch-scratch";
 
 /// A folder that this process holds until the value is dropped.
 #[derive(Debug)]
@@ -86,6 +87,14 @@ impl Folder {
             None => inputs.write(path)?,
         }
         Ok(folder)
+    }
+
+    /// Lends `work` an empty folder inside this one, and then removes it. After a kill, the next claim does.
+    pub fn with_scratch<T>(&self, inputs: &Inputs, work: impl FnOnce(&Self) -> T) -> Result<T, StoreError> {
+        let path = self.path.join(SCRATCH);
+        let made = work(&Self::claim(&path, inputs)?);
+        fs::remove_dir_all(&path).map_err(|cause| StoreError::write(&path, cause))?;
+        Ok(made)
     }
 
     /// Of the prelaunch that made it.
@@ -194,7 +203,9 @@ fn lock(folder: &Path) -> Result<File, StoreError> {
 fn clear_temporary_files(folder: &Path) -> io::Result<()> {
     for entry in entries(folder)? {
         let (path, kind) = (entry.path(), entry.file_type()?);
-        if kind.is_dir() && !path.join(LOCK).exists() {
+        if kind.is_dir() && entry.file_name() == SCRATCH {
+            fs::remove_dir_all(path)?;
+        } else if kind.is_dir() && !path.join(LOCK).exists() {
             clear_temporary_files(&path)?;
         } else if kind.is_file() && is_temporary(&entry.file_name()) {
             fs::remove_file(path)?;

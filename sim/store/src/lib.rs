@@ -3,17 +3,21 @@
 //! Every file appears whole or not at all, and names its format version. `docs/reference/formats.md` describes them.
 
 mod atomic;
+mod copy;
 mod document;
 mod error;
 mod events;
 mod folder;
 mod parquet_writer;
 mod table;
+mod whole;
 
 pub use atomic::{AtomicFile, write_atomically};
+pub use copy::{copy, is_scratch};
 pub use document::read_document;
 pub use error::StoreError;
 pub use events::{EventWriter, read_events};
-pub use folder::{Folder, Inputs};
+pub use folder::{Folder, INPUTS, Inputs};
 pub use parquet_writer::ParquetWriter;
 pub use table::{Cells, Table};
+pub use whole::FileKind;

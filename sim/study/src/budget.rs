@@ -145,9 +145,9 @@ impl MinimumSpend {
         let limit = self.exceeded().next()?;
         Some(format!(
             "model `{label}`: this needs at least {} beyond what is recorded, and the budget is {limit}, so nothing \
-             was sent. Raise model.{label}.{}, or ask for less; `prelaunch plan` estimates the whole need",
+             was sent. Raise {}, or ask for less; `prelaunch plan` estimates the whole need",
             self.spend().in_unit_of(limit),
-            limit.key()
+            prelaunch_core::dotted_key(&["model", label, limit.key()])
         ))
     }
 

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use crate::executor::{Design, Execution, OnFailure, PlannedRun, execute, wants_cross_check};
 use crate::fitting::fits::Fits;
+use crate::fitting::sampling_plan::needs_probe;
 use crate::fitting::verdicts::{check_experiment, fixed_fits_warning, qualify};
 use crate::gates::{idle_gate_warning, judge_gates};
 
@@ -29,7 +30,8 @@ pub fn compare(scenario: &Path, options: &Options) -> Result<Finished<Comparison
     let mut parts = project.fingerprint();
     parts.insert("gates".to_owned(), hash_gates(&project.study.gates));
     let inputs = folder_inputs("compare", options, parts);
-    let finished = Session::reuse_or_run(options, &project.name, &inputs, |session| {
+    let probed = needs_probe(&project.setups)?;
+    let finished = Session::reuse_or_run(options, &project.name, &inputs, probed, |session| {
         Ok(run_experiment(&project, &project.seeds(), RUNS, session)?.comparison)
     })?;
     if finished.reused && wants_cross_check(options) && finished.result.cross_checked_seed.is_none() {

@@ -68,7 +68,7 @@ pub fn execute<T: Send>(
     let fits = Fits::gather(&Vec::from_iter(*setups), design.probe_seed, session)?;
     let refitted = session.cores.map(runs, 0, |run, _| fits.refit(&setups[run.setup], run.seed));
     let jobs: Vec<Job> = runs.iter().zip(&refitted).map(|(run, setup)| Job { run, setup }).collect();
-    if let Some(cluster) = design.cluster {
+    if let Some(cluster) = design.cluster.filter(|_| session.rebuild.is_none()) {
         cluster(jobs.iter().filter_map(|job| RemoteRun::new(job.setup, &job.run.place, session)).collect());
     }
 

@@ -21,8 +21,9 @@ pub fn fit(samples: &Path, options: &Options) -> Result<Finished<Fit>, Error> {
     }
     let stored = Samples::read(&path)?;
     let inputs = folder_inputs("fit", options, [("samples".to_owned(), hash_file(&path)?)].into());
-    let finished =
-        Session::reuse_or_run(options, "samples", &inputs, |session| write_profiles(&stored, session))?;
+    let finished = Session::reuse_or_run(options, "samples", &inputs, false, |session| {
+        write_profiles(&stored, session)
+    })?;
     for warning in finished.result.fits.iter().flat_map(|fit| &fit.warnings) {
         options.tell(Update::Warning(warning));
     }

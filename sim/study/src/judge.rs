@@ -7,7 +7,7 @@ use prelaunch_agents::JudgedNote;
 use prelaunch_core::{Answer, Label, Purpose, Stream, TokenId};
 use prelaunch_llm::{Call, Client, Endpoint, Identity, Pending};
 use prelaunch_market::Snapshot;
-use prelaunch_project::{Error, LlmPolicy, endpoint, harvest_candidate};
+use prelaunch_project::{Error, LlmPolicy, endpoint, harvest_candidate, set_flag};
 use prelaunch_scenario::{Model, Scenario, suggestion};
 
 /// Requests waiting for each one in flight, so that one slow reply does not leave the server idle.
@@ -46,9 +46,10 @@ impl Judge {
     pub fn named(name: &str, scenario: &Scenario) -> Result<Self, Error> {
         let model = scenario.models.get(name).ok_or_else(|| {
             Error::input(format!(
-                "there is no model `{name}` to be the judge; {}\nTo add one: --set model.{name}.url=URL \
-                 --set model.{name}.name=NAME",
-                suggestion(name, scenario.models.keys().map(String::as_str))
+                "there is no model `{name}` to be the judge; {}\nTo add one: {} {}",
+                suggestion(name, scenario.models.keys().map(String::as_str)),
+                set_flag(&["model", name, "url"], "URL"),
+                set_flag(&["model", name, "name"], "NAME"),
             ))
         })?;
         Ok(Self { model: model.clone(), endpoint: Arc::new(endpoint(name, model)) })

@@ -9,15 +9,14 @@ use prelaunch_drive::Session;
 use prelaunch_llm::Identity;
 use prelaunch_project::{Error, Options, Update, hash};
 use prelaunch_results::{
-    Document, Finished, LabelTally, Labelling, RUNS, SCENARIO, SUMMARY, StoredRun, VERSION,
-    has_model_decisions, policy_of,
+    Damage, Document, Finished, LabelTally, Labelling, NOTES, Needed, RUNS, SCENARIO, SUMMARY, StoredRun,
+    VERSION, has_model_decisions, policy_of, stored_contents,
 };
 use prelaunch_scenario::{Model, Study, Trace};
 use prelaunch_store::Inputs;
 
 use crate::judge::{Case, Judge};
 
-const NOTES: &str = "notes.jsonl";
 /// Cases in memory at once, each with a whole prompt.
 const BATCH: usize = 2048;
 
@@ -29,7 +28,7 @@ pub struct LabelQuery {
 }
 
 pub fn label(folder: &Path, query: &LabelQuery, options: &Options) -> Result<Finished<Labelling>, Error> {
-    let runs = worded_runs(folder)?;
+    let runs = worded_runs(folder, options)?;
     let study = Study::load(&runs[0].folder.join(SCENARIO), &options.sets)?;
     let judge =
         query.judge.as_ref().map(|name| Judge::named(name, &study.baseline().scenario)).transpose()?;
@@ -39,7 +38,7 @@ pub fn label(folder: &Path, query: &LabelQuery, options: &Options) -> Result<Fin
     let out = options.out.clone().unwrap_or_else(|| folder.join("labels").join(name));
     let mut options = options.clone();
     options.out = Some(out);
-    Session::reuse_or_run(&options, "", &inputs, |session| label_runs(&runs, judge.as_ref(), session))
+    Session::reuse_or_run(&options, "", &inputs, false, |session| label_runs(&runs, judge.as_ref(), session))
 }
 
 fn label_runs(runs: &[StoredRun], judge: Option<&Judge>, session: &Session<'_>) -> Result<Labelling, Error> {
@@ -56,8 +55,19 @@ fn label_runs(runs: &[StoredRun], judge: Option<&Judge>, session: &Session<'_>) 
 }
 
 /// At least one.
-fn worded_runs(folder: &Path) -> Result<Vec<StoredRun>, Error> {
+fn worded_runs(folder: &Path, options: &Options) -> Result<Vec<StoredRun>, Error> {
+    let contents = stored_contents(folder)?;
+    if let Some(contents) = &contents {
+        Damage::refuse(&contents.damage(folder, Needed::Summary), folder, "labelled")?;
+    }
     let mut found = finished_within(&folder.join(RUNS));
+    if !found.is_empty() && contents.is_none_or(|contents| contents.failure.is_some()) {
+        options.tell(Update::Warning(&format!(
+            "{} holds no finished result, so only {} of its runs are labelled. Run its command again to finish it",
+            folder.display(),
+            found.len()
+        )));
+    }
     if found.is_empty() {
         found.push(folder.to_owned());
     }

@@ -50,7 +50,7 @@ pub fn probe(scenario: &Path, options: &Options) -> Result<Finished<Probe>, Erro
     let mut parts = project.fingerprint();
     parts.extend(options.judge.clone().map(|judge| ("judge".to_owned(), judge)));
     parts.insert("points".to_owned(), serde_json::json!(wanted).to_string());
-    Session::reuse_or_run(options, &project.name, &folder_inputs("probe", options, parts), |session| {
+    Session::reuse_or_run(options, &project.name, &folder_inputs("probe", options, parts), false, |session| {
         ask(&project, &arms, wanted, judge.as_ref(), session)
     })
 }

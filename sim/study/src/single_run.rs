@@ -9,7 +9,7 @@ use prelaunch_results::{Finished, Summary, run_inputs};
 
 use crate::budget::refuse_sure_excess;
 use crate::fitting::fits::Fits;
-use crate::fitting::sampling_plan::needs_fit;
+use crate::fitting::sampling_plan::{needs_fit, needs_probe};
 
 pub fn run(scenario: &Path, options: &Options) -> Result<Finished<Summary>, Error> {
     let project = Project::load(scenario, options)?;
@@ -19,7 +19,10 @@ pub fn run(scenario: &Path, options: &Options) -> Result<Finished<Summary>, Erro
     if setup.scenario.cohorts.iter().any(needs_fit) {
         inputs.parts.insert("seed of the probe".to_owned(), project.probe_seed.to_string());
     }
-    Session::reuse_or_run(options, &project.name, &inputs, |session| fit_and_run(&project, setup, session))
+    let probed = needs_probe(std::slice::from_ref(setup))?;
+    Session::reuse_or_run(options, &project.name, &inputs, probed, |session| {
+        fit_and_run(&project, setup, session)
+    })
 }
 
 fn fit_and_run(project: &Project, setup: &Setup, session: &Session<'_>) -> Result<Summary, Error> {

@@ -17,6 +17,7 @@ pub use merge::merge;
 
 use crate::executor::{Cluster, Design, OnFailure, PlannedRun, execute};
 use crate::fitting::fits::Fits;
+use crate::fitting::sampling_plan::needs_probe;
 
 /// Which runs of a sweep to do. By default, all.
 #[derive(Clone, Debug, Default)]
@@ -36,7 +37,7 @@ pub fn sweep(
     let (mut sweep, setups) = grid::load(scenario, &selection.only, options)?;
     sweep.shard = selection.shard;
     let name = scenario.file_stem().unwrap_or_default().to_string_lossy();
-    Session::reuse_or_run(options, &name, &sweep_inputs(&sweep, options), |session| {
+    Session::reuse_or_run(options, &name, &sweep_inputs(&sweep, options), needs_probe(&setups)?, |session| {
         run_settings(&mut sweep, &setups, cluster, session)?;
         ranking::summarise(&mut sweep);
         ranking::idle_axes(&sweep).for_each(|warning| options.tell(Update::Warning(&warning)));

@@ -8,6 +8,7 @@ mod export;
 #[path = "../harness/mod.rs"]
 mod harness;
 mod init;
+mod lost_files;
 mod merge;
 mod sweep;
 

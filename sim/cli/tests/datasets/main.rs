@@ -95,3 +95,40 @@ fn what_cannot_be_exported_is_explained() {
         assert!(!project.path("d").exists());
     }
 }
+
+#[test]
+fn an_export_that_has_lost_a_file_names_it() {
+    let project = project("");
+    project.run("run s.toml --chain native --out r").ok();
+    let export = || project.run("export r --format sft --out d");
+    export().ok();
+    for file in ["d/README.md", "d/manifest.json", "d/train/00000.jsonl"] {
+        let whole = project.read(file);
+        project.write(file, &whole[..whole.len() - 9]);
+        export().exits(2).says(file);
+        std::fs::remove_file(project.path(file)).unwrap();
+        export().exits(2).says(file);
+        project.write(file, whole);
+    }
+    project.write("d/README.md", project.read("d/README.md") + "\nOur own notes.\n");
+    export().ok().says("holds this export already");
+}
+
+/// The Python package's tests read a card with parsers of YAML and Markdown.
+#[test]
+fn the_card_has_names_as_text_and_no_local_folder() {
+    let server = harness::Server::start(|_| harness::Reply::text("No idea."));
+    let project = project(&format!("agent = 'llm'\n{}[variant.'[a](b)']\n", server.model("local")));
+    let root = project.root().display().to_string();
+    project.write("one.md", "Wait.");
+    let sweep =
+        format!("sweep s.toml --seeds 1 {FAST} --out s --set sweep.cohort.crowd.prompt=['{root}/one.md']");
+    project.run(&sweep).exits(3);
+    project.run(&format!("export {root}/s --format verl --out d")).ok();
+    let card = project.read("d/README.md");
+    for text in [r"| Variants | \[a\](b) |", "(cohort.crowd.prompt=…/one.md)", "Warning: …/s is invalid"]
+    {
+        assert!(card.contains(text), "{card}");
+    }
+    assert!(!card.contains(&root), "{card}");
+}

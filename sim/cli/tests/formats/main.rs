@@ -7,6 +7,7 @@
 mod damage;
 #[path = "../harness/mod.rs"]
 mod harness;
+mod lost;
 mod newer;
 mod open;
 mod versions;

@@ -1,9 +1,11 @@
 //! Reports, through the real binary. How they look and behave is tested in a browser, by `sim/report/browser-test.sh`.
 
+mod cohorts;
 mod command;
 mod contents;
 #[path = "../harness/mod.rs"]
 mod harness;
+mod sharing;
 
 /// Enough sellers in one token for cascades, and a launch and a harvest.
 const CROWD: &str = r#"

@@ -90,6 +90,7 @@ fn try_one(load: &Load, options: &Options) -> Result<Option<Trial>, Error> {
 
 /// `None` for a slip that any model makes now and then.
 fn failure(fault: ReplyFault, label: &str, mode: ReplyMode) -> Option<String> {
+    let label = prelaunch_core::key_part(label);
     let advice = match (fault, mode) {
         (ReplyFault::CutOff, _) => format!("was cut off. Raise model.{label}.max_tokens"),
         (ReplyFault::NoCall | ReplyFault::Empty, ReplyMode::Tools) => format!(

@@ -33,6 +33,7 @@ fn between(before: &StoredRun, after: &StoredRun) -> Vec<Block> {
     let mut blocks = match (before.texts(), after.texts()) {
         (Ok(before), Ok(after)) => Diff::of_files(names, &before, &after),
         (Err(error), _) | (_, Err(error)) => {
+            let error = crate::sharing::message(&error, &[before, after]);
             vec![Block::Note(format!("The prompts cannot be compared: {error}"))]
         }
     };

@@ -8,10 +8,11 @@ use prelaunch_project::Error;
 use prelaunch_results::{StoredRun, TraceRow, trace};
 
 use crate::glossary::label_title;
+use crate::sharing;
 
 /// For one page. A model's decision costs far more to read than a surrogate's, since it comes with its prompt.
 const MOST_DECISIONS: f64 = 1_500_000.0;
-const MOST_REPLIES: u32 = 10_000;
+const MOST_REPLIES: usize = 10_000;
 const EACH_TOPIC: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,42 +24,40 @@ pub enum Topic {
     Observed,
 }
 
+pub type Topics = BTreeMap<Topic, Vec<TraceRow>>;
+
 #[derive(Default)]
 pub struct Found {
-    /// Some cohort of the run was a live model's.
-    pub asked: bool,
-    pub topics: BTreeMap<Topic, Vec<TraceRow>>,
+    /// In the order in which they were asked for.
+    pub cohorts: Vec<(String, Topics)>,
     /// The cascades' sales, by vault and number.
     pub sales: BTreeMap<(String, u32), TraceRow>,
     /// Prose: why samples may be missing.
     pub shortfall: Option<String>,
 }
 
-/// What has been read for a page so far.
-#[derive(Default)]
-pub struct SearchBudget {
-    decisions: f64,
-    replies: u32,
-}
-
-pub fn search(run: &StoredRun, cascades: &[&Cascade], budget: &mut SearchBudget) -> Found {
-    let live = run.summary.agents.iter().filter(|(_, source)| source.kind == "llm");
-    let live: Vec<&str> = live.map(|(name, _)| name.as_str()).collect();
-    let mut found = Found { asked: !live.is_empty(), ..Found::default() };
-    if found.asked {
-        found.topics = Topic::present(run, &live).map(|topic| (topic, Vec::new())).collect();
-        let sales = cascades.iter().flat_map(|cascade| &cascade.samples).filter(|sale| sale.by_model);
-        let sales = sales.filter_map(|sale| Some((run.scenario.vault_name(sale.vault)?, sale.number)));
-        let only = if let [only] = live[..] { Some(only) } else { None };
-        found.shortfall = match found.read(run, only, sales.collect(), budget) {
+/// `cohorts` are a model's. The run is one of `runs` on its page, and has its share of the bounds.
+pub fn search(run: &StoredRun, cohorts: &[&str], cascades: &[&Cascade], runs: usize) -> Found {
+    let sales = cascades.iter().flat_map(|cascade| &cascade.samples).filter(|sale| sale.by_model);
+    let sales: BTreeSet<_> =
+        sales.filter_map(|sale| Some((run.scenario.vault_name(sale.vault)?, sale.number))).collect();
+    let topics =
+        |&name: &&str| (name.to_owned(), Topic::present(run, name).map(|it| (it, Vec::new())).collect());
+    let mut found = Found { cohorts: cohorts.iter().map(topics).collect(), ..Found::default() };
+    if !cohorts.is_empty() || !sales.is_empty() {
+        found.shortfall = match found.read(run, sales, runs) {
             Ok(None) => None,
             Ok(Some(read)) => Some(format!(
                 "Only the first {read} was searched for samples. `prelaunch trace` has the rest."
             )),
-            Err(error) => Some(format!("Samples are missing: {error}")),
+            Err(error) => Some(format!("Samples are missing: {}", sharing::message(&error, &[run]))),
         };
     }
     found
+}
+
+fn cohort_of(vault: &str) -> &str {
+    vault.rsplit_once('/').map_or(vault, |(cohort, _)| cohort)
 }
 
 impl Found {
@@ -66,24 +65,29 @@ impl Found {
     fn read(
         &mut self,
         run: &StoredRun,
-        cohort: Option<&str>,
         mut sales: BTreeSet<(String, u32)>,
-        budget: &mut SearchBudget,
+        runs: usize,
     ) -> Result<Option<Span>, Error> {
+        let sellers = sales.iter().map(|(vault, _)| cohort_of(vault));
+        let wanted: BTreeSet<&str> =
+            self.cohorts.iter().map(|(name, _)| name.as_str()).chain(sellers).collect();
+        let rows = trace(&run.folder, wanted.first().copied().filter(|_| wanted.len() == 1))?;
         // The trace skips other cohorts' decisions unseen, so their number is reckoned from the time.
         let each_second = run.summary.measures.decisions as f64 / f64::from(run.summary.duration.max(1));
-        let before = budget.decisions;
-        for row in trace(&run.folder, cohort)? {
+        let mut replies = 0;
+        for row in rows {
             let row = row?;
-            budget.decisions = before + each_second * f64::from(row.time);
-            if budget.decisions > MOST_DECISIONS || budget.replies >= MOST_REPLIES {
+            if each_second * f64::from(row.time) > MOST_DECISIONS / runs as f64
+                || replies >= MOST_REPLIES / runs
+            {
                 return Ok(Some(Span(row.time)));
             }
             if row.agent == "llm" {
-                budget.replies += 1;
+                replies += 1;
                 self.offer(&row);
                 self.sales.extend(sales.take(&(row.vault.clone(), row.number)).map(|sale| (sale, row)));
-                if sales.is_empty() && self.topics.values().all(|rows| rows.len() == EACH_TOPIC) {
+                let mut topics = self.cohorts.iter().flat_map(|(_, topics)| topics.values());
+                if sales.is_empty() && topics.all(|rows| rows.len() == EACH_TOPIC) {
                     break;
                 }
             }
@@ -93,7 +97,8 @@ impl Found {
 
     /// A repeat of a note that is kept already would teach the reader nothing.
     fn offer(&mut self, row: &TraceRow) {
-        for (_, rows) in self.topics.iter_mut().filter(|(topic, _)| topic.covers(row)) {
+        let own = self.cohorts.iter_mut().filter(|(name, _)| name == cohort_of(&row.vault));
+        for (_, rows) in own.flat_map(|(_, topics)| topics).filter(|(topic, _)| topic.covers(row)) {
             let repeats = |kept: &TraceRow| (&kept.content, kept.reason) == (&row.content, row.reason);
             if rows.len() < EACH_TOPIC && !rows.iter().any(repeats) {
                 rows.push(row.clone());
@@ -118,9 +123,9 @@ impl Topic {
         }
     }
 
-    /// Those that the summary says these cohorts have, so that the search knows when it is done.
-    fn present(run: &StoredRun, cohorts: &[&str]) -> impl Iterator<Item = Self> {
-        cohorts.iter().filter_map(|&name| run.summary.measures.cohorts.get(name)).flat_map(|cohort| {
+    /// Those that the summary says this cohort has, so that the search knows when it is done.
+    fn present(run: &StoredRun, cohort: &str) -> impl Iterator<Item = Self> {
+        run.summary.measures.cohorts.get(cohort).into_iter().flat_map(|cohort| {
             let labels = Label::ALL.iter().filter(|label| cohort.metrics.get(label.metric()) > Some(0.0));
             let all = cohort.outcomes;
             let outcomes = [

@@ -39,6 +39,20 @@ pub(crate) fn verify(folder: &Path) -> Result<(), Error> {
     }
 }
 
+/// The files that are not as the run left them, by their paths in the folder. It is `checksums.json` if that is lost.
+pub(crate) fn missing_or_changed(folder: &Path) -> Vec<String> {
+    let Ok(Some(stored)) = read_document::<Checksums>(&folder.join(CHECKSUMS), FORMAT) else {
+        return vec![CHECKSUMS.to_owned()];
+    };
+    let now = of(folder).unwrap_or_default();
+    stored
+        .files
+        .into_iter()
+        .filter(|(name, then)| now.get(name) != Some(then))
+        .map(|(name, _)| name)
+        .collect()
+}
+
 fn of(folder: &Path) -> Result<BTreeMap<String, String>, StoreError> {
     let (mut files, mut names) = (BTreeMap::new(), COVERED.map(str::to_owned).to_vec());
     while let Some(name) = names.pop() {

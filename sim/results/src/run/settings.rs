@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use prelaunch_agents::Prompt;
+use prelaunch_core::key_part;
 use prelaunch_project::Error;
 use prelaunch_scenario::{Agent, Model, ModelAgent, Scenario};
 use prelaunch_store::StoreError;
@@ -54,6 +55,7 @@ fn prompt_files(path: &Path, title: &str) -> Result<Vec<(String, String)>, Error
 
 fn flatten(prefix: &str, table: toml::Table, settings: &mut BTreeMap<String, String>) {
     for (key, value) in table {
+        let key = key_part(&key);
         match value {
             toml::Value::Table(inner) => flatten(&format!("{prefix}{key}."), inner, settings),
             value => _ = settings.insert(format!("{prefix}{key}"), value.to_string()),

@@ -1,7 +1,10 @@
 //! `results.csv` and `results.parquet`. They hold nothing that depends on the machine.
 
+use std::path::Path;
+
 use prelaunch_core::Metric;
-use prelaunch_store::{Cells, Table};
+use prelaunch_project::Error;
+use prelaunch_store::{Cells, FileKind, Folder, Table};
 
 use crate::{Document, Setting, Sweep, SweepRun};
 
@@ -15,6 +18,25 @@ const COUNTS: [(&str, Count); 6] = [
     ("reverted", |run| run.outcomes.reverted),
     ("invalid_reply", |run| run.outcomes.invalid_reply),
 ];
+
+/// Writes those of the two files that `wanted` picks, and gives their names.
+pub(crate) fn write(
+    sweep: &Sweep,
+    folder: &Folder,
+    wanted: impl Fn(&str, FileKind) -> bool,
+) -> Result<Vec<&'static str>, Error> {
+    let (table, rows, mut written) = (results(sweep), sweep.runs.len(), Vec::new());
+    for (name, kind, bytes) in [
+        ("results.csv", FileKind::Csv(rows), Table::to_csv as fn(&Table) -> Vec<u8>),
+        ("results.parquet", FileKind::Parquet(rows), Table::to_parquet),
+    ] {
+        if wanted(name, kind) {
+            folder.write(Path::new(name), &bytes(&table))?;
+            written.push(name);
+        }
+    }
+    Ok(written)
+}
 
 pub(super) fn results(sweep: &Sweep) -> Table {
     let runs = || sweep.runs.iter();
@@ -36,11 +58,16 @@ pub(super) fn results(sweep: &Sweep) -> Table {
     for (name, count) in COUNTS {
         add(name, whole(&|run| run.digest.is_some().then(|| count(run))));
     }
-    for &metric in Metric::ALL {
+    // An earlier release's sweep keeps the columns that it had.
+    let metrics: Vec<Metric> = match runs().find(|run| run.digest.is_some()) {
+        Some(run) => run.metrics.iter().map(|(metric, _)| metric).collect(),
+        None => Metric::ALL.to_vec(),
+    };
+    for &metric in &metrics {
         add(metric.name(), number(&|run| run.metrics.get(metric)));
     }
     if let Some(cohort) = &sweep.cohort {
-        for &metric in Metric::ALL {
+        for &metric in &metrics {
             add(&format!("{cohort}.{metric}"), number(&|run| run.measured(metric)));
         }
     }

@@ -189,6 +189,7 @@ fn refuse_crowd_without_weights(setup: &Setup, learners: usize) -> Result<(), Er
     Err(Error::input(format!(
         "the cohort `{name}` {need}, and an environment neither calls a model nor fits one. {remedy}; or let it \
          learn, with cohort=\"{name}\"; or put the built-in surrogate in its place, with \
-         set={{\"cohort.{name}.agent\": \"surrogate\"}}"
+         set={{{:?}: \"surrogate\"}}",
+        prelaunch_core::dotted_key(&["cohort", name, "agent"])
     )))
 }

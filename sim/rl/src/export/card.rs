@@ -1,12 +1,17 @@
 //! The data card, whose header is what the `datasets` library reads.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::iter::zip;
+use std::path::Path;
+
+use prelaunch_project::{escape_markdown, shareable_values, without_local_paths};
 
 use super::row::{Cell, Row};
-use super::{DatasetFormat, Manifest, Split};
+use super::{DatasetFormat, Manifest, RunEntry, Split};
 
 pub(super) const CARD: &str = "README.md";
 const MOST_LISTED: usize = 20;
+const TITLE: &str = "# Trading agents: ";
 
 const TRANSITIONS: &str = "\
 A row is a step of one vault, from a poll to its next. Sort by `episode` and `step`. `manifest.json` names the numbers
@@ -54,30 +59,46 @@ pub(super) fn features(row: &Row<'_>) -> String {
     row.0.iter().map(feature).collect()
 }
 
+/// The header holds only our own names, and nothing that a user wrote.
 pub(super) fn text(manifest: &Manifest, features: &str) -> String {
-    let options = &manifest.options;
-    let splits = || Split::ALL.iter().copied().filter(|&split| manifest.rows_in(split) > 0);
     let mut card = "---\nconfigs:\n- config_name: default\n  data_files:\n".to_owned();
-    card.extend(splits().map(|split| format!("  - split: {split}\n    path: {split}/*\n")));
-    if !options.format.is_parquet() {
+    card.extend(splits(manifest).map(|split| format!("  - split: {split}\n    path: {split}/*\n")));
+    if !manifest.options.format.is_parquet() {
         card += &format!("dataset_info:\n  features:\n{features}");
     }
+    card + "---\n\n" + &body(manifest)
+}
+
+/// Whether the folder has the card of some export.
+pub(super) fn is_in(folder: &Path) -> bool {
+    std::fs::read_to_string(folder.join(CARD)).is_ok_and(|card| card.contains(TITLE))
+}
+
+/// A user may have added to it.
+pub(super) fn is_whole(manifest: &Manifest, folder: &Path) -> bool {
+    let (body, card) = (body(manifest), std::fs::read_to_string(folder.join(CARD)).unwrap_or_default());
+    body.lines().last().is_some_and(|last| card.contains(last))
+}
+
+fn splits(manifest: &Manifest) -> impl Iterator<Item = Split> {
+    Split::ALL.iter().copied().filter(|&split| manifest.rows_in(split) > 0)
+}
+
+fn body(manifest: &Manifest) -> String {
+    let options = &manifest.options;
     let about = match options.format {
         DatasetFormat::Transitions => TRANSITIONS.to_owned(),
         DatasetFormat::Sft => format!("{SFT}\n{UNREAD}"),
         DatasetFormat::Verl => format!("{VERL}\n{UNREAD}"),
         DatasetFormat::Preference => format!("{PREFERENCE}\n{UNREAD}"),
     };
-    card += &format!(
-        "---\n\n# Trading agents: {}\n\n{about}\n\n{SIMULATED}\n\n| | |\n|---|---|\n",
-        options.format
-    );
+    let mut card = format!("{TITLE}{}\n\n{about}\n\n{SIMULATED}\n\n| | |\n|---|---|\n", options.format);
 
     let mut facts =
         vec![("Made by".to_owned(), format!("prelaunch {}, format {}", manifest.version, manifest.format))];
     let mut fact =
         |name: &str, value: String| facts.extend((!value.is_empty()).then(|| (name.to_owned(), value)));
-    for split in splits() {
+    for split in splits(manifest) {
         let seeds: BTreeSet<_> =
             manifest.runs.iter().filter(|run| run.split == split).map(|run| run.seed).collect();
         fact(
@@ -88,8 +109,7 @@ pub(super) fn text(manifest: &Manifest, features: &str) -> String {
     fact("Rows by `agent`", listed(manifest.agents.iter().map(|(kind, rows)| format!("{kind} {rows}"))));
     fact("Runs", manifest.runs.len().to_string());
     fact("Variants", listed(manifest.runs.iter().map(|run| &run.variant).collect::<BTreeSet<_>>()));
-    let settings: BTreeSet<_> = manifest.runs.iter().map(|run| run.settings_text()).collect();
-    fact("Settings", listed(settings.iter().filter(|text| !text.is_empty()).map(|text| format!("({text})"))));
+    fact("Settings", listed(settings(manifest)));
     fact("Cohorts", listed(&options.cohorts));
     fact("Outcomes", listed(&options.outcomes));
     fact("Labels, by fixed rules", listed(&options.labels));
@@ -102,9 +122,28 @@ pub(super) fn text(manifest: &Manifest, features: &str) -> String {
         fact("Penalty for an invalid reply", format!("{} ETH", options.invalid_penalty));
     }
     fact("Episodes are whole", listed(manifest.whole_episodes));
-    card.extend(facts.iter().map(|(name, value)| format!("| {name} | {value} |\n")));
-    card.extend(manifest.warnings.iter().map(|warning| format!("\nWarning: {warning}.\n")));
+    card.extend(facts.iter().map(|(name, value)| format!("| {name} | {} |\n", escape_markdown(value))));
+    let warnings = manifest.warnings.iter().map(|warning| escape_markdown(&without_local_paths(warning)));
+    card.extend(warnings.map(|warning| format!("\nWarning: {warning}.\n")));
     card
+}
+
+/// Each distinct setting of the sweeps, such as `(market.fee=1%)`.
+fn settings(manifest: &Manifest) -> BTreeSet<String> {
+    let mut axes = BTreeMap::<&str, BTreeSet<&String>>::new();
+    for (key, value) in manifest.runs.iter().flat_map(|run| &run.settings) {
+        axes.entry(key).or_default().insert(value);
+    }
+    let mut shown = BTreeMap::new();
+    for (key, values) in axes {
+        let shared = shareable_values(key, &Vec::from_iter(values.iter().copied().cloned()));
+        shown.extend(zip(values, shared).map(|(value, shared)| ((key, value), format!("{key}={shared}"))));
+    }
+    let setting = |run: &RunEntry| {
+        let values = run.settings.iter().map(|(key, value)| shown[&(key.as_str(), value)].clone());
+        format!("({})", values.collect::<Vec<_>>().join(", "))
+    };
+    manifest.runs.iter().filter(|run| !run.settings.is_empty()).map(setting).collect()
 }
 
 fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use prelaunch_core::Metric;
 use prelaunch_project::Error;
-use prelaunch_results::{StoredResult, StoredRun};
+use prelaunch_results::{Damage, Needed, StoredResult, StoredRun};
 use prelaunch_scenario::AgentKind;
 use prelaunch_store::StoreError;
 
@@ -68,7 +68,11 @@ type Placed = (PathBuf, BTreeMap<String, String>);
 
 fn runs_in(folder: &Path, warnings: &mut Vec<String>) -> Result<Vec<Placed>, Error> {
     let name = folder.display();
-    let (runs, invalid): (Vec<_>, _) = match StoredResult::open(folder)? {
+    let result = StoredResult::open(folder)?;
+    if let Some(result) = &result {
+        Damage::refuse(&result.contents().damage(folder, Needed::Replies), folder, "exported")?;
+    }
+    let (runs, invalid): (Vec<_>, _) = match result {
         Some(StoredResult::Run(_)) => return Ok(vec![(folder.to_owned(), BTreeMap::new())]),
         Some(StoredResult::Comparison(comparison)) => {
             let runs = comparison

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use prelaunch_core::Time;
+use prelaunch_core::{Time, key_part};
 
 use super::Scope;
 use crate::error::Result;
@@ -64,7 +64,8 @@ impl<'a> Item<'a> {
     }
 
     fn child(&self, key: &str, node: &'a Node) -> Item<'a> {
-        let path = if self.path.is_empty() { key.to_owned() } else { format!("{}.{key}", self.path) };
+        let key = key_part(key);
+        let path = if self.path.is_empty() { key.into_owned() } else { format!("{}.{key}", self.path) };
         Item { path, node, scope: self.scope }
     }
 

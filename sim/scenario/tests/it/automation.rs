@@ -87,3 +87,34 @@ fn a_sweep_that_would_mislead_or_never_end_is_refused() {
         assert!(error.to_string().contains(expected), "{axes}: {error}");
     }
 }
+
+#[test]
+fn a_dot_in_a_quoted_name_belongs_to_the_name() {
+    let named = "[cohort.'v1.2']\nvaults = 3\nagent = 'llm'\nvars.'a.b' = 0\n[market]\ntokens = ['A.B', 'C']\n\
+                 [model.'gpt-4.1']\nurl = 'http://127.0.0.1:9'\nname = 'small'\n";
+    for (axis, key) in [
+        ("cohort.'v1.2'.vaults", r#"cohort."v1.2".vaults"#),
+        (r#"'cohort."v1.2".vaults'"#, r#"cohort."v1.2".vaults"#),
+        ("cohort.'v1.2'.'sliders.trade_size'", r#"cohort."v1.2".sliders.trade_size"#),
+        ("cohort.'v1.2'.vars.'a.b'", r#"cohort."v1.2".vars."a.b""#),
+        ("cohort.'new.1'.vaults", r#"cohort."new.1".vaults"#),
+        ("cohort.crowd.holdings.'A.B'", r#"cohort.crowd.holdings."A.B""#),
+        ("model.'gpt-4.1'.temperature", r#"model."gpt-4.1".temperature"#),
+        ("token.'A.B'.pool_eth", r#"token."A.B".pool_eth"#),
+        ("cohort.'crowd.vaults'", "cohort.crowd.vaults"),
+        ("cohort.'crowd.sliders'.trade_size", "cohort.crowd.sliders.trade_size"),
+    ] {
+        let text = format!("{named}[sweep]\n{axis} = [1, 2]");
+        let swept = grid(&text, &[]).unwrap_or_else(|error| panic!("{axis}: {error}"));
+        assert_eq!(swept.axes[0].key, key);
+        // The same key in `--set` gives the same scenario, and so fixes the axis.
+        let set = format!("{key}=2");
+        assert_eq!(
+            swept.cells[1].study.variants,
+            study(&format!("{SMALL}{named}"), &[&set]).unwrap().variants
+        );
+        assert_eq!(grid(&text, &[&set]).unwrap().axes[0].values, ["2"]);
+    }
+    let error = grid(&format!("{named}[sweep]\ncohort.'v1.2'.valuts = [1]"), &[]).unwrap_err().to_string();
+    assert!(error.contains(r#"unknown key `cohort."v1.2".valuts`"#), "{error}");
+}

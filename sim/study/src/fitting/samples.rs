@@ -11,13 +11,13 @@ use prelaunch_core::{Answer, Label};
 use prelaunch_fit::{Example, Reading};
 use prelaunch_market::Snapshot;
 use prelaunch_project::Error;
+pub use prelaunch_results::SAMPLES;
 use prelaunch_scenario::RowOrder;
 use prelaunch_store::{AtomicFile, StoreError};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub const SAMPLES: &str = "samples.jsonl.zst";
 const FORMAT: u32 = 1;
 const KIND: &str = "prelaunch-samples";
 const COMPRESSION_LEVEL: i32 = 9;

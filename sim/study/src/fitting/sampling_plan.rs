@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use prelaunch_core::key_part;
 use prelaunch_drive::Cores;
-use prelaunch_project::{Error, LlmPolicy, Setup};
+use prelaunch_project::{Error, LlmPolicy, Setup, set_flag};
 use prelaunch_scenario::{AgentKind, Cohort};
 
 use super::arm::Arm;
@@ -56,6 +57,11 @@ pub fn planned_calls<'a>(setups: &[&'a Setup]) -> Result<Vec<(LlmPolicy<'a>, u32
     Ok(arms.into_iter().map(|arm| arm.policy).zip(wanted).filter(|(_, calls)| *calls > 0).collect())
 }
 
+/// Whether fitting these setups asks a model, and so leaves the files of a probe.
+pub(crate) fn needs_probe(setups: &[Setup]) -> Result<bool, Error> {
+    Ok(!planned_calls(&Vec::from_iter(setups))?.is_empty())
+}
+
 /// A fitted cohort that names no `profile`.
 pub fn needs_fit(cohort: &Cohort) -> bool {
     cohort.agent.kind() == AgentKind::Fitted
@@ -72,11 +78,12 @@ fn wanted_calls(arm: &Arm<'_>, headers: &BTreeMap<&Path, Vec<ArmHeader>>) -> Res
         Error::input(format!(
             "`{}` needs a model: {} holds no replies to its prompt. The prompt, its variables, the memory, the row order, \
              the token names, the owners' texts or the model's settings have changed since they were recorded, and stale \
-             replies are never reused.\nStart the model at {}, and allow calls to it with `samples` in [cohort.{cohort}], or: \
-             --set cohort.{cohort}.samples=200",
+             replies are never reused.\nStart the model at {}, and allow calls to it with `samples` in [cohort.{}], or: {}",
             arm.header.name,
             path.display(),
             arm.policy.model.url,
+            key_part(cohort),
+            set_flag(&["cohort", cohort, "samples"], "200"),
         ))
     })
 }

@@ -74,11 +74,10 @@ fn settings(grid: &Grid) -> Result<Vec<(Setting, Setup)>, Error> {
 /// The scenario cannot tell whether a template uses a variable, but the template's text can rule it out.
 fn refuse_unused_vars(grid: &Grid, settings: &[(Setting, Setup)]) -> Result<(), Error> {
     for axis in grid.axes.iter().filter(|axis| axis.values.len() > 1) {
-        let Some((_, name)) = axis.key.strip_prefix("cohort.").and_then(|key| key.split_once(".vars."))
-        else {
-            continue;
+        let name = match axis.names.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            ["cohort", _, "vars", name, ..] | ["cohort", _, "rollout", "vars", name, ..] => name,
+            _ => continue,
         };
-        let name = name.split('.').next().unwrap_or(name);
         let may_use = |text: &str| {
             let mut uses = text.split("vars").skip(1);
             uses.any(|rest| rest.strip_prefix('.').is_none_or(|field| field.starts_with(name)))
@@ -86,8 +85,9 @@ fn refuse_unused_vars(grid: &Grid, settings: &[(Setting, Setup)]) -> Result<(), 
         let mut prompts =
             settings.iter().flat_map(|(_, setup)| &setup.agent_files).flat_map(|files| &files.prompts);
         if !prompts.any(|prompt| prompt.files().files.iter().any(|(_, text)| may_use(text))) {
+            let field = if name.contains('.') { format!("[{name:?}]") } else { format!(".{name}") };
             return Err(Error::input(format!(
-                "no agent reads `{}`, so sweeping it would show nothing. Use {{{{ vars.{name} }}}} in the prompt, \
+                "no agent reads `{}`, so sweeping it would show nothing. Use {{{{ vars{field} }}}} in the prompt, \
                  or remove the axis",
                 axis.key
             )));
@@ -109,6 +109,7 @@ fn sweep_id(grid: &Grid, settings: &[Setting], setups: &[Setup], experiment: &Ex
         hash(&json!([setting.number, setting.variant, setup.fingerprint()]).to_string())
     };
     let settings: String = settings.iter().zip(setups).map(each).collect();
-    let axes: Vec<_> = grid.axes.iter().map(|axis| (&axis.key, &axis.values)).collect();
+    // Stored sweeps are known by keys without quotes.
+    let axes: Vec<_> = grid.axes.iter().map(|axis| (axis.names.join("."), &axis.values)).collect();
     hash(&json!([axes, hash_experiment(experiment), settings]).to_string())
 }

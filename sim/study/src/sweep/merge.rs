@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use prelaunch_project::{Error, hash};
 use prelaunch_results::{
-    Document, Finished, PROBE_REPLIES, Shard, Summary, Sweep, SweepRun, VERSION, reuse_or_make,
+    Contents, Damage, Finished, HasContents, Needed, PROBE_FILES, Rebuild, Shard, Sweep, SweepRun, VERSION,
+    reuse_or_make,
 };
-use prelaunch_store::{AtomicFile, Inputs, StoreError};
-
-use crate::fitting::samples::SAMPLES;
+use prelaunch_store::{Inputs, StoreError, copy};
 
 /// How many missing shards a message names.
 const MOST_NAMED: usize = 50;
@@ -34,17 +32,20 @@ pub fn merge(shards: &[PathBuf], out: &Path) -> Result<Finished<Sweep>, Error> {
     let digests: String = result.runs.iter().filter_map(|run| run.digest.as_deref()).collect();
     let parts_of_inputs = [("sweep".to_owned(), result.id.clone()), ("runs".to_owned(), hash(&digests))];
     let inputs = Inputs { command: "merge".into(), version: VERSION.into(), parts: parts_of_inputs.into() };
-    reuse_or_make(out, &inputs, &|_| {}, |_| Ok(copy_shards(&parts, out).map(|()| result)?))
+    reuse_or_make(out, &inputs, Contents::has_probe(parts[0].folder), &|_| {}, |folder, rebuild| {
+        Ok(copy_shards(&parts, folder.path(), rebuild).map(|()| result)?)
+    })
 }
 
-fn copy_shards(parts: &[Part], out: &Path) -> Result<(), StoreError> {
+fn copy_shards(parts: &[Part], out: &Path, rebuild: Option<&Rebuild<'_>>) -> Result<(), StoreError> {
     for part in parts {
-        for place in part.sweep.runs.iter().map(|run| SweepRun::place(run.setting, run.seed)) {
-            copy_folder(&part.folder.join(&place), &out.join(&place))?;
+        let places = part.sweep.runs.iter().map(|run| SweepRun::place(run.setting, run.seed));
+        for place in places.filter(|place| rebuild.is_none_or(|rebuild| rebuild.kept_run(place).is_none())) {
+            copy(&part.folder.join(&place), &out.join(&place))?;
         }
     }
-    for name in [SAMPLES, PROBE_REPLIES].into_iter().filter(|name| parts[0].folder.join(name).is_file()) {
-        copy_file(&parts[0].folder.join(name), &out.join(name))?;
+    for name in PROBE_FILES.into_iter().filter(|name| parts[0].folder.join(name).is_file()) {
+        copy(&parts[0].folder.join(name), &out.join(name))?;
     }
     Ok(())
 }
@@ -58,6 +59,7 @@ fn whole_set(folders: &[PathBuf]) -> Result<Vec<Part<'_>>, Error> {
             Err(fault) => faults.push(fault),
         }
     }
+    let probed = parts.iter().any(|part| Contents::has_probe(part.folder));
     let mut by_index: BTreeMap<usize, Part> = BTreeMap::new();
     if let Some(usual) = most_usual(&parts) {
         for part in parts {
@@ -67,7 +69,9 @@ fn whole_set(folders: &[PathBuf]) -> Result<Vec<Part<'_>>, Error> {
             } else if let Some(other) = by_index.get(&part.shard.index()) {
                 faults.push(format!("{name} is doubled: {} is the same shard", other.folder.display()));
             } else {
-                faults.extend(unfinished(&part).map(|reason| format!("{name} is unfinished: {reason}")));
+                faults.extend(
+                    unfinished(&part, probed).map(|reason| format!("{name} is unfinished: {reason}")),
+                );
                 by_index.insert(part.shard.index(), part);
             }
         }
@@ -101,7 +105,8 @@ fn read(folder: &Path) -> Result<Part<'_>, String> {
     let expected = || sweep.slots().map(|(at, seed)| (sweep.settings[at].number, seed));
     let in_shape = !sweep.seeds.is_empty()
         && sweep.settings.iter().all(|setting| setting.values.len() == sweep.axes.len())
-        && expected().eq(sweep.runs.iter().map(|run| (run.setting, run.seed)));
+        && expected().eq(sweep.runs.iter().map(|run| (run.setting, run.seed)))
+        && sweep.runs.iter().all(|run| run.folder == SweepRun::place(run.setting, run.seed));
     if !in_shape {
         return Err(format!("{name} is damaged: its sweep.json does not list the runs of shard {shard}"));
     }
@@ -135,37 +140,13 @@ fn difference(own: &Sweep, usual: &Sweep) -> Option<String> {
     })
 }
 
-fn unfinished(part: &Part) -> Option<String> {
+/// `probed` says that the shards hold the files of a probe.
+fn unfinished(part: &Part, probed: bool) -> Option<String> {
     if let Some((_, error)) = part.sweep.failures().next() {
         return Some(format!("{} of its runs failed ({error})", part.sweep.failures().count()));
     }
-    part.sweep.runs.iter().find_map(|run| {
-        let place = SweepRun::place(run.setting, run.seed);
-        let stored = Summary::read(&part.folder.join(&place)).ok().flatten().map(|summary| summary.digest);
-        (stored.is_none() || stored != run.digest)
-            .then(|| format!("{} is absent or damaged. Copy the whole folder", place.display()))
+    let damage = part.sweep.contents().with_probe(probed).damage(part.folder, Needed::Everything);
+    (!damage.is_empty()).then(|| {
+        format!("{}. Copy the whole folder, or run its command again", Damage::list(&damage, Path::new("")))
     })
-}
-
-/// Follows no link, and leaves out locks and temporary files.
-fn copy_folder(from: &Path, to: &Path) -> Result<(), StoreError> {
-    fs::create_dir_all(to).map_err(|cause| StoreError::write(to, cause))?;
-    for entry in fs::read_dir(from).map_err(|cause| StoreError::read(from, cause))? {
-        let entry = entry.map_err(|cause| StoreError::read(from, cause))?;
-        let (source, target) = (entry.path(), to.join(entry.file_name()));
-        let kind = entry.file_type().map_err(|cause| StoreError::read(&source, cause))?;
-        if kind.is_dir() {
-            copy_folder(&source, &target)?;
-        } else if kind.is_file() && !entry.file_name().to_string_lossy().starts_with(".prelaunch") {
-            copy_file(&source, &target)?;
-        }
-    }
-    Ok(())
-}
-
-fn copy_file(from: &Path, to: &Path) -> Result<(), StoreError> {
-    let mut file = fs::File::open(from).map_err(|cause| StoreError::read(from, cause))?;
-    let mut copy = AtomicFile::create(to)?;
-    io::copy(&mut file, &mut copy).map_err(|cause| StoreError::write(to, cause))?;
-    copy.commit()
 }

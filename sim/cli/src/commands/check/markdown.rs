@@ -1,9 +1,9 @@
 //! A check as Markdown, for a job's summary or a comment on a pull request.
 
+use prelaunch_project::{escape_markdown, without_local_paths};
 use prelaunch_runner::{Check, CheckCase, ScenarioCheck};
 
 use super::text::{detail, title, verdict};
-use crate::print::text::escape_controls;
 
 pub fn render(check: &Check) -> String {
     format!("## {}\n{}", escaped(&verdict(check)), check.scenarios.iter().map(section).collect::<String>())
@@ -26,21 +26,6 @@ fn row(case: &CheckCase) -> String {
     )
 }
 
-/// Names and servers' messages stay text: they make no link, image, tag or further cell.
 fn escaped(text: &str) -> String {
-    let mut escaped = String::new();
-    let mut previous = ' ';
-    for c in escape_controls(text).chars() {
-        match c {
-            '\n' => escaped.push_str("<br>"),
-            '<' => escaped.push_str("&lt;"),
-            '&' => escaped.push_str("&amp;"),
-            // Inside a word it opens no emphasis, and the names of metrics stay readable.
-            '_' if previous.is_alphanumeric() => escaped.push(c),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => escaped.extend(['\\', c]),
-            _ => escaped.push(c),
-        }
-        previous = c;
-    }
-    escaped
+    escape_markdown(&without_local_paths(text))
 }

@@ -1,0 +1,131 @@
+//! What each kind of result keeps beside its document.
+
+use std::path::{Path, PathBuf};
+
+use prelaunch_project::Error;
+use prelaunch_scenario::AgentKind;
+use prelaunch_store::{FileKind, Folder};
+use serde_json::{Value, json};
+
+use crate::{Comparison, Document, Fit, Labelling, NOTES, PROBE_FILES, Probe, Summary, Sweep};
+
+/// All that follows from the document itself, so it is known for the folders of earlier releases too.
+#[derive(Default)]
+pub struct Contents {
+    /// The folder and the digest of each finished run. A single run's folder is the empty path.
+    pub runs: Vec<(PathBuf, String)>,
+    pub files: Vec<(&'static str, FileKind)>,
+    pub profiles: Vec<PathBuf>,
+    /// What the other files gave the result. Files that are made again must give the same.
+    pub findings: Value,
+    /// Why a run did not finish.
+    pub failure: Option<String>,
+    pub model_calls: u64,
+    pub has_fitted_agents: bool,
+}
+
+/// A document with other files beside it.
+pub trait HasContents: Document {
+    fn contents(&self) -> Contents;
+
+    /// Writes those of its files that are not whole and that need nothing but the document. Gives their names.
+    fn rewrite_tables(&self, _: &Folder) -> Result<Vec<&'static str>, Error> {
+        Ok(Vec::new())
+    }
+}
+
+impl Contents {
+    /// For a result whose command asked a model on behalf of fitted agents. Its document does not say so.
+    #[must_use]
+    pub fn with_probe(mut self, probed: bool) -> Self {
+        let files = PROBE_FILES.map(|name| (name, FileKind::Zstd));
+        if probed && !self.files.contains(&files[0]) {
+            self.files.extend(files);
+        }
+        self
+    }
+
+    /// Whether the folder has either file of a probe. They are written together.
+    pub fn has_probe(folder: &Path) -> bool {
+        PROBE_FILES.iter().any(|name| folder.join(name).exists())
+    }
+}
+
+impl HasContents for Summary {
+    fn contents(&self) -> Contents {
+        Contents {
+            runs: vec![(PathBuf::new(), self.digest.clone())],
+            findings: json!(self.agents),
+            model_calls: self.model_calls,
+            has_fitted_agents: self.agents.values().any(|agent| agent.kind == AgentKind::Fitted.name()),
+            ..Contents::default()
+        }
+    }
+}
+
+impl HasContents for Comparison {
+    fn contents(&self) -> Contents {
+        Contents {
+            runs: self
+                .runs
+                .iter()
+                .filter_map(|run| Some((run.folder.clone(), run.digest.clone()?)))
+                .collect(),
+            findings: json!(self.fits),
+            failure: self.runs.iter().find_map(|run| run.error.clone()),
+            model_calls: self.model_calls,
+            has_fitted_agents: !self.fits.is_empty(),
+            ..Contents::default()
+        }
+    }
+}
+
+impl HasContents for Sweep {
+    fn contents(&self) -> Contents {
+        Contents {
+            runs: self
+                .runs
+                .iter()
+                .filter_map(|run| Some((run.folder.clone(), run.digest.clone()?)))
+                .collect(),
+            findings: json!(self.fits),
+            failure: self.failures().next().map(|(_, error)| error.clone()),
+            model_calls: self.model_calls,
+            has_fitted_agents: !self.fits.is_empty(),
+            ..Contents::default()
+        }
+    }
+
+    fn rewrite_tables(&self, folder: &Folder) -> Result<Vec<&'static str>, Error> {
+        crate::sweep::table::write(self, folder, |name, kind| !kind.is_whole(&folder.path().join(name)))
+    }
+}
+
+impl HasContents for Probe {
+    fn contents(&self) -> Contents {
+        Contents { findings: json!(self.prompts), model_calls: self.model_calls, ..Contents::default() }
+            .with_probe(true)
+    }
+}
+
+impl HasContents for Fit {
+    fn contents(&self) -> Contents {
+        let profiles = self.profiles.values().cloned().collect();
+        Contents { profiles, findings: json!(self.fits), ..Contents::default() }
+    }
+}
+
+impl HasContents for Labelling {
+    fn contents(&self) -> Contents {
+        // Where the document has no count, each variant has a note at least for every reply that a label counts.
+        let variants = self.results.chunk_by(|a, b| a.variant == b.variant);
+        let counted: u64 = variants.filter_map(|rows| rows.iter().map(|row| row.replies).max()).sum();
+        let notes = self.notes.unwrap_or(counted) as usize;
+        Contents {
+            files: vec![(NOTES, FileKind::Lines(1 + notes))],
+            findings: json!(self.results),
+            model_calls: self.model_calls,
+            ..Contents::default()
+        }
+    }
+}
