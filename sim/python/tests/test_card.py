@@ -15,18 +15,18 @@ TEXTS = ["one | two\n---\n# three: 3", "<b>*bold*</b> ![a](http://b.example) `c`
 VARIANT = "[x](y) _z_"
 
 
+@pytest.mark.usefixtures("model")
 @pytest.mark.parametrize("format", ["transitions", "sft"])
 def test_what_a_user_wrote_stays_text(format: str) -> None:
+    Path("p.md").write_text("{{ vars.rules }}")
     Path("s.toml").write_text(
         f"""
+        extends = "pilot.toml"
         duration = "10m"
-        cohort.crowd = {{ vaults = 2, strategies = [{{ text = "Wait." }}] }}
-        variant."{VARIANT}" = {{}}
-        [sweep]
-        "cohort.crowd.strategies" = [
-            [{{ text = {json.dumps(TEXTS[0])}, rule = "observe_only" }}],
-            [{{ text = {json.dumps(TEXTS[1])} }}],
-        ]
+        cohort.pilot.prompt = "p.md"
+        cohort.pilot.vars.rules = "None."
+        variant."{VARIANT}".market.fee = "1%"
+        sweep.cohort.pilot.vars.rules = {json.dumps(TEXTS)}
         """
     )
     prelaunch.export(prelaunch.sweep("s.toml", seeds=1, chain="native", out="s"), format, out="d")
@@ -38,7 +38,7 @@ def test_what_a_user_wrote_stays_text(format: str) -> None:
     assert [token.tag for token in tokens if token.type in ("heading_open", "table_open", "hr")] == ["h1", "table"]
     cells = [tokens[at + 1].children or [] for at, token in enumerate(tokens) if token.type == "td_open"]
     facts = {name[0].content: value for name, value in zip(cells[::2], cells[1::2], strict=True)}
-    assert [(part.type, part.content) for part in facts["Variants"]] == [("text", VARIANT)]
+    assert [(part.type, part.content) for part in facts["Variants"]] == [("text", f"{VARIANT}, dear, usual")]
     assert {(part.type, part.content) for part in facts["Settings"] if part.type != "text"} == {("html_inline", "<br>")}
     shown = "".join(part.content if part.type == "text" else "\n" for part in facts["Settings"])
     assert all(text.replace("\x1b", "\\u{1b}") in shown for text in TEXTS)
