@@ -15,7 +15,8 @@ pub struct Contents {
     /// The folder and the digest of each finished run. A single run's folder is the empty path.
     pub runs: Vec<(PathBuf, String)>,
     pub files: Vec<(&'static str, FileKind)>,
-    pub profiles: Vec<PathBuf>,
+    /// Each with its number of lines, or 0 if that is unknown.
+    pub profiles: Vec<(PathBuf, usize)>,
     /// What the other files gave the result. Files that are made again must give the same.
     pub findings: Value,
     /// Why a run did not finish.
@@ -110,7 +111,8 @@ impl HasContents for Probe {
 
 impl HasContents for Fit {
     fn contents(&self) -> Contents {
-        let profiles = self.profiles.values().cloned().collect();
+        let lines = |name| self.profile_lines.get(name).copied().unwrap_or(0);
+        let profiles = self.profiles.iter().map(|(name, file)| (file.clone(), lines(name))).collect();
         Contents { profiles, findings: json!(self.fits), ..Contents::default() }
     }
 }

@@ -52,8 +52,10 @@ impl Contents {
         }
         let files = self.files.iter().filter(|_| needed == Needed::Everything);
         let files = files.map(|(name, kind)| (Path::new(name), kind.is_whole(&folder.join(name))));
-        let profiles =
-            self.profiles.iter().map(|name| (name.as_path(), is_whole_profile(&folder.join(name))));
+        let profiles = self
+            .profiles
+            .iter()
+            .map(|(name, lines)| (name.as_path(), is_whole_profile(&folder.join(name), *lines)));
         damage.extend(
             files.chain(profiles).filter(|(_, whole)| !whole).map(|(name, _)| Damage::of(folder, name)),
         );
@@ -165,6 +167,6 @@ fn keeps_events(folder: &Path) -> bool {
     scenario.is_some_and(|keys| keys.get("trace").and_then(toml::Value::as_str) != Some(Trace::None.name()))
 }
 
-fn is_whole_profile(path: &Path) -> bool {
-    FileKind::Lines(1).is_whole(path) && Profile::load(path).is_ok()
+fn is_whole_profile(path: &Path, lines: usize) -> bool {
+    FileKind::Lines(lines).is_whole(path) && Profile::load(path).is_ok()
 }

@@ -20,6 +20,10 @@ pub struct Fit {
     pub fits: Vec<FitSummary>,
     /// By the fit's name, relative to the result folder.
     pub profiles: BTreeMap<String, PathBuf>,
+    /// By the fit's name. A profile that has lost its last lines still loads.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[doc(hidden)]
+    pub profile_lines: BTreeMap<String, usize>,
     pub changes: Vec<FitChange>,
 }
 
@@ -57,7 +61,8 @@ impl Fit {
         profiles: BTreeMap<String, PathBuf>,
         changes: Vec<FitChange>,
     ) -> Self {
-        Self { format: Self::FORMAT, version: VERSION.to_owned(), vaults, fits, profiles, changes }
+        let (version, profile_lines) = (VERSION.to_owned(), BTreeMap::new());
+        Self { format: Self::FORMAT, version, vaults, fits, profiles, profile_lines, changes }
     }
 }
 

@@ -1,13 +1,25 @@
 //! JSON documents that name their format version.
 
-use std::io::ErrorKind;
+use std::io::{Cursor, ErrorKind};
 use std::path::Path;
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::StoreError;
+
+/// Nobody reads more by eye, and the indentation would be half of it.
+const MOST_INDENTED_BYTES: usize = 256 << 10;
+
+/// Indented if it is small, and otherwise on one line.
+pub fn to_json(document: &impl Serialize) -> String {
+    let mut room = Cursor::new(vec![0; MOST_INDENTED_BYTES].into_boxed_slice());
+    match serde_json::to_writer_pretty(&mut room, document) {
+        Ok(()) => String::from_utf8_lossy(&room.get_ref()[..room.position() as usize]).into_owned(),
+        Err(_) => serde_json::to_string(document).expect("results have string keys"),
+    }
+}
 
 /// Reads a JSON object that has an integer `format`, or gives `None` if there is no such file.
 pub fn read_document<T: DeserializeOwned>(path: &Path, newest_format: u32) -> Result<Option<T>, StoreError> {

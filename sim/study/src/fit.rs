@@ -32,7 +32,7 @@ pub fn fit(samples: &Path, options: &Options) -> Result<Finished<Fit>, Error> {
 
 fn write_profiles(samples: &Samples, session: &Session<'_>) -> Result<Fit, Error> {
     let fits = Fits::of(samples, &session.cores);
-    let mut profiles = BTreeMap::new();
+    let (mut profiles, mut lines) = (BTreeMap::new(), BTreeMap::new());
     for arm in &fits.arms {
         let name = &arm.header.name;
         if arm.examples.is_empty() {
@@ -41,12 +41,16 @@ fn write_profiles(samples: &Samples, session: &Session<'_>) -> Result<Fit, Error
             )));
         }
         let file = PathBuf::from(format!("{name}.toml"));
-        session.folder.write(&file, arm.profile(&|_| 1.0).to_toml().as_bytes())?;
+        let text = arm.profile(&|_| 1.0).to_toml();
+        session.folder.write(&file, text.as_bytes())?;
+        lines.insert(name.clone(), text.lines().count());
         profiles.insert(name.clone(), file);
     }
     let changes = session.cores.map(&Vec::from_iter(fits.pairs()), 0, |pair @ [baseline, variant], _| {
         let weights = weight_changes(pair.map(|arm| (arm.examples.as_slice(), arm.targets())), fits.vaults);
         FitChange::new(&variant.header.name, &baseline.header.name, weights)
     });
-    Ok(Fit::new(fits.vaults, fits.summaries(), profiles, changes))
+    let mut fit = Fit::new(fits.vaults, fits.summaries(), profiles, changes);
+    fit.profile_lines = lines;
+    Ok(fit)
 }

@@ -12,15 +12,15 @@ pub fn escape_controls(text: &str) -> String {
 
 /// JSON leaves some control characters unescaped, and terminals obey them.
 pub fn json(value: &impl Serialize) -> String {
-    escaped_json(serde_json::to_string_pretty(value))
+    escaped_json(&prelaunch_store::to_json(value))
 }
 
 pub fn json_line(value: &impl Serialize) -> String {
-    escaped_json(serde_json::to_string(value))
+    escaped_json(&serde_json::to_string(value).expect("results have string keys"))
 }
 
-fn escaped_json(json: serde_json::Result<String>) -> String {
-    escaping(&json.expect("results have string keys"), |c, text| _ = write!(text, "\\u{:04x}", u32::from(c)))
+fn escaped_json(json: &str) -> String {
+    escaping(json, |c, text| _ = write!(text, "\\u{:04x}", u32::from(c)))
 }
 
 fn escaping(text: &str, escape: impl Fn(char, &mut String)) -> String {

@@ -1,5 +1,7 @@
 //! Reports, through the real binary. How they look and behave is tested in a browser, by `sim/report/browser-test.sh`.
 
+#![cfg(test)]
+
 mod cohorts;
 mod command;
 mod contents;

@@ -2,7 +2,7 @@ use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
-use prelaunch_store::{AtomicFile, StoreError, read_document, write_atomically};
+use prelaunch_store::{AtomicFile, StoreError, read_document, to_json, write_atomically};
 use serde::Deserialize;
 use tempfile::TempDir;
 
@@ -77,4 +77,11 @@ fn a_damaged_document_is_bad_input() {
         let error = read(json).unwrap_err();
         assert!(error.is_input() && error.to_string().contains("summary.json is damaged"), "{json}: {error}");
     }
+}
+
+#[test]
+fn a_small_document_is_indented_and_a_large_one_is_not() {
+    assert_eq!(to_json(&[1, 2]), "[\n  1,\n  2\n]");
+    let large = vec![7; 100_000];
+    assert_eq!(to_json(&large), format!("{large:?}").replace(' ', ""));
 }
