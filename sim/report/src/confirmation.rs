@@ -1,5 +1,7 @@
 //! How to repeat an experiment on fresh seeds.
 
+use prelaunch_project::shell_quote;
+
 /// A result that was stored without `fresh_sets` gets no advice.
 pub fn how_to_confirm(fresh_sets: &[String]) -> Option<String> {
     let flags: Vec<String> = fresh_sets.iter().map(|set| format!("`--set {}`", shell_quote(set))).collect();
@@ -9,10 +11,4 @@ pub fn how_to_confirm(fresh_sets: &[String]) -> Option<String> {
             flags.join(" ")
         )
     })
-}
-
-/// As one word of a POSIX shell.
-pub fn shell_quote(word: &str) -> String {
-    let plain = word.chars().all(|c| c.is_alphanumeric() || "%+,-./:=@_".contains(c));
-    if plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }

@@ -25,8 +25,6 @@ use prelaunch_project::Error;
 use prelaunch_results::StoredResult;
 use prelaunch_store::{StoreError, write_atomically};
 
-pub use confirmation::shell_quote;
-
 /// A report's name in its result folder.
 pub const FILE_NAME: &str = "report.html";
 

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use prelaunch_analysis::timeline::Timeline;
 use prelaunch_core::Event;
-use prelaunch_project::{Error, Setup};
+use prelaunch_project::{Error, Setup, shell_quote};
 use prelaunch_scenario::{Scenario, Study, Trace, Variant};
 use prelaunch_store::{read_document, read_events};
 
@@ -69,7 +69,7 @@ impl StoredRun {
                 "{} was run with `trace = \"none\"`, so it kept no decisions. To repeat it with them: \
                  prelaunch run {} --set trace=full",
                 self.folder.display(),
-                self.folder.join(SCENARIO).display(),
+                shell_quote(&self.folder.join(SCENARIO).to_string_lossy()),
             )));
         }
         Ok(Replay::new(Arc::clone(&self.scenario), read_events(&self.folder.join(EVENTS))?))

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use prelaunch_core::key_part;
 use prelaunch_project::Setup;
 use prelaunch_scenario::{Agent, Cohort};
 
@@ -22,18 +23,13 @@ pub(crate) fn fresh_sets(setups: &[Setup], seeds: &[u64], probe_seed: u64, fits:
                 other.name == cohort.name && matches!(&other.agent, Agent::Fitted(_, its) if its == sampling)
             };
             let is_shared = setups.iter().all(|other| other.scenario.cohorts.iter().any(is_alike));
-            let variant = if is_shared { String::new() } else { format!("variant.{}.", key(&setup.variant)) };
-            let table = format!("{variant}cohort.{}", key(&cohort.name));
+            let variant =
+                if is_shared { String::new() } else { format!("variant.{}.", key_part(&setup.variant)) };
+            let table = format!("{variant}cohort.{}", key_part(&cohort.name));
             stored.insert(format!("{table}.samples_from=false"));
             stored
                 .extend(sampling.calls.is_none().then(|| format!("{table}.samples={}", fits.most_replies())));
         }
     }
     [format!("seed={seed}")].into_iter().chain(stored).collect()
-}
-
-/// A name as one part of a dotted key. No name holds a quote or a backslash.
-fn key(name: &str) -> String {
-    let is_bare = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    if is_bare { name.to_owned() } else { format!("\"{name}\"") }
 }

@@ -7,7 +7,7 @@ use prelaunch_agents::labels;
 use prelaunch_core::Answer;
 use prelaunch_drive::Session;
 use prelaunch_llm::Identity;
-use prelaunch_project::{Error, Options, Update, hash};
+use prelaunch_project::{Error, Options, Update, hash, shell_quote};
 use prelaunch_results::{
     Damage, Document, Finished, LabelTally, Labelling, NOTES, Needed, RUNS, SCENARIO, SUMMARY, StoredRun,
     VERSION, has_model_decisions, policy_of, stored_contents,
@@ -83,7 +83,7 @@ fn worded_runs(folder: &Path, options: &Options) -> Result<Vec<StoredRun>, Error
         return Err(Error::input(format!(
             "{} did not keep every decision. To repeat it with them, at no cost: prelaunch run {} --set trace=full",
             run.folder.display(),
-            run.folder.join(SCENARIO).display()
+            shell_quote(&run.folder.join(SCENARIO).to_string_lossy())
         )));
     }
     Ok(runs)

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use prelaunch_report::shell_quote;
+use prelaunch_project::shell_quote;
 use prelaunch_runner::Chain;
 
 use super::text::escape_controls;
