@@ -35,7 +35,10 @@ pub fn compare(arms: &[Arm], experiment: &Experiment) -> Vec<Effect> {
         }
     }
     Family::ALL.iter().for_each(|&family| judge(&mut rows, family));
-    rows.into_iter().map(|row| row.effect).collect()
+    let mut effects: Vec<Effect> = rows.into_iter().map(|row| row.effect).collect();
+    // They are collected in place, and would keep the room of the larger rows.
+    effects.shrink_to_fit();
+    effects
 }
 
 /// No cohort means the whole market, and no window the whole run.

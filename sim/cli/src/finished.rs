@@ -12,7 +12,7 @@ use crate::print;
 use crate::progress::note;
 
 pub fn show<T: Serialize>(
-    finished: &Finished<T>,
+    finished: Finished<T>,
     json: bool,
     print: impl FnOnce(&T, &mut dyn Write) -> std::io::Result<()>,
     out: &mut dyn Write,
@@ -20,13 +20,16 @@ pub fn show<T: Serialize>(
     if finished.reused {
         note("This result was finished already, so nothing ran.");
     }
-    let mut stored = format!("Stored in {}", finished.folder.display());
-    stored.extend(report_beside(&finished.folder).map(|line| format!("\n{line}")));
+    let Finished { result, folder, .. } = finished;
+    let printed = if json { writeln!(out, "{}", print::text::json(&result)) } else { print(&result, out) };
+    // The report reads the result from its folder, and a large one should not be in memory twice.
+    drop(result);
+    let mut stored = format!("Stored in {}", folder.display());
+    stored.extend(report_beside(&folder).map(|line| format!("\n{line}")));
+    printed?;
     if json {
         note(&stored);
-        writeln!(out, "{}", print::text::json(&finished.result))?;
     } else {
-        print(&finished.result, out)?;
         writeln!(out, "\n{stored}")?;
     }
     Ok(())

@@ -92,7 +92,7 @@ mod tests {
         ] {
             assert_eq!(without_local_paths(text), shared);
         }
-        let plain = "pilot/3 at http://127.0.0.1:8000/v1 in runs/a/seed-1, 1 / 2, é /start </b>";
+        let plain = "pilot/3 at http://127.0.0.1:8000/v1 in runs/a/seed-1, 1 / 2, é </b> /start";
         assert_eq!(without_local_paths(plain), plain);
     }
 

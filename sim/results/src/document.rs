@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use prelaunch_project::Error;
-use prelaunch_store::{Folder, read_document, to_json};
+use prelaunch_store::{Folder, read_document, write_document};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -30,6 +30,5 @@ pub trait Document: Serialize + DeserializeOwned {
 }
 
 pub(crate) fn write_json(folder: &Folder, name: &str, document: &impl Serialize) -> Result<(), Error> {
-    let json = to_json(document) + "\n";
-    Ok(folder.write(Path::new(name), json.as_bytes())?)
+    Ok(write_document(&folder.path().join(name), document)?)
 }

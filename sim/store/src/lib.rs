@@ -14,7 +14,7 @@ mod whole;
 
 pub use atomic::{AtomicFile, write_atomically};
 pub use copy::{copy, is_scratch};
-pub use document::{read_document, to_json};
+pub use document::{read_document, write_document, write_json};
 pub use error::StoreError;
 pub use events::{EventWriter, read_events};
 pub use folder::{Folder, INPUTS, Inputs};

@@ -28,8 +28,9 @@ pub fn compare(args: &CompareArgs, out: &mut dyn Write) -> Result<(), Failure> {
         prelaunch_runner::compare(&args.scenario.path, &options)
     })?;
     let ScenarioArgs { path, sets, json } = &args.scenario;
-    let shown = show(&finished, *json, |result, out| print::comparison(result, path, sets, out), out);
     let failed = finished.result.gates.iter().find(|gate| gate.verdict == GateVerdict::Fail);
     let failed = failed.map(|gate| Failure::NotPassed(format!("a gate failed: {}", gate.title())));
-    finished.result.invalid_because().map(Failure::Invalid).or(failed).map_or(shown, Err)
+    let failure = finished.result.invalid_because().map(Failure::Invalid).or(failed);
+    let shown = show(finished, *json, |result, out| print::comparison(result, path, sets, out), out);
+    failure.map_or(shown, Err)
 }

@@ -26,5 +26,5 @@ pub struct FitArgs {
 pub fn fit(args: &FitArgs, out: &mut dyn Write) -> Result<(), Failure> {
     let mut options = Options::default();
     (options.out, options.on_update) = (args.out.clone(), Progress::new().listener());
-    show(&prelaunch_runner::fit(&args.samples, &options)?, args.json, print::fit, out)
+    show(prelaunch_runner::fit(&args.samples, &options)?, args.json, print::fit, out)
 }

@@ -57,7 +57,7 @@ pub fn label(args: &LabelArgs, out: &mut dyn Write) -> Result<(), Failure> {
         options.recording.clone_from(&args.recording.file);
         prelaunch_runner::label(&args.dir, &query, &options)
     })?;
-    show(&finished, args.json, print, out)
+    show(finished, args.json, print, out)
 }
 
 fn print(labelling: &Labelling, out: &mut dyn Write) -> io::Result<()> {

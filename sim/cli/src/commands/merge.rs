@@ -22,5 +22,5 @@ pub struct MergeArgs {
 }
 
 pub fn merge(args: &MergeArgs, out: &mut dyn Write) -> Result<(), Failure> {
-    conclude(&prelaunch_runner::merge(&args.shards, &args.out)?, args.json, out)
+    conclude(prelaunch_runner::merge(&args.shards, &args.out)?, args.json, out)
 }

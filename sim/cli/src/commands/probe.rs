@@ -30,6 +30,7 @@ pub fn probe(args: &ProbeArgs, out: &mut dyn Write) -> Result<(), Failure> {
         (options.points, options.judge) = (args.points, args.judge.clone());
         prelaunch_runner::probe(&args.scenario.path, &options)
     })?;
-    let shown = show(&finished, args.scenario.json, print::probe, out);
-    finished.result.invalid_because().map_or(shown, |reason| Err(Failure::Invalid(reason)))
+    let invalid = finished.result.invalid_because();
+    let shown = show(finished, args.scenario.json, print::probe, out);
+    invalid.map_or(shown, |reason| Err(Failure::Invalid(reason)))
 }

@@ -30,5 +30,5 @@ pub fn run(args: &RunArgs, out: &mut dyn Write) -> Result<(), Failure> {
         (options.seed, options.variant) = (args.seed, args.variant.clone());
         prelaunch_runner::run(&args.scenario.path, &options)
     })?;
-    show(&finished, args.scenario.json, print::summary, out)
+    show(finished, args.scenario.json, print::summary, out)
 }

@@ -35,10 +35,11 @@ pub fn sweep(args: &SweepArgs, out: &mut dyn Write) -> Result<(), Failure> {
         args.experiment.apply(&mut options);
         prelaunch_runner::sweep(&args.scenario.path, &selection, &options)
     })?;
-    conclude(&finished, args.scenario.json, out)
+    conclude(finished, args.scenario.json, out)
 }
 
-pub(super) fn conclude(finished: &Finished<Sweep>, json: bool, out: &mut dyn Write) -> Result<(), Failure> {
+pub(super) fn conclude(finished: Finished<Sweep>, json: bool, out: &mut dyn Write) -> Result<(), Failure> {
+    let invalid = finished.result.invalid_because();
     let shown = show(finished, json, print::sweep, out);
-    finished.result.invalid_because().map_or(shown, |reason| Err(Failure::Invalid(reason)))
+    invalid.map_or(shown, |reason| Err(Failure::Invalid(reason)))
 }

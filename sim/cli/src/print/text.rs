@@ -12,7 +12,9 @@ pub fn escape_controls(text: &str) -> String {
 
 /// JSON leaves some control characters unescaped, and terminals obey them.
 pub fn json(value: &impl Serialize) -> String {
-    escaped_json(&prelaunch_store::to_json(value))
+    let mut json = Vec::new();
+    prelaunch_store::write_json(&mut json, value).expect("results have string keys");
+    escaped_json(&String::from_utf8_lossy(&json))
 }
 
 pub fn json_line(value: &impl Serialize) -> String {

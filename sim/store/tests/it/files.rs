@@ -2,7 +2,7 @@ use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
-use prelaunch_store::{AtomicFile, StoreError, read_document, to_json, write_atomically};
+use prelaunch_store::{AtomicFile, StoreError, read_document, write_atomically, write_document};
 use serde::Deserialize;
 use tempfile::TempDir;
 
@@ -81,7 +81,13 @@ fn a_damaged_document_is_bad_input() {
 
 #[test]
 fn a_small_document_is_indented_and_a_large_one_is_not() {
-    assert_eq!(to_json(&[1, 2]), "[\n  1,\n  2\n]");
+    let root = tempfile::tempdir().unwrap();
+    let written = |numbers: &[u8]| {
+        let path = root.path().join("a.json");
+        write_document(&path, &numbers).unwrap();
+        std::fs::read_to_string(path).unwrap()
+    };
+    assert_eq!(written(&[1, 2]), "[\n  1,\n  2\n]\n");
     let large = vec![7; 100_000];
-    assert_eq!(to_json(&large), format!("{large:?}").replace(' ', ""));
+    assert_eq!(written(&large), format!("{large:?}\n").replace(' ', ""));
 }
