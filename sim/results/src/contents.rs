@@ -7,7 +7,7 @@ use prelaunch_scenario::AgentKind;
 use prelaunch_store::{FileKind, Folder};
 use serde_json::{Value, json};
 
-use crate::{Comparison, Document, Fit, Labelling, NOTES, PROBE_FILES, Probe, Summary, Sweep};
+use crate::{Comparison, Document, Fit, FitSummary, Labelling, NOTES, PROBE_FILES, Probe, Summary, Sweep};
 
 /// All that follows from the document itself, so it is known for the folders of earlier releases too.
 #[derive(Default)]
@@ -50,6 +50,22 @@ impl Contents {
     pub fn has_probe(folder: &Path) -> bool {
         PROBE_FILES.iter().any(|name| folder.join(name).exists())
     }
+
+    /// Each run is its folder, its digest if it finished, and its error if not.
+    fn of_runs<'a>(
+        runs: impl Iterator<Item = (&'a PathBuf, &'a Option<String>, &'a Option<String>)> + Clone,
+        fits: &[FitSummary],
+        model_calls: u64,
+    ) -> Self {
+        Self {
+            failure: runs.clone().find_map(|(_, _, error)| error.clone()),
+            runs: runs.filter_map(|(folder, digest, _)| Some((folder.clone(), digest.clone()?))).collect(),
+            findings: json!(fits),
+            model_calls,
+            has_fitted_agents: !fits.is_empty(),
+            ..Self::default()
+        }
+    }
 }
 
 impl HasContents for Summary {
@@ -66,35 +82,15 @@ impl HasContents for Summary {
 
 impl HasContents for Comparison {
     fn contents(&self) -> Contents {
-        Contents {
-            runs: self
-                .runs
-                .iter()
-                .filter_map(|run| Some((run.folder.clone(), run.digest.clone()?)))
-                .collect(),
-            findings: json!(self.fits),
-            failure: self.runs.iter().find_map(|run| run.error.clone()),
-            model_calls: self.model_calls,
-            has_fitted_agents: !self.fits.is_empty(),
-            ..Contents::default()
-        }
+        let runs = self.runs.iter().map(|run| (&run.folder, &run.digest, &run.error));
+        Contents::of_runs(runs, &self.fits, self.model_calls)
     }
 }
 
 impl HasContents for Sweep {
     fn contents(&self) -> Contents {
-        Contents {
-            runs: self
-                .runs
-                .iter()
-                .filter_map(|run| Some((run.folder.clone(), run.digest.clone()?)))
-                .collect(),
-            findings: json!(self.fits),
-            failure: self.failures().next().map(|(_, error)| error.clone()),
-            model_calls: self.model_calls,
-            has_fitted_agents: !self.fits.is_empty(),
-            ..Contents::default()
-        }
+        let runs = self.runs.iter().map(|run| (&run.folder, &run.digest, &run.error));
+        Contents::of_runs(runs, &self.fits, self.model_calls)
     }
 
     fn rewrite_tables(&self, folder: &Folder) -> Result<Vec<&'static str>, Error> {

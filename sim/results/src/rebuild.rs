@@ -42,9 +42,11 @@ pub(crate) fn rebuild<D: HasContents>(
         )));
     }
     let refusal = |cause: &str| {
+        // Any later sentence is advice for a command that may call models.
+        let cause = cause.split(". ").next().unwrap_or(cause);
         Error::input(format!(
-            "{list}. Restore that from a copy, or delete {} and give the command again, which may ask the model anew. \
-             It could not be rebuilt without asking a model: {cause}",
+            "{list}. That could not be rebuilt from recorded replies: {cause}. Restore it from a copy, or delete {} and \
+             give the command again, which may ask the model anew",
             path.join(D::FILE).display()
         ))
     };

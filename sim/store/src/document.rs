@@ -1,33 +1,13 @@
 //! JSON documents that name their format version.
 
-use std::io::{self, Cursor, ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::Path;
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{AtomicFile, StoreError};
-
-/// Nobody reads more by eye, and the indentation would be half of it.
-const MOST_INDENTED_BYTES: usize = 256 << 10;
-
-/// Indented if it is small, and otherwise on one line, which is never held in memory whole.
-pub fn write_json(mut out: impl Write, document: &impl Serialize) -> io::Result<()> {
-    let mut room = Cursor::new(vec![0; MOST_INDENTED_BYTES].into_boxed_slice());
-    match serde_json::to_writer_pretty(&mut room, document) {
-        Ok(()) => out.write_all(&room.get_ref()[..room.position() as usize]),
-        Err(_) => Ok(serde_json::to_writer(out, document)?),
-    }
-}
-
-/// Replaces the file at `path`, whose folder must exist.
-pub fn write_document(path: &Path, document: &impl Serialize) -> Result<(), StoreError> {
-    let mut file = AtomicFile::create(path)?;
-    let written = write_json(&mut file, document).and_then(|()| writeln!(file));
-    written.map_err(|cause| StoreError::write(path, cause))?;
-    file.commit()
-}
+use crate::StoreError;
 
 /// Reads a JSON object that has an integer `format`, or gives `None` if there is no such file.
 pub fn read_document<T: DeserializeOwned>(path: &Path, newest_format: u32) -> Result<Option<T>, StoreError> {
