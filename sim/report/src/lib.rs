@@ -48,6 +48,9 @@ pub fn report(folder: &Path) -> Result<Option<Report>, Error> {
     };
     page.problem =
         page.problem.into_iter().chain(missing::problem(&result, folder)).reduce(|a, b| a + "\n" + &b);
+    if let Some(warning) = result.valuation_warning() {
+        page.lead.insert(0, page::Block::Warning(format!("{}.", glossary::capitalised(warning))));
+    }
     Ok(Some(Report { html: html::render(&page), kind: page.kind, problem: page.problem }))
 }
 

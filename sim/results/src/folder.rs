@@ -56,6 +56,7 @@ pub fn reuse_or_make<D: HasContents>(
         return Ok(Finished { result, folder: path.to_owned(), reused: false });
     };
 
+    result.valuation_warning().into_iter().for_each(|warning| on_update(Update::Warning(warning)));
     for table in result.rewrite_tables(&folder)? {
         warn(format!(
             "{} was missing or cut short, and is rebuilt from {}",

@@ -10,6 +10,7 @@ mod harness;
 mod lost;
 mod newer;
 mod open;
+mod returns;
 mod versions;
 mod write;
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use prelaunch_project::{Error, hash};
 use prelaunch_results::{
     Contents, Damage, Finished, HasContents, Needed, PROBE_FILES, Rebuild, Shard, Sweep, SweepRun, VERSION,
-    reuse_or_make,
+    Valuation, reuse_or_make,
 };
 use prelaunch_store::{Inputs, StoreError, copy};
 
@@ -30,8 +30,13 @@ pub fn merge(shards: &[PathBuf], out: &Path) -> Result<Finished<Sweep>, Error> {
     super::ranking::summarise(&mut result);
 
     let digests: String = result.runs.iter().filter_map(|run| run.digest.as_deref()).collect();
-    let parts_of_inputs = [("sweep".to_owned(), result.id.clone()), ("runs".to_owned(), hash(&digests))];
-    let inputs = Inputs { command: "merge".into(), version: VERSION.into(), parts: parts_of_inputs.into() };
+    let mut parts_of_inputs =
+        BTreeMap::from([("sweep".to_owned(), result.id.clone()), ("runs".to_owned(), hash(&digests))]);
+    // The same events give other returns under another valuation. Folders of the first one name none.
+    if result.valuation != Valuation::Alone {
+        parts_of_inputs.insert("valuation".to_owned(), result.valuation.to_string());
+    }
+    let inputs = Inputs { command: "merge".into(), version: VERSION.into(), parts: parts_of_inputs };
     reuse_or_make(out, &inputs, Contents::has_probe(parts[0].folder), &|_| {}, |folder, rebuild| {
         Ok(copy_shards(&parts, folder.path(), rebuild).map(|()| result)?)
     })
