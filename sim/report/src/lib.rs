@@ -11,10 +11,12 @@ mod evidence;
 mod figures;
 mod glossary;
 mod html;
+mod missing;
 mod page;
 mod probe;
 mod run;
 mod samples;
+mod sharing;
 mod sweep;
 
 use std::path::Path;
@@ -22,8 +24,6 @@ use std::path::Path;
 use prelaunch_project::Error;
 use prelaunch_results::StoredResult;
 use prelaunch_store::{StoreError, write_atomically};
-
-pub use confirmation::shell_quote;
 
 /// A report's name in its result folder.
 pub const FILE_NAME: &str = "report.html";
@@ -38,13 +38,16 @@ pub struct Report {
 
 /// `None` if the folder holds no result of a kind that has a report. The same folder always gives the same bytes.
 pub fn report(folder: &Path) -> Result<Option<Report>, Error> {
-    let Some(result) = StoredResult::open(folder)? else { return Ok(None) };
+    let Some(mut result) = StoredResult::open(folder)? else { return Ok(None) };
+    sharing::remove_local_paths(&mut result);
     let mut page = match &result {
         StoredResult::Run(run) => run::page(run)?,
         StoredResult::Comparison(comparison) => comparison::page(comparison, folder),
         StoredResult::Sweep(sweep) => sweep::page(sweep),
         StoredResult::Probe(probe) => probe::page(probe),
     };
+    page.problem =
+        page.problem.into_iter().chain(missing::problem(&result, folder)).reduce(|a, b| a + "\n" + &b);
     if let Some(warning) = result.valuation_warning() {
         page.lead.insert(0, page::Block::Warning(format!("{}.", glossary::capitalised(warning))));
     }

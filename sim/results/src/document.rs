@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use prelaunch_project::Error;
-use prelaunch_store::{Folder, read_document};
+use prelaunch_store::{Folder, read_document, write_document};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -35,6 +35,5 @@ pub trait Document: Serialize + DeserializeOwned {
 }
 
 pub(crate) fn write_json(folder: &Folder, name: &str, document: &impl Serialize) -> Result<(), Error> {
-    let json = serde_json::to_string_pretty(document).expect("results have string keys") + "\n";
-    Ok(folder.write(Path::new(name), json.as_bytes())?)
+    Ok(write_document(&folder.path().join(name), document)?)
 }

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use prelaunch_analysis::timeline::Timeline;
 use prelaunch_core::Event;
-use prelaunch_project::{Error, Setup};
+use prelaunch_project::{Error, Setup, shell_quote};
 use prelaunch_scenario::{Scenario, Study, Trace, Variant};
 use prelaunch_store::{read_document, read_events};
 
@@ -25,6 +25,9 @@ pub const REPLIES: &str = "replies.jsonl.zst";
 pub const TIMELINE: &str = "timeline.json";
 /// A probe's calls, in the form that `model.NAME.replies` replays.
 pub const PROBE_REPLIES: &str = "probe-replies.jsonl.zst";
+pub const SAMPLES: &str = "samples.jsonl.zst";
+/// What a probe leaves, be it the command's or that of fitted agents.
+pub const PROBE_FILES: [&str; 2] = [SAMPLES, PROBE_REPLIES];
 /// Where a larger command keeps its runs.
 pub const RUNS: &str = "runs";
 
@@ -66,7 +69,7 @@ impl StoredRun {
                 "{} was run with `trace = \"none\"`, so it kept no decisions. To repeat it with them: \
                  prelaunch run {} --set trace=full",
                 self.folder.display(),
-                self.folder.join(SCENARIO).display(),
+                shell_quote(&self.folder.join(SCENARIO).to_string_lossy()),
             )));
         }
         Ok(Replay::new(Arc::clone(&self.scenario), read_events(&self.folder.join(EVENTS))?))

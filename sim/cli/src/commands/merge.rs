@@ -27,5 +27,5 @@ pub fn merge(args: &MergeArgs, out: &mut dyn Write) -> Result<(), Failure> {
     if let Some(warning) = merged.result.valuation.warning() {
         note(&format!("warning: {warning}"));
     }
-    conclude(&merged, args.json, out)
+    conclude(merged, args.json, out)
 }
