@@ -15,6 +15,9 @@ pub use self::arm::{Arm, FitBasis, Run, too_many_invalid};
 pub use self::column::{Column, Support};
 pub use self::effect::{Effect, Family, WHOLE_MARKET};
 
+/// Most metrics have no value in one cohort during one window, so in a larger comparison such rows would be the bulk.
+const MOST_ROWS_WITH_EMPTY_ONES: usize = 20_000;
+
 /// Judges each later arm against the first, on every metric.
 ///
 /// The experiment's own scope comes first, then the other cohorts, then the windows. Within a scope, each
@@ -25,13 +28,17 @@ pub fn compare(arms: &[Arm], experiment: &Experiment) -> Vec<Effect> {
     let fault = |arm: &Arm| arm.fault(seeds, experiment.max_invalid_rate);
     let mut metrics = Metric::ALL.to_vec();
     metrics.sort_by_key(|&metric| Family::of(metric, experiment.primary));
-    let mut rows = Vec::new();
-    for scope in Scope::all(arms, experiment) {
+    let (scopes, mut rows) = (Scope::all(arms, experiment), Vec::new());
+    let is_small = scopes.len() * variants.len() * metrics.len() <= MOST_ROWS_WITH_EMPTY_ONES;
+    for scope in scopes {
         for variant in variants.iter().filter(|arm| scope.is_own || scope.is_in(baseline) && scope.is_in(arm))
         {
             let fault = fault(baseline).or_else(|| fault(variant));
             let row = |&metric| Row::new([baseline, variant], metric, scope, fault.clone(), experiment);
-            rows.extend(metrics.iter().map(row));
+            let is_kept = |row: &Row| {
+                is_small || scope.is_own || row.effect.pairs.iter().flatten().any(Option::is_some)
+            };
+            rows.extend(metrics.iter().map(row).filter(is_kept));
         }
     }
     Family::ALL.iter().for_each(|&family| judge(&mut rows, family));

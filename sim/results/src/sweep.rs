@@ -68,7 +68,7 @@ pub struct Sweep {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Axis {
-    /// A dotted scenario key.
+    /// A dotted scenario key, with no quotes around its names.
     pub key: String,
     /// As they were written, without quotes.
     pub values: Vec<String>,
@@ -154,7 +154,8 @@ impl Sweep {
     pub fn new(scenario: &Path, grid: &Grid, id: String, settings: Vec<Setting>, options: &Options) -> Self {
         let study = &grid.cells[0].study;
         let (experiment, baseline) = (&study.experiment, &study.baseline().scenario);
-        let axes = grid.axes.iter().map(|axis| Axis { key: axis.key.clone(), values: axis.values.clone() });
+        let axes =
+            grid.axes.iter().map(|axis| Axis { key: axis.names.join("."), values: axis.values.clone() });
         Self {
             format: Self::FORMAT,
             version: VERSION.to_owned(),

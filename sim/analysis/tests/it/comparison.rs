@@ -247,6 +247,20 @@ fn scopes_with_nothing_to_add_have_no_rows() {
     assert_eq!(blocks(&[&sole, &both], None), ["one - - 1", "one pilot - 3"]);
 }
 
+#[test]
+fn only_a_large_comparison_leaves_out_the_rows_that_no_run_has_a_value_for() {
+    let rows = |windows: usize| {
+        let mut run = measured(Metrics::default());
+        for number in 0..windows {
+            run.windows.entry(number.to_string()).or_default().metrics =
+                Metrics::from_iter([(TradeRate, Some(0.5))]);
+        }
+        let runs = [run.clone(), run];
+        compare(&arms(&[&runs, &runs]), &experiment()).len()
+    };
+    assert_eq!([rows(10), rows(1000)], [11 * Metric::ALL.len(), Metric::ALL.len() + 1000]);
+}
+
 /// Over 2,000 experiments on ten seeds. Seeds differ far more than variants do, and differences spread by 1.
 fn share_called_different(effect: f64) -> f64 {
     let mut draws = Stream::new(3, Purpose::Chance, "test", 0).at(0);
