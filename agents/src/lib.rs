@@ -12,7 +12,7 @@ mod tools;
 pub use label::{JudgedNote, labels};
 pub use prompt::{Prompt, PromptError, PromptFiles, Rendered, context, worded_strategies};
 pub use quotes::{ask_for_quote, take_quote};
-pub use reply::{parse_own_reply, parse_reply};
+pub use reply::{choice_of_tool, parse_own_reply, parse_reply, text_without_reasoning};
 pub use script::ScriptCursor;
 pub use surrogate::{Profile, ProfileError, Surrogate};
 pub use tools::decision_request;

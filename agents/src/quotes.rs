@@ -1,11 +1,12 @@
 //! Asking a model for a quote with each trade, and finding it in the reply.
 
 use prelaunch_core::{Answer, Side};
-use prelaunch_scenario::{Model, ReplyMode};
+use prelaunch_scenario::Model;
 use prelaunch_wire::{Output, Reply, Request, Tool};
 use serde_json::{Value, json};
 
 use crate::reply::one_call;
+use crate::tools;
 
 /// Twice the longest quote, so that what is cut off here was wrong already.
 const MAX_CHARS: usize = 8192;
@@ -37,9 +38,10 @@ pub fn ask_for_quote(request: &mut Request, model: &Model, argument: &str) {
 }
 
 /// Puts the quote of a trade among the answer's words. Nothing is tidied, since every byte counts.
-pub fn take_quote(answer: &mut Answer, reply: &Reply, mode: ReplyMode, argument: &str) {
+pub fn take_quote(answer: &mut Answer, reply: &Reply, model: &Model, argument: &str) {
     if let (Some(_), Some(words)) = (answer.action.trade(), &mut answer.words) {
-        let quote = one_call(reply, mode).and_then(|call| crate::tools::text(&call.arguments[argument]));
+        let call = one_call(reply, model.reply, &tools::names(model.tools.as_ref()));
+        let quote = call.and_then(|call| tools::text(&call.arguments[argument]));
         words.quote = quote.map(|quote| quote.chars().take(MAX_CHARS).collect());
     }
 }

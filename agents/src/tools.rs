@@ -3,12 +3,15 @@
 mod built_in;
 mod own;
 pub(crate) mod schema;
+mod symbols;
 
-use prelaunch_scenario::{Model, ReplyMode};
+use prelaunch_core::{Action, Side};
+use prelaunch_scenario::{Model, OwnTools, ReplyMode};
 use prelaunch_wire::{Message, Output, Request, Role, Sampling, Tool};
 
 pub(crate) use built_in::{interpret, text};
 pub(crate) use own::interpret_own;
+pub(crate) use symbols::Symbols;
 
 /// Some servers take only a signed 32-bit seed, and llama.cpp reads `u32::MAX` as "choose one".
 const SEED_MASK: u32 = i32::MAX as u32;
@@ -29,6 +32,14 @@ pub fn decision_request(
         (ReplyMode::Json, _) => Output::Json(schema::response_schema(symbols)),
     };
     request(model, output, system, user, seed)
+}
+
+/// The names of the user's own tools, or else of ours.
+pub(crate) fn names(own: Option<&OwnTools>) -> Vec<&str> {
+    own.map_or_else(
+        || vec![Side::Buy.tool(), Side::Sell.tool(), Action::OBSERVE_TOOL],
+        |own| own.mappings.iter().map(|mapping| mapping.tool.as_str()).collect(),
+    )
 }
 
 pub(crate) fn request(model: &Model, output: Output, system: Option<&str>, user: &str, seed: u32) -> Request {

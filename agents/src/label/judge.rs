@@ -69,7 +69,7 @@ impl JudgedNote {
 
     /// `None` unless the reply says true or false of every label that was asked about.
     pub fn read(&self, judge: &Model, reply: &Reply) -> Option<Vec<Label>> {
-        let call = one_call(reply, judge.reply).filter(|call| call.name == TOOL)?;
+        let call = one_call(reply, judge.reply, &[TOOL]).filter(|call| call.name == TOOL)?;
         let said = |&label: &Label| Some(call.arguments[label.name()].as_bool()?.then_some(label));
         Some(self.candidates.iter().map(said).collect::<Option<Vec<_>>>()?.into_iter().flatten().collect())
     }

@@ -1,119 +1,80 @@
-//! Finding the one call in a reply. Nothing here knows which tools there are.
+//! A call, as a server or a JSON value gives it. Nothing here knows what a tool means.
 
 use prelaunch_core::ReplyFault;
 use prelaunch_scenario::ReplyMode;
-use prelaunch_wire::Reply;
-use serde_json::Value;
+use prelaunch_wire::ToolCall;
+use serde_json::{Map, Value};
 
 use super::json;
-use super::reasoning::SplitText;
 
+#[derive(Clone)]
 pub struct ParsedCall {
     pub name: String,
     /// Always an object.
     pub arguments: Value,
     /// It was not where, or in the shape that, the reply mode asks for.
     pub recovered: bool,
+    /// What is amiss if the call means anything but "no trade": that it has no arguments, say.
+    pub fault_unless_observing: Option<ReplyFault>,
 }
 
 impl ParsedCall {
-    pub(super) fn find(reply: &Reply, split: &SplitText, mode: ReplyMode) -> Result<Self, ReplyFault> {
-        // Even a whole call may have been only the first of several.
-        if reply.stop_reason.is_cut_off() || split.unfinished {
-            return Err(ReplyFault::CutOff);
-        }
-        let text = split.text.trim();
-        let mut calls = Vec::new();
-        for call in &reply.tool_calls {
-            calls.push(Self {
-                name: call.name.clone().ok_or(ReplyFault::MalformedArguments)?,
-                arguments: arguments(&call.arguments)?,
-                recovered: mode != ReplyMode::Tools || !call.well_formed,
-            });
-        }
-        let is_json = text.starts_with('{')
-            || text.strip_prefix('[').is_some_and(|list| list.trim_start().starts_with('{'));
-        if is_json && calls.is_empty() {
-            calls = Self::read_all(text)?;
-            calls.iter_mut().for_each(|call| call.recovered |= mode != ReplyMode::Json);
-        } else {
-            let written = Self::marked_in(text, calls.is_empty())?;
-            calls.extend(written.into_iter().map(|call| Self { recovered: true, ..call }));
-        }
-        let absent = if text.is_empty() { ReplyFault::Empty } else { ReplyFault::NoCall };
-        Self::only(calls)?.ok_or(absent)
+    /// One that the server set apart from the text.
+    pub(super) fn native(call: &ToolCall, mode: ReplyMode) -> Result<Self, ReplyFault> {
+        let name = call.name.as_deref().ok_or(ReplyFault::MalformedArguments)?;
+        Self::new(name, &call.arguments, mode != ReplyMode::Tools || !call.well_formed)
     }
 
-    /// Calls that prose marks as such. JSON in the middle of a sentence may be a mere mention, and so may
-    /// a code block beside a real call.
-    fn marked_in(text: &str, read_code_blocks: bool) -> Result<Vec<Self>, ReplyFault> {
-        let mut blocks = between(text, "<tool_call>", "</tool_call>")?;
-        if blocks.is_empty() && read_code_blocks {
-            blocks = between(text, "```", "```")?;
-            blocks.iter_mut().for_each(|block| *block = block.trim_start_matches(char::is_alphabetic).trim());
-            blocks.retain(|block| block.starts_with(['{', '[']));
-        }
-        let calls: Result<Vec<_>, _> = blocks.into_iter().map(Self::read_all).collect();
-        Ok(calls?.into_iter().flatten().collect())
+    /// `arguments` is an object, the JSON text of one, or empty.
+    pub(super) fn new(name: &str, arguments: &Value, recovered: bool) -> Result<Self, ReplyFault> {
+        let mut values = match arguments {
+            Value::String(text) => json::values(text)?,
+            other => vec![other.clone()],
+        };
+        let (arguments, empty) = match values.as_mut_slice() {
+            [object @ Value::Object(_)] => (object.take(), None),
+            [] => (Map::new().into(), Some(ReplyFault::CutOff)),
+            [Value::Null] => (Map::new().into(), Some(ReplyFault::MalformedArguments)),
+            _ => return Err(ReplyFault::MalformedArguments),
+        };
+        let recovered = recovered || empty.is_some();
+        Ok(Self { name: name.to_owned(), arguments, recovered, fault_unless_observing: empty })
     }
 
-    /// Every call in JSON text, which may be a list or a series of objects.
-    fn read_all(text: &str) -> Result<Vec<Self>, ReplyFault> {
-        let mut calls = Vec::new();
-        for value in json::values(text)? {
-            let items = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
-            for call in items.iter().filter_map(Self::read) {
-                let call = call?;
-                calls.push(Self { recovered: call.recovered || value.is_array(), ..call });
-            }
-        }
-        Ok(calls)
+    /// The call that an object is, or those in a list.
+    pub(super) fn all_in(value: &Value) -> impl Iterator<Item = Result<Self, ReplyFault>> {
+        json::items(value).iter().filter_map(|item| Self::read(item, value.is_array()))
     }
 
     /// `None` when the value names no tool. Only `tool` with its arguments beside it needs no recovery.
-    fn read(value: &Value) -> Option<Result<Self, ReplyFault>> {
+    fn read(value: &Value, in_list: bool) -> Option<Result<Self, ReplyFault>> {
         let call = value.get("function").filter(|call| call.is_object()).unwrap_or(value);
-        let name = call["tool"].as_str().or(call["name"].as_str())?.to_owned();
+        let name = call["tool"].as_str().or(call["name"].as_str())?;
         let nested = call.get("arguments").or(call.get("parameters"));
-        let recovered = nested.is_some() || !value["tool"].is_string();
-        let arguments = nested.map_or_else(|| Ok(call.clone()), arguments);
-        Some(arguments.map(|arguments| Self { name, arguments, recovered }))
+        let recovered = in_list || nested.is_some() || !value["tool"].is_string();
+        Some(Self::new(name, nested.unwrap_or(call), recovered))
+    }
+
+    pub(super) fn into_recovered(self) -> Self {
+        Self { recovered: true, ..self }
     }
 
     /// A call that is repeated exactly is still one decision.
-    fn only(calls: Vec<Self>) -> Result<Option<Self>, ReplyFault> {
-        let mut calls = calls.into_iter();
-        let Some(mut first) = calls.next() else { return Ok(None) };
-        for other in calls {
-            if other.name != first.name || other.arguments != first.arguments {
-                return Err(ReplyFault::SeveralCalls);
-            }
-            first.recovered = true;
-        }
-        Ok(Some(first))
+    pub(super) fn without_repeats(mut calls: Vec<Self>) -> Vec<Self> {
+        calls.dedup_by(|repeat, first| {
+            let same = repeat.name == first.name && repeat.arguments == first.arguments;
+            first.recovered |= same;
+            same
+        });
+        calls
     }
 }
 
-/// An object, or the JSON text of one.
-fn arguments(value: &Value) -> Result<Value, ReplyFault> {
-    let values = match value {
-        Value::String(text) => json::values(text)?,
-        other => vec![other.clone()],
-    };
-    match values.as_slice() {
-        [] => Err(ReplyFault::CutOff),
-        [object @ Value::Object(_)] => Ok(object.clone()),
-        _ => Err(ReplyFault::MalformedArguments),
-    }
+/// A tool's name without the spaces and the namespace that models add.
+pub fn bare_name(name: &str) -> &str {
+    name.trim().trim_start_matches("functions.")
 }
 
-fn between<'a>(text: &'a str, open: &str, close: &str) -> Result<Vec<&'a str>, ReplyFault> {
-    let mut blocks = Vec::new();
-    let mut rest = text;
-    while let Some((_, opened)) = rest.split_once(open) {
-        let (block, after) = opened.split_once(close).ok_or(ReplyFault::CutOff)?;
-        blocks.push(block);
-        rest = after;
-    }
-    Ok(blocks)
+pub(super) fn is_among(name: &str, tools: &[&str]) -> bool {
+    tools.iter().any(|tool| tool.eq_ignore_ascii_case(bare_name(name)))
 }

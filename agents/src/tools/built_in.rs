@@ -1,16 +1,17 @@
 //! What a call to one of our three tools asks for.
 
-use prelaunch_core::{Action, ReplyFault, Side, TokenId, Trade, Words};
+use prelaunch_core::{Action, ReplyFault, Side, Trade, Words};
 use serde_json::Value;
 
-use crate::reply::ParsedCall;
+use super::Symbols;
+use crate::reply::{ParsedCall, bare_name};
 
 /// `Words::recovered` says whether the name or an argument needed tidying.
 pub fn interpret(
     call: &ParsedCall,
-    find_token: impl Fn(&str) -> Option<TokenId>,
+    symbols: Symbols<'_>,
 ) -> Result<(Action, Words), ReplyFault> {
-    let name = call.name.trim().trim_start_matches("functions.").to_ascii_lowercase();
+    let name = bare_name(&call.name).to_ascii_lowercase();
     let mut words = Words {
         content: text(&call.arguments["content"]),
         strategy: text(&call.arguments["strategy"]),
@@ -22,38 +23,9 @@ pub fn interpret(
         return Ok((Action::Observe, words));
     }
     let side = *Side::ALL.iter().find(|side| side.tool() == name).ok_or(ReplyFault::UnknownTool)?;
-    let token = token(&call.arguments["token"], find_token, &mut words)?;
+    let token = symbols.token(&call.arguments["token"], &mut words)?;
     let spend_pct = percentage(&call.arguments["spend_pct"], &mut words)?;
     Ok((Action::Trade(Trade { side, token, spend_pct, amount: None }), words))
-}
-
-/// `None` for a symbol that the market does not list: the guards reject that trade.
-pub(super) fn token(
-    argument: &Value,
-    find_token: impl Fn(&str) -> Option<TokenId>,
-    words: &mut Words,
-) -> Result<Option<TokenId>, ReplyFault> {
-    let written = match argument {
-        Value::Null => return Err(ReplyFault::MissingToken),
-        Value::String(symbol) => symbol,
-        _ => return Err(ReplyFault::MalformedArguments),
-    };
-    if let Some(token) = find_token(written) {
-        return Ok(Some(token));
-    }
-    let bare = written.trim().trim_start_matches('$');
-    if bare.is_empty() {
-        return Err(ReplyFault::MissingToken);
-    }
-    let token = find_token(bare).or_else(|| {
-        match (find_token(&bare.to_uppercase()), find_token(&bare.to_lowercase())) {
-            (Some(upper), Some(lower)) if upper != lower => None,
-            (upper, lower) => upper.or(lower),
-        }
-    });
-    words.recovered |= token.is_some();
-    words.symbol = token.is_none().then(|| written.clone());
-    Ok(token)
 }
 
 pub(super) fn percentage(argument: &Value, words: &mut Words) -> Result<f64, ReplyFault> {

@@ -5,8 +5,9 @@ use prelaunch_market::Snapshot;
 use prelaunch_scenario::{AmountUnit, OwnTools, ToolMapping, ToolMeaning};
 use serde_json::Value;
 
-use super::built_in::{percentage, text, token};
-use crate::reply::ParsedCall;
+use super::Symbols;
+use super::built_in::{percentage, text};
+use crate::reply::{ParsedCall, bare_name};
 
 const DECIMALS: usize = 18;
 /// Prompts and JSON hold amounts as floats, so one that is this close to the balance is the balance.
@@ -17,7 +18,7 @@ pub fn interpret_own(
     call: &ParsedCall,
     tools: &OwnTools,
     snapshot: &Snapshot,
-    find_token: impl Fn(&str) -> Option<TokenId>,
+    symbols: Symbols<'_>,
 ) -> Result<(Action, Words), ReplyFault> {
     let (mapping, recovered) = mapping(call, tools)?;
     let said = |argument: &Option<String>| text(&call.arguments[argument.as_ref()?]);
@@ -31,7 +32,7 @@ pub fn interpret_own(
         ToolMeaning::Unsupported => return Err(ReplyFault::UnknownTool),
         ToolMeaning::Observe => Action::Observe,
         ToolMeaning::Trade { side, token: symbol, amount, unit } => {
-            let token = token(&call.arguments[symbol], find_token, &mut words)?;
+            let token = symbols.token(&call.arguments[symbol], &mut words)?;
             let (spend_pct, amount) =
                 size(&call.arguments[amount], *unit, Funds::of(*side, token, snapshot))?;
             Action::Trade(Trade { side: *side, token, spend_pct, amount })
@@ -48,7 +49,7 @@ fn mapping<'a>(call: &ParsedCall, tools: &'a OwnTools) -> Result<(&'a ToolMappin
     if let Some(mapping) = tools.mappings.iter().find(exact) {
         return Ok((mapping, false));
     }
-    let name = call.name.trim().trim_start_matches("functions.");
+    let name = bare_name(&call.name);
     let named = || tools.mappings.iter().filter(|mapping| mapping.tool.eq_ignore_ascii_case(name));
     let tidy = |value: &Value| text(value).map(|text| text.trim().to_lowercase());
     let loose = |mapping: &&ToolMapping| {

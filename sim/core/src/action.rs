@@ -94,6 +94,10 @@ crate::named_enum! {
         MissingToken = "missing_token",
         MissingAmount = "missing_amount",
         BadAmount = "bad_amount",
+        /// The text has a call, but in a form that is not read, or among words that put it in doubt.
+        UnreadCall = "unread_call",
+        /// The provider withheld the reply, or refused this one prompt.
+        ContentFilter = "content_filter",
     }
 }
 

@@ -1,16 +1,17 @@
 //! A model's own probability of trading, from the log-probabilities of its reply.
 
+use prelaunch_agents::choice_of_tool;
 use prelaunch_core::{Action, Side};
 use prelaunch_wire::TokenLogprobs;
 
 /// Read at the token where the reply names one of our tools. `None` if the server gave no alternatives there.
 ///
-/// The three names differ in their first letter, so that one token decides between them. The last naming counts,
-/// since reasoning comes first and may name them all.
+/// The three names differ in their first letter, so that one token decides between them. The call is found as a
+/// run finds it, so a draft in the reasoning does not count.
 pub fn trade_probability(tokens: &[TokenLogprobs], action: &Action) -> Option<f64> {
     let tool = action.tool()?;
     let texts: Vec<&str> = tokens.iter().map(|token| token.token.as_str()).collect();
-    let start = naming(&texts.concat(), tool)?;
+    let start = choice_of_tool(&texts.concat(), tool)?;
     let mut end = 0;
     let at = texts.iter().position(|text| {
         end += text.len();
@@ -31,17 +32,6 @@ pub fn trade_probability(tokens: &[TokenLogprobs], action: &Action) -> Option<f6
         }
     }
     Some(trades / (trades + observes)).filter(|chance| chance.is_finite())
-}
-
-/// Where the tool's name last stands as the value of `"tool"` or `"name"`.
-fn naming(text: &str, tool: &str) -> Option<usize> {
-    text.rmatch_indices(tool).map(|(at, _)| at).find(|&at| {
-        let key = text[..at]
-            .strip_suffix('"')
-            .and_then(|before| before.trim_end().strip_suffix(':'))
-            .map(str::trim_end);
-        key.is_some_and(|key| key.ends_with("\"tool\"") || key.ends_with("\"name\""))
-    })
 }
 
 #[cfg(test)]
@@ -72,6 +62,20 @@ mod tests {
         ];
         let chance = trade_probability(&reply(&tokens), &Action::Observe).unwrap();
         assert!((chance - 0.5).abs() < 1e-12, "{chance}");
+    }
+
+    #[test]
+    fn it_is_read_at_the_first_call_outside_the_reasoning_in_any_form() {
+        let (open, sure) = ([("record", 0.75), ("buy", 0.25)], [("record", 0.99), ("buy", 0.01)]);
+        let json = ("{\"name\": \"", "_observation\"}");
+        for (start, end) in [json, ("<function=", "_observation></function>"), ("to=functions.", "_observation {}")] {
+            let call = |others| [(start, &[][..]), ("record", others), (end, &[])];
+            let draft = [("[THINK]", &[][..]), (json.0, &[]), ("record", &sure), (json.1, &[]), ("[/THINK]", &[])];
+            let tokens = [&draft[..], &call(&open[..]), &call(&sure[..]), &draft].concat();
+            let chance = trade_probability(&reply(&tokens), &Action::Observe).unwrap();
+            assert!((chance - 0.25).abs() < 1e-12, "{start}: {chance}");
+            assert_eq!(trade_probability(&reply(&draft), &Action::Observe), None);
+        }
     }
 
     #[test]

@@ -147,10 +147,13 @@ impl Client {
         key: &str,
         identity: &Identity,
     ) -> Result<Option<TimedReply>, LlmError> {
-        if let Some(path) = &endpoint.replies
-            && let Some(reply) = lock(&self.files).get(path, key, endpoint.api)?
-        {
-            return Ok(Some(reply));
+        let mut outage_in = None;
+        if let Some(path) = &endpoint.replies {
+            match lock(&self.files).get(path, key, endpoint.api)? {
+                Some(found) if found.reply.is_outage() => outage_in = Some(path),
+                Some(found) => return Ok(Some(found)),
+                None => {}
+            }
         }
         let recording = &self.options.recording;
         let found = match self.options.offline && names_replies(recording) {
@@ -158,8 +161,20 @@ impl Client {
             false => lock(&self.shared.recording).get(key, endpoint.api)?,
         };
         match found {
-            None if self.options.offline => Err(self.not_recorded(endpoint, identity)),
-            found => Ok(found),
+            Some(found) if found.reply.is_outage() => outage_in = Some(recording),
+            Some(found) => return Ok(Some(found)),
+            None => {}
+        }
+        match outage_in {
+            _ if !self.options.offline => Ok(None),
+            None => Err(self.not_recorded(endpoint, identity)),
+            Some(file) => Err(LlmError::RecordedOutage {
+                label: endpoint.label.clone(),
+                vault: identity.vault.clone(),
+                number: identity.number,
+                seed: identity.seed,
+                file: file.display().to_string(),
+            }),
         }
     }
 

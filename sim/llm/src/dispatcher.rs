@@ -94,7 +94,7 @@ impl Dispatcher {
             detector.note_trial(&suspicion, &trial.reply);
             end_quarantine(job)?;
             refuse_truncated(job, &detector, &suspicion)?;
-            if suspicion.is_cleared_later_by(&trial.reply) {
+            if suspicion.is_cleared_later_by(&trial.reply) && !reply.reply.is_outage() {
                 return block_in_place(|| store(job, &reply));
             }
             job.shared.cancellation.check()?;
@@ -156,7 +156,8 @@ impl Dispatcher {
 fn admit(job: &Job) -> Result<Admission, LlmError> {
     job.shared.cancellation.check()?;
     // Another process may have recorded it while it was queued.
-    if let Some(reply) = lock(&job.shared.recording).get(&job.key, job.endpoint.api)? {
+    let recorded = lock(&job.shared.recording).get(&job.key, job.endpoint.api)?;
+    if let Some(reply) = recorded.filter(|found| !found.reply.is_outage()) {
         return Ok(Admission::Recorded(Box::new(reply)));
     }
     let credentials = Credentials::from_environment(&job.endpoint)?;

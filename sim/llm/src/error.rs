@@ -15,6 +15,12 @@ pub enum LlmError {
     NotRecorded { label: String, vault: String, number: u32, seed: u64, searched: String },
 
     #[error(
+        "model `{label}`: what {file} holds for decision {number} of {vault} (seed {seed}) is a failure of the \
+         server, and not the model's reply. Run without --offline to ask the model again"
+    )]
+    RecordedOutage { label: String, vault: String, number: u32, seed: u64, file: String },
+
+    #[error(
         "model `{label}`: the budget of {limit} is spent{}. The replies so far are recorded: \
          raise model.{label}.{} and run the command again to go on",
         if matches!(limit, Limit::Calls(_)) { "" } else { ", or too nearly so for the most that a call can take" },

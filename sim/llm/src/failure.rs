@@ -43,10 +43,10 @@ pub(crate) fn reply_body(
 ) -> Result<Value, Failure> {
     let text = String::from_utf8_lossy(body);
     let json = serde_json::from_str(&text).unwrap_or(Value::Null);
-    let fault = api.check(&json).err();
+    let fault = api.check(status.as_u16(), &json).err();
     let cause = match &fault {
-        _ if !status.is_success() => Cause::of(Some(status.as_u16()), &text),
         None => return Ok(json),
+        _ if !status.is_success() => Cause::of(Some(status.as_u16()), &text),
         Some(NotAReply::Unrecognised) => Cause::NotACompletion,
         Some(NotAReply::Error { status, .. }) => Cause::of(*status, &text),
     };

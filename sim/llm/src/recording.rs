@@ -61,7 +61,7 @@ impl Recording {
         found
     }
 
-    /// Returns the stored reply, which is another process's if that came first.
+    /// Returns the stored reply, which is another process's if that came first. It takes the place of an outage.
     pub fn insert(
         &mut self,
         key: &str,
@@ -72,7 +72,13 @@ impl Recording {
     ) -> Result<TimedReply, LlmError> {
         let (reported, response) = (&reply.model, reply.body.to_string());
         let latency_ms = latency_ms.cast_signed();
+        let outage = self.select(key, api)?.filter(|found| found.reply.is_outage());
         self.with(|db| {
+            if let Some(outage) = outage {
+                // By its text, so as not to remove a reply that another process has just put there.
+                let row = params![key, outage.reply.body.to_string()];
+                db.execute("DELETE FROM replies WHERE key = ? AND response = ?", row)?;
+            }
             db.prepare_cached("INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?
                 .execute(params![
                     key,

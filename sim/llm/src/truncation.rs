@@ -1,11 +1,11 @@
 //! Noticing that a server dropped part of a prompt and answered all the same.
 //!
-//! Such a server reports its context length as the prompt's token count. One count proves nothing:
-//! we have no tokenizer, and some servers leave cached tokens out. So a count that looks wrong is put
-//! to a trial, in which the prompt is sent again with more text in front. That defeats any cache, and
-//! the count must grow unless it is at a limit.
+//! Such a server reports its context length as the prompt's token count, or in newer versions of Ollama
+//! about half of it. One count proves nothing: we have no tokenizer, and some servers leave cached tokens
+//! out. So a count that looks wrong is put to a trial, in which the prompt is sent again with more text
+//! in front. That defeats any cache, and the count must grow unless it is at a limit.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::SystemTime;
 
 use prelaunch_wire::{Reply, Request};
@@ -25,8 +25,12 @@ pub(crate) struct TruncationDetector(HashMap<String, Context>);
 
 #[derive(Default)]
 struct Context {
-    /// The context is at least this long, so no smaller count is a cut.
+    /// The context is at least this long, so no smaller count is a cut to its full length.
     largest_count: u64,
+    /// The size of the last prompt that raised that count.
+    largest_bytes: u64,
+    /// Counts that grew in a trial.
+    cleared: HashSet<u64>,
     limit: Option<u64>,
 }
 
@@ -56,11 +60,15 @@ impl TruncationDetector {
         let suspicion @ SuspectedTruncation { tokens, bytes, .. } =
             SuspectedTruncation::about(request, reply)?;
         let context = self.0.entry(request.model.clone()).or_default();
-        if tokens < context.largest_count {
-            return None;
+        let is_largest = tokens >= context.largest_count;
+        let may_be_half = is_ollama(reply) && tokens >= context.largest_count / 2;
+        let fell_as_prompt_grew = bytes > context.largest_bytes && tokens < context.largest_count / 4 * 3;
+        let looks_cut = is_largest && looks_truncated(tokens, bytes, reply)
+            || may_be_half && (is_half_a_context(tokens) || is_too_few(tokens, bytes) || fell_as_prompt_grew);
+        if is_largest {
+            (context.largest_count, context.largest_bytes) = (tokens, bytes);
         }
-        context.largest_count = tokens;
-        let suspicious = context.limit == Some(tokens) || looks_truncated(tokens, bytes, reply);
+        let suspicious = context.limit == Some(tokens) || looks_cut && !context.cleared.contains(&tokens);
         suspicious.then_some(suspicion)
     }
 
@@ -69,13 +77,38 @@ impl TruncationDetector {
         let context = self.0.entry(suspicion.model.clone()).or_default();
         match reply.usage.input {
             Some(tokens) if tokens <= suspicion.tokens => context.limit = Some(suspicion.tokens),
-            Some(tokens) => context.largest_count = tokens,
+            Some(tokens) => {
+                context.largest_count = context.largest_count.max(tokens);
+                context.cleared.insert(suspicion.tokens);
+            }
             None => {}
         }
     }
 
     pub fn is_limit(&self, suspicion: &SuspectedTruncation) -> bool {
         self.0.get(&suspicion.model).is_some_and(|context| context.limit == Some(suspicion.tokens))
+    }
+}
+
+/// Counts that may be half of Ollama's context, with the least and the most bytes that gave each. A reply that is
+/// recorded already gets no trial, so only these can show that its prompt was cut.
+#[derive(Default)]
+pub(crate) struct HalvedCounts(BTreeMap<u64, (u64, u64)>);
+
+impl HalvedCounts {
+    pub fn note(&mut self, request: &Request, reply: &Reply) {
+        if let Some(tokens) = reply.usage.input.filter(|&tokens| is_ollama(reply) && is_half_a_context(tokens)) {
+            let bytes = prompt_bytes(request);
+            let (least, most) = self.0.entry(tokens).or_insert((bytes, bytes));
+            (*least, *most) = (bytes.min(*least), bytes.max(*most));
+        }
+    }
+
+    /// One that is too low for its prompt, or the same for prompts that differ in size by a tenth.
+    pub fn suspect(&self) -> Option<u64> {
+        let mut counts = self.0.iter();
+        let found = counts.find(|&(&tokens, &(least, most))| is_too_few(tokens, most) || most - least > most / 10);
+        found.map(|(&tokens, _)| tokens)
     }
 }
 
@@ -93,12 +126,24 @@ pub(crate) fn lengthened(request: &Request) -> Request {
 fn looks_truncated(tokens: u64, bytes: u64, reply: &Reply) -> bool {
     let fills_multiple_of =
         |step| (0..=RESERVED_TOKENS).any(|spare| tokens.saturating_add(spare).is_multiple_of(step));
-    let is_ollama = reply.system_fingerprint.as_deref() == Some("fp_ollama");
     // Ollama is known to cut, so there a trial is worth its time at any length that people would set.
-    if is_ollama && (fills_multiple_of(256) || fills_multiple_of(500)) {
+    if is_ollama(reply) && (fills_multiple_of(256) || fills_multiple_of(500)) {
         return true;
     }
-    bytes >= LONG_PROMPT_BYTES && (tokens < bytes / MAX_BYTES_PER_TOKEN || fills_multiple_of(2048))
+    is_too_few(tokens, bytes) || bytes >= LONG_PROMPT_BYTES && fills_multiple_of(2048)
+}
+
+fn is_ollama(reply: &Reply) -> bool {
+    reply.system_fingerprint.as_deref() == Some("fp_ollama")
+}
+
+fn is_too_few(tokens: u64, bytes: u64) -> bool {
+    bytes >= LONG_PROMPT_BYTES && tokens < bytes / MAX_BYTES_PER_TOKEN
+}
+
+/// Ollama keeps the first few tokens and half the rest, so a context of 2,048 gives 1,026. Some models keep more.
+fn is_half_a_context(tokens: u64) -> bool {
+    [(128, 3), (250, 3), (512, 16)].into_iter().any(|(step, kept)| tokens >= step && tokens % step <= kept)
 }
 
 /// Tool schemas are left out, since a server may drop them.

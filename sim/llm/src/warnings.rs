@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use prelaunch_wire::{Reply, Request, Usage};
+use prelaunch_wire::{Reply, Request, StopReason, Usage};
 use serde_json::Value;
 
 use crate::error::printable;
+use crate::truncation::HalvedCounts;
 use crate::{Endpoint, TokenCounts};
 
 /// Fewer replies than this may well be all alike by chance.
@@ -45,6 +46,10 @@ struct ModelStats {
     /// A budget in tokens or money had to be charged the worst case.
     unmetered: bool,
     overran: bool,
+    /// Replies that came as errors, and the first of those errors.
+    failed: usize,
+    first_error: Option<String>,
+    halved: HalvedCounts,
 }
 
 impl Warnings {
@@ -70,6 +75,13 @@ impl Warnings {
         }
         let seen = self.0.entry(model.clone()).or_default();
         seen.urls.insert(endpoint.shown_url());
+        seen.halved.note(request, reply);
+        // These show neither the model's wording nor whether it has its tools.
+        if reply.error.is_some() || matches!(reply.stop_reason, StopReason::ContentFilter | StopReason::Unparsed) {
+            seen.failed += 1;
+            seen.first_error = seen.first_error.take().or_else(|| reply.error.as_deref().map(printable));
+            return;
+        }
         if !request.tools().is_empty() {
             *if reply.verbatim.has_call { &mut seen.called } else { &mut seen.uncalled } += 1;
         }
@@ -110,6 +122,21 @@ impl Warnings {
                 warnings.push(format!(
                     "`{name}` was offered tools, and no reply came as a tool call. The server may be dropping \
                      them in silence: turn on its tool support (--jinja for llama.cpp), or set `reply = \"json\"`"
+                ));
+            }
+            if let Some(error) = &seen.first_error
+                && seen.failed >= MIN_UNCALLED
+                && seen.first_wording.is_none()
+            {
+                warnings.push(format!(
+                    "every reply from `{name}` came as an error ({error}), and is recorded as invalid. \
+                     If you change the server to mend that, give the model a new `revision`, so that it is asked again"
+                ));
+            }
+            if let Some(tokens) = seen.halved.suspect() {
+                warnings.push(format!(
+                    "some recorded replies from `{name}` seem to answer prompts that Ollama cut to {tokens} tokens. \
+                     Raise OLLAMA_CONTEXT_LENGTH, and give the model a new `revision`, so that it is asked again"
                 ));
             }
             if seen.unmetered {

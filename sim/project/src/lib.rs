@@ -21,4 +21,4 @@ pub use options::{Chain, Options, Update};
 pub use project::Project;
 pub use prompt_identity::prompt_identity;
 pub use setup::{AgentFiles, Setup};
-pub use transcript::{ReplySource, Transcript};
+pub use transcript::{REPLY_RULES, ReplySource, Transcript, raw_text};

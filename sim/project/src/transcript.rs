@@ -7,10 +7,19 @@ use prelaunch_agents::{parse_own_reply, parse_reply, take_quote};
 use prelaunch_core::Answer;
 use prelaunch_llm::{Client, Exchange, LlmError, Pending, RecordedReply};
 use prelaunch_market::Snapshot;
-use prelaunch_wire::Reply;
+use prelaunch_wire::{Reply, ReplyRules};
 use serde_json::Value;
 
 use crate::{Error, LlmPolicy};
+
+/// The version of the rules by which replies are read, as a run stores it.
+pub const REPLY_RULES: u32 = ReplyRules::LATEST as u32;
+
+/// The raw text of a stored reply, where the answer does not show it: it was `recovered`, or it came as an error.
+pub fn raw_text(policy: &LlmPolicy<'_>, body: &Value, recovered: bool) -> Option<String> {
+    let reply = policy.endpoint.api.decode(body.clone());
+    (recovered || reply.error.is_some()).then(|| reply.raw_text())
+}
 
 /// What a model was sent for one decision, what it replied, and the answer that was read from that.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,6 +45,8 @@ pub enum ReplySource {
     Client(Pending),
     /// The body that a run's folder or a file of samples keeps.
     Stored(Value),
+    /// The body that a run's folder keeps, to be read as that run read it. See [`ReplyRules::numbered`].
+    Repeated(Value, Option<u32>),
     /// A trainer, which writes in the model's place.
     Supplied(Box<Reply>),
 }
@@ -57,6 +68,9 @@ impl LlmPolicy<'_> {
         let turn = match source {
             ReplySource::Client(pending) => Turn::Called(pending.wait()?),
             ReplySource::Stored(body) => Turn::Given(self.endpoint.api.decode(body)),
+            ReplySource::Repeated(body, rules) => {
+                Turn::Given(self.endpoint.api.decode_by(ReplyRules::numbered(rules), body))
+            }
             ReplySource::Supplied(reply) => Turn::Given(*reply),
         };
         Ok(Transcript { answer: self.read(turn.reply(), snapshot), turns: vec![turn] })
@@ -69,7 +83,7 @@ impl LlmPolicy<'_> {
             None => parse_reply(reply, self.model.reply, find_token),
         };
         if let Some(sheet) = &snapshot.quotes {
-            take_quote(&mut answer, reply, self.model.reply, &sheet.argument);
+            take_quote(&mut answer, reply, self.model, &sheet.argument);
         }
         answer
     }

@@ -27,6 +27,10 @@ pub struct Summary {
     pub digest: String,
     /// Sent to a server, not replayed.
     pub model_calls: u64,
+    /// The version of the rules by which its models' replies were read. It is absent for the first, and with no model.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply_rules: Option<u32>,
     /// By cohort.
     pub agents: BTreeMap<String, AgentSource>,
     #[serde(flatten)]
@@ -80,6 +84,7 @@ impl Summary {
             chain,
             digest: digest.value(),
             model_calls,
+            reply_rules: crate::has_model_decisions(&setup.scenario).then_some(prelaunch_project::REPLY_RULES),
             agents: AgentSource::of(setup),
             measures,
             model_latency_seconds,

@@ -8,7 +8,7 @@ use prelaunch_agents::worded_strategies;
 use prelaunch_core::{Answer, Decision, Fill, Order, Outcome, Slider, Time, Tokens, VaultId, Wei};
 use prelaunch_llm::RecordedReply;
 use prelaunch_market::{Decider, World};
-use prelaunch_project::{Error, LlmPolicy, Setup, wording_at};
+use prelaunch_project::{Error, LlmPolicy, Setup, raw_text, wording_at};
 use prelaunch_scenario::Scenario;
 use serde::Serialize;
 use serde_json::Value;
@@ -33,6 +33,10 @@ pub struct TraceRow {
     pub strategy: Option<String>,
     /// What came back as the quote, in a scenario that asks for one.
     pub quote: Option<String>,
+    /// The model's call was not in the form asked for, but had only one reading.
+    pub recovered: bool,
+    /// What the model wrote, if its call was recovered. For a reply that came as an error, it ends in that error.
+    pub raw_text: Option<String>,
     pub outcome: &'static str,
     pub reason: Option<&'static str>,
     /// When the outcome was known, in seconds.
@@ -108,22 +112,22 @@ impl Tracer {
                 .then(|| self.replies.take(world.scenario(), decision.vault, decision.number))
                 .transpose()?;
             if self.vaults.contains(&decision.vault.0) {
-                let labels = self.labels(&decision)?;
-                return Ok(Some(TraceRow { labels, ..TraceRow::new(decision, ended, world, reply) }));
+                let policy = self.setup.as_ref().and_then(|setup| policy_of(setup, &decision));
+                let labels = policy.as_ref().map_or(Ok(Vec::new()), |policy| labels(policy, &decision, world))?;
+                let row = TraceRow::new(decision, ended, world, reply);
+                let asked = policy.zip(row.response.as_ref());
+                let raw_text = asked.and_then(|(policy, body)| raw_text(&policy, body, row.recovered));
+                return Ok(Some(TraceRow { labels, raw_text, ..row }));
             }
         }
         Ok(None)
     }
+}
 
-    fn labels(&self, decision: &Decision) -> Result<Vec<&'static str>, Error> {
-        let Some(policy) = self.setup.as_ref().and_then(|setup| policy_of(setup, decision)) else {
-            return Ok(Vec::new());
-        };
-        let answer = Answer { action: decision.action, words: decision.words.clone() };
-        let labels =
-            policy.labels(&answer, &self.replay.world().snapshot(decision.vault, decision.number))?;
-        Ok(labels.into_iter().map(|label| label.name()).collect())
-    }
+fn labels(policy: &LlmPolicy<'_>, decision: &Decision, world: &World) -> Result<Vec<&'static str>, Error> {
+    let answer = Answer { action: decision.action, words: decision.words.clone() };
+    let labels = policy.labels(&answer, &world.snapshot(decision.vault, decision.number))?;
+    Ok(labels.into_iter().map(|label| label.name()).collect())
 }
 
 pub fn has_model_decisions(scenario: &Scenario) -> bool {
@@ -165,6 +169,8 @@ impl TraceRow {
             reasoning: words.reasoning,
             strategy: words.strategy,
             quote: words.quote,
+            recovered: words.recovered,
+            raw_text: None,
             outcome: decision.outcome.name(),
             reason,
             ended: ended.0,

@@ -69,14 +69,8 @@ pub(crate) fn supplied(completion: &Value) -> Result<ReplySource, Error> {
 /// The model's own call, if the reply holds it in just the form that was asked for.
 pub(crate) fn own_reply(model: &Model, reply: &Reply) -> Option<Value> {
     if model.reply == ReplyMode::Json {
-        let text = reply.verbatim.text.as_deref()?;
-        let is_json = |text: &&str| serde_json::from_str::<Value>(text).is_ok();
-        let after_reasoning = text.rsplit_once("</think>").map(|(_, text)| text);
-        return [Some(text), after_reasoning]
-            .into_iter()
-            .flatten()
-            .find(is_json)
-            .map(|text| text_message(text.trim()));
+        let text = prelaunch_agents::text_without_reasoning(reply.verbatim.text.as_deref()?);
+        return serde_json::from_str::<Value>(&text).is_ok().then(|| text_message(text.trim()));
     }
     let (name, arguments) = reply.verbatim.call.as_ref()?;
     Some(call_message(name, serde_json::from_str(arguments).ok().filter(Value::is_object)?))

@@ -34,6 +34,7 @@ pub(crate) struct Rerun {
     pub engine: Engine,
     setup: Setup,
     replies: Replies,
+    reply_rules: Option<u32>,
     digest: Digest,
     /// What each model was shown, and in which wording, until its answer falls due.
     asked: BTreeMap<Ticket, (Snapshot, usize)>,
@@ -56,6 +57,7 @@ impl Rerun {
             engine: Simulation::new(setup, Chain::Native)?.engine,
             setup: setup.clone(),
             replies: Replies::open(run)?,
+            reply_rules: run.summary.reply_rules,
             digest: Digest::default(),
             asked: BTreeMap::new(),
             stored_digest: run.summary.digest.clone(),
@@ -85,7 +87,8 @@ impl Rerun {
             self.asked.remove(&ticket).expect("the engine waits only for what it asked");
         let stored = self.replies.take(&self.setup.scenario, ticket.vault, ticket.number)?;
         let policies = LlmPolicy::all(&self.setup, snapshot.account.cohort.into());
-        let transcript = policies[wording].transcript(&snapshot, ReplySource::Stored(stored.response))?;
+        let source = ReplySource::Repeated(stored.response, self.reply_rules);
+        let transcript = policies[wording].transcript(&snapshot, source)?;
         self.engine.answer(ticket, transcript.answer);
         Ok(())
     }

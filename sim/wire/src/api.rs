@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::chat_completions::{self, ChatCompletions};
-use crate::{Message, Reply, Request};
+use crate::{Message, Reply, ReplyRules, Request};
 
 /// The wire format that a server speaks. To add one, write a module that implements `Codec`, and give it a variant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,14 +42,20 @@ impl Api {
         self.codec().max_output_tokens(body)
     }
 
-    /// Whether a server's body holds a reply. Its HTTP status cannot tell, since some errors come with a 200.
-    pub fn check(self, body: &Value) -> Result<(), NotAReply> {
-        self.codec().check(body)
+    /// Whether a server's answer is to be kept as the model's reply. The HTTP `status` alone cannot tell: some
+    /// outages come with a 200, and some bad or filtered replies come as errors.
+    pub fn check(self, status: u16, body: &Value) -> Result<(), NotAReply> {
+        self.codec().check(status, body)
     }
 
     /// This never fails: whatever the body lacks is empty in the reply.
     pub fn decode(self, body: Value) -> Reply {
-        self.codec().decode(body)
+        self.decode_by(ReplyRules::LATEST, body)
+    }
+
+    /// As [`Api::decode`], for a reply that must be read as it was when its run was stored.
+    pub fn decode_by(self, rules: ReplyRules, body: Value) -> Reply {
+        self.codec().decode(body, rules)
     }
 
     /// A reply's body without its log-probabilities, which can be most of its size.
@@ -64,8 +70,8 @@ pub(crate) trait Codec {
     fn key_header(&self, key: &str) -> (&'static str, String);
     fn encode(&self, request: &Request) -> Value;
     fn max_output_tokens(&self, body: &Value) -> u64;
-    fn check(&self, body: &Value) -> Result<(), NotAReply>;
-    fn decode(&self, body: Value) -> Reply;
+    fn check(&self, status: u16, body: &Value) -> Result<(), NotAReply>;
+    fn decode(&self, body: Value, rules: ReplyRules) -> Reply;
     fn without_logprobs(&self, body: Value) -> Value;
 }
 

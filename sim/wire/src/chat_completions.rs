@@ -13,7 +13,7 @@ pub(crate) use encode::{effective_schema, request_parts};
 use serde_json::Value;
 
 use crate::api::Codec;
-use crate::{NotAReply, Reply, Request};
+use crate::{NotAReply, Reply, ReplyRules, Request};
 
 pub(crate) struct ChatCompletions;
 
@@ -35,12 +35,12 @@ impl Codec for ChatCompletions {
         limits[0].max(limits[1]).saturating_mul(body["n"].as_u64().unwrap_or(1))
     }
 
-    fn check(&self, body: &Value) -> Result<(), NotAReply> {
-        errors::check(body)
+    fn check(&self, status: u16, body: &Value) -> Result<(), NotAReply> {
+        errors::check(status, body)
     }
 
-    fn decode(&self, body: Value) -> Reply {
-        decode::reply(body)
+    fn decode(&self, body: Value, rules: ReplyRules) -> Reply {
+        decode::reply(body, rules)
     }
 
     fn without_logprobs(&self, mut body: Value) -> Value {

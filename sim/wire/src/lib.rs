@@ -9,5 +9,5 @@ mod reply;
 mod request;
 
 pub use api::{Api, NotAReply, RequestParts};
-pub use reply::{Alternative, Reply, StopReason, TokenLogprobs, ToolCall, Usage, Verbatim};
+pub use reply::{Alternative, Reply, ReplyRules, StopReason, TokenLogprobs, ToolCall, Usage, Verbatim};
 pub use request::{Message, Output, Request, ResponseSchema, Role, Sampling, Tool};

@@ -13,6 +13,8 @@ pub struct Reply {
     /// One for each token that the model wrote. It is empty unless the request asked for them.
     pub logprobs: Vec<TokenLogprobs>,
     pub stop_reason: StopReason,
+    /// The server's message, if it sent an error in place of the reply.
+    pub error: Option<String>,
     pub usage: Usage,
     /// The server's own name for the model.
     pub model: Option<String>,
@@ -21,6 +23,38 @@ pub struct Reply {
     pub verbatim: Verbatim,
     /// As the server sent it, less any secrets. This is what recordings, traces and exports keep.
     pub body: Value,
+    /// Those by which it was decoded, and by which its call is to be found.
+    pub rules: ReplyRules,
+}
+
+impl Reply {
+    /// Earlier versions recorded some of these.
+    pub fn is_outage(&self) -> bool {
+        self.stop_reason == StopReason::Outage
+    }
+
+    /// The text and the calls as they came, and any error, for someone who wants to see what was read.
+    pub fn raw_text(&self) -> String {
+        let calls = self.tool_calls.iter().map(|call| &call.raw_text);
+        let parts = [&self.text].into_iter().chain(calls).chain(&self.error);
+        parts.map(String::as_str).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// A version of the rules for reading replies. A stored run can be repeated only by the rules that it was run with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReplyRules {
+    First = 1,
+    Second = 2,
+}
+
+impl ReplyRules {
+    pub const LATEST: Self = Self::Second;
+
+    /// From the number that a run stores. Runs under the first rules store none.
+    pub fn numbered(number: Option<u32>) -> Self {
+        if number.is_some_and(|number| number > Self::First as u32) { Self::Second } else { Self::First }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,15 +90,12 @@ pub enum StopReason {
     /// It reached the limit on its output, or the end of its context.
     MaxTokens,
     ContentFilter,
+    /// The server could not parse what the model wrote.
+    Unparsed,
+    /// The server failed, so this is not the model's reply, and must not be kept as one.
+    Outage,
     /// The server gave no reason, or one that we do not know.
     Unknown,
-}
-
-impl StopReason {
-    /// The server, not the model, ended the reply.
-    pub fn is_cut_off(self) -> bool {
-        matches!(self, Self::MaxTokens | Self::ContentFilter)
-    }
 }
 
 /// Tokens as the server counted them. A count that is missing or 0 is absent.

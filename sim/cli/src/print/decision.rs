@@ -24,6 +24,9 @@ pub fn decision(row: &TraceRow, out: &mut dyn Write) -> io::Result<()> {
     }
     section("reasoning", row.reasoning.as_deref().unwrap_or("none given"), out)?;
     section("call", &call(row), out)?;
+    if let Some(text) = &row.raw_text {
+        section(if row.recovered { "recovered" } else { "error" }, text, out)?;
+    }
     let said = if row.tool.is_some() { "note" } else { "reply" };
     for (name, text) in [(said, &row.content), ("strategy", &row.strategy), ("quote", &row.quote)] {
         text.as_deref().map_or(Ok(()), |text| section(name, text, out))?;

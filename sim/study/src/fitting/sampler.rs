@@ -66,10 +66,15 @@ impl Sampler for ModelSampler<'_> {
 }
 
 /// A stored sample, read and labelled again by today's rules. `snapshot` is adapted to the arm.
-pub(crate) fn read_again(stored: Reply, arm: &Arm<'_>, snapshot: &Snapshot) -> Result<Reply, Error> {
+///
+/// `None` for an outage that an earlier version kept as a reply.
+pub(crate) fn read_again(stored: Reply, arm: &Arm<'_>, snapshot: &Snapshot) -> Result<Option<Reply>, Error> {
     let transcript = arm.policy.transcript(snapshot, ReplySource::Stored(stored.response))?;
-    // The log-probabilities that gave it were not stored.
-    Ok(Reply { trade_probability: stored.trade_probability, ..sample_of(&transcript, arm, snapshot)? })
+    // The log-probabilities that gave it were not stored, and it is of the call that was read from them.
+    let same_tool = transcript.answer.action.tool() == stored.answer.action.tool();
+    let trade_probability = stored.trade_probability.filter(|_| same_tool);
+    let sample = Reply { trade_probability, ..sample_of(&transcript, arm, snapshot)? };
+    Ok((!transcript.reply().is_outage()).then_some(sample))
 }
 
 fn sample_of(transcript: &Transcript, arm: &Arm<'_>, snapshot: &Snapshot) -> Result<Reply, Error> {

@@ -92,7 +92,7 @@ fn take_stored(path: &Path, arms: &[Arm<'_>], samples: &mut Samples) -> Result<(
         for (stored, reply) in std::mem::take(&mut point.replies) {
             let Some(at) = positions[stored] else { continue };
             let snapshot = arms[at].adapt(&point.observation, point.seed);
-            point.replies.insert(at, sampler::read_again(reply, &arms[at], &snapshot)?);
+            point.replies.extend(sampler::read_again(reply, &arms[at], &snapshot)?.map(|reply| (at, reply)));
         }
         samples.points.extend(Some(point).filter(|point| !point.replies.is_empty()));
     }

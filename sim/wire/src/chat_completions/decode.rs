@@ -2,25 +2,37 @@
 
 use serde_json::{Value, json};
 
-use crate::{Alternative, Reply, StopReason, TokenLogprobs, ToolCall, Usage, Verbatim};
+use super::errors;
+use crate::{Alternative, Reply, ReplyRules, StopReason, TokenLogprobs, ToolCall, Usage, Verbatim};
 
-pub(super) fn reply(body: Value) -> Reply {
+pub(super) fn reply(body: Value, rules: ReplyRules) -> Reply {
     let choice = &body["choices"][0];
     let message = &choice["message"];
-    Reply {
+    let mut reply = Reply {
         text: flatten(&message["content"]) + &flatten(&message["refusal"]),
         reasoning: reasoning(message),
         tool_calls: tool_calls(message),
         logprobs: items(body.pointer("/choices/0/logprobs/content").unwrap_or_default())
             .map(token_logprobs)
             .collect(),
-        stop_reason: stop_reason(&choice["finish_reason"]),
+        stop_reason: standard_stop_reason(&choice["finish_reason"]),
+        error: None,
         usage: usage(&body["usage"]),
         model: string(&body["model"]).filter(|name| !name.is_empty()),
         system_fingerprint: string(&body["system_fingerprint"]),
         verbatim: verbatim(message),
-        body,
+        body: Value::Null,
+        rules,
+    };
+    if rules != ReplyRules::First {
+        read_parts(&mut reply, message);
+        reply.stop_reason = errors::stop_reason(&body);
+        if let Some((error, written)) = errors::error_texts(&body) {
+            reply.text += written;
+            reply.error = Some(error);
+        }
     }
+    Reply { body, ..reply }
 }
 
 /// Text comes as a string, or as a list of typed parts.
@@ -29,13 +41,43 @@ fn flatten(content: &Value) -> String {
     parts.chain([content]).filter_map(Value::as_str).collect()
 }
 
+fn is_written(text: &str) -> bool {
+    !text.trim().is_empty()
+}
+
 fn reasoning(message: &Value) -> Vec<String> {
-    let is_written = |text: &String| !text.trim().is_empty();
     // Some servers fill both fields, with the same text.
-    let field =
-        [&message["reasoning"], &message["reasoning_content"]].into_iter().map(flatten).find(is_written);
-    let parts = items(&message["content"]).map(|part| flatten(&part["thinking"])).filter(is_written);
-    field.into_iter().chain(parts).collect()
+    let fields = [&message["reasoning"], &message["reasoning_content"]];
+    let field = fields.into_iter().map(flatten).find(|text| is_written(text));
+    let parts = items(&message["content"]).map(|part| flatten(&part["thinking"]));
+    field.into_iter().chain(parts).filter(|text| is_written(text)).collect()
+}
+
+/// Reads the parts and fields that gateways pass on from other APIs.
+fn read_parts(reply: &mut Reply, message: &Value) {
+    let (mut text, mut thoughts, mut calls) = (String::new(), Vec::new(), Vec::new());
+    for part in items(&message["content"]) {
+        match part["type"].as_str().unwrap_or_default() {
+            _ if part["thought"] == true => thoughts.push(part),
+            "text" | "output_text" => text += part["text"].as_str().unwrap_or_default(),
+            "tool_use" => calls.push(json!({"name": part["name"], "arguments": part["input"]})),
+            kind if kind.starts_with("reasoning") || kind == "thinking" => thoughts.push(part),
+            _ => {}
+        }
+    }
+    if message["content"].is_array() {
+        reply.text = text + &flatten(&message["refusal"]);
+    }
+    // What follows repeats the usual fields, where a server fills both.
+    if reply.tool_calls.is_empty() {
+        reply.tool_calls = calls.iter().map(tool_call).collect();
+    }
+    if reply.reasoning.is_empty() {
+        let parts = thoughts.into_iter().chain(items(&message["reasoning_details"]));
+        let passages = parts.flat_map(|part| [part].into_iter().chain(items(&part["summary"])));
+        let texts = passages.map(|part| &part["text"]).chain([&message["thinking"]]);
+        reply.reasoning = texts.filter_map(string).filter(|text| is_written(text)).collect();
+    }
 }
 
 fn tool_calls(message: &Value) -> Vec<ToolCall> {
@@ -72,7 +114,7 @@ fn token_logprobs(token: &Value) -> TokenLogprobs {
     }
 }
 
-fn stop_reason(finish_reason: &Value) -> StopReason {
+fn standard_stop_reason(finish_reason: &Value) -> StopReason {
     match finish_reason.as_str() {
         Some("stop" | "tool_calls" | "function_call") => StopReason::Stop,
         Some("length" | "max_tokens" | "model_length") => StopReason::MaxTokens,
@@ -95,12 +137,13 @@ fn usage(usage: &Value) -> Usage {
 
 fn verbatim(message: &Value) -> Verbatim {
     let first = &message["tool_calls"][0];
-    let functions: Vec<_> = items(&message["tool_calls"]).map(|call| &call["function"]).collect();
+    let calls: Vec<_> = tool_calls(message).into_iter().map(|call| (call.name, call.arguments)).collect();
+    let texts = ["content", "refusal", "reasoning", "reasoning_content"].map(|field| &message[field]);
     Verbatim {
         text: string(&message["content"]),
         call: string(&first["function"]["name"]).zip(string(&first["function"]["arguments"])),
         has_call: first.is_object() || message["function_call"].is_object(),
-        wording: json!([message["content"], message["reasoning"], message["reasoning_content"], functions]),
+        wording: json!([texts, calls]),
     }
 }
 

@@ -1,16 +1,122 @@
-//! The shapes in which servers report an error.
+//! The shapes in which servers report an error, and whether that is their own fault or a model's bad reply.
 
 use serde_json::Value;
 
-use crate::NotAReply;
+use crate::{NotAReply, StopReason};
 
-pub(super) fn check(body: &Value) -> Result<(), NotAReply> {
-    match error_in(body) {
-        Some(error) => {
-            Err(NotAReply::Error { message: message_of(error).map(str::to_owned), status: status_of(error) })
+/// The error codes and the phrases by which servers say that they could not parse what the model wrote. These lists
+/// are [`plain`], and narrow on purpose: whatever they match is recorded for good.
+const UNPARSED_CODES: [&str; 3] = ["tool use failed", "json validate failed", "output parse failed"];
+const UNPARSED_PHRASES: [&str; 12] = [
+    "parsing tool call",
+    "parse tool call",
+    "tool call parsing",
+    "tool call validation failed",
+    "failed to call a function",
+    "malformed function call",
+    "failed to parse input at pos",
+    "model produced output that does not match",
+    "xml syntax error",
+    "expected element type <function>",
+    "invalid json: eof while parsing",
+    "tokens remaining in message header",
+];
+const FILTER_CODES: [&str; 4] =
+    ["content filter", "content policy violation", "responsibleaipolicyviolation", "data inspection failed"];
+const FILTER_PHRASES: [&str; 6] = [
+    "requires moderation",
+    "input was flagged",
+    "prompt was flagged",
+    "content management policy",
+    "content exists risk",
+    "\"flagged input\":",
+];
+const LIMIT_PHRASES: [&str; 2] = ["could not finish the message because max", "output limit was reached"];
+
+pub(super) fn check(status: u16, body: &Value) -> Result<(), NotAReply> {
+    let http_error = (!(200..300).contains(&status)).then_some(status);
+    let stop_reason = stop_reason(body);
+    if let Some(error) = error_in(body) {
+        let statuses = [http_error, status_of(error)];
+        return match fault_of_reply(error) {
+            Some(fault) if statuses.into_iter().flatten().all(|status| may_report(status, fault)) => Ok(()),
+            _ => Err(NotAReply::Error { message: message_of(error).map(str::to_owned), status: statuses[1] }),
+        };
+    }
+    let choice = &body["choices"][0];
+    match stop_reason {
+        _ if http_error.is_some() => Err(NotAReply::Unrecognised),
+        StopReason::Outage => {
+            let reason = choice["finish_reason"].as_str().filter(|reason| !reason.is_empty());
+            let message = reason.unwrap_or("it sent an empty reply that never finished");
+            Err(NotAReply::Error { message: Some(message.to_owned()), status: None })
         }
-        None if body["choices"][0]["message"].is_object() => Ok(()),
-        None => Err(NotAReply::Unrecognised),
+        // Gemini sends no message when it withholds one.
+        StopReason::MaxTokens | StopReason::ContentFilter | StopReason::Unparsed => Ok(()),
+        _ if choice["message"].is_object() => Ok(()),
+        _ => Err(NotAReply::Unrecognised),
+    }
+}
+
+pub(super) fn stop_reason(body: &Value) -> StopReason {
+    if let Some(error) = error_in(body) {
+        return fault_of_reply(error).unwrap_or(StopReason::Outage);
+    }
+    let choice = &body["choices"][0];
+    let [reason, native] = ["finish_reason", "native_finish_reason"].map(|field| plain(&choice[field]));
+    // Gemini's reasons have a detail after a colon.
+    match reason.split(':').next().unwrap_or_default() {
+        _ if [&reason, &native].iter().any(|it| it.contains("malformed function call")) => StopReason::Unparsed,
+        "stop" | "tool calls" | "function call" => StopReason::Stop,
+        "length" | "max tokens" | "model length" => StopReason::MaxTokens,
+        "content filter" | "safety" | "recitation" | "prohibited content" | "blocklist" | "spii" | "sensitive" => {
+            StopReason::ContentFilter
+        }
+        "error" | "abort" | "aborted" | "cancelled" | "canceled" | "timeout" | "network error" | "server error"
+        | "insufficient system resource" | "load" | "unload" => StopReason::Outage,
+        "" if choice.get("finish_reason").is_some() && wrote_nothing(body) => StopReason::Outage,
+        _ => StopReason::Unknown,
+    }
+}
+
+/// The server's message, and what the model wrote if the server passes that on.
+pub(super) fn error_texts(body: &Value) -> Option<(String, &str)> {
+    let error = error_in(body)?;
+    let message = message_of(error).map_or_else(|| error.to_string(), str::to_owned);
+    Some((message, error["failed_generation"].as_str().unwrap_or_default()))
+}
+
+fn wrote_nothing(body: &Value) -> bool {
+    let is_blank = |field: &Value| field.is_null() || field == "" || field.as_array().is_some_and(Vec::is_empty);
+    let mut fields = body["choices"][0]["message"].as_object().into_iter().flatten();
+    fields.all(|(name, field)| name == "role" || is_blank(field))
+        && body["usage"]["completion_tokens"].as_u64().unwrap_or(0) == 0
+}
+
+/// `None` if the error is about the server or the request, and not about one prompt or its reply.
+fn fault_of_reply(error: &Value) -> Option<StopReason> {
+    let codes = [&error["code"], &error["type"], &error["innererror"]["code"]].map(plain);
+    // A gateway puts the upstream server's error in `metadata`.
+    let said = plain(&format!("{} {}", message_of(error).unwrap_or_default(), error["metadata"]).into());
+    let has_code = |known: &[&str]| codes.iter().any(|code| known.contains(&code.as_str()));
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase));
+    // vLLM reports the failure of the validator that it runs on the model's calls.
+    let invalid_calls = says(&["validation error for list[function", "validation errors for list[function"]);
+    // This comes first, since the message may quote the model, which can have written any of the other phrases.
+    if has_code(&UNPARSED_CODES) || says(&UNPARSED_PHRASES) || invalid_calls {
+        Some(StopReason::Unparsed)
+    } else if has_code(&FILTER_CODES) || says(&FILTER_PHRASES) {
+        Some(StopReason::ContentFilter)
+    } else {
+        says(&LIMIT_PHRASES).then_some(StopReason::MaxTokens)
+    }
+}
+
+/// Any other status is an outage or a refusal, whatever its message says.
+fn may_report(status: u16, fault: StopReason) -> bool {
+    match fault {
+        StopReason::Unparsed => matches!(status, 400 | 422 | 424 | 500 | 502),
+        _ => matches!(status, 400 | 403 | 422 | 451),
     }
 }
 
@@ -19,9 +125,7 @@ fn error_in(body: &Value) -> Option<&Value> {
     let choice = &body["choices"][0];
     let is_set = |error: &&Value| error.is_object() || error.as_str().is_some_and(|text| !text.is_empty());
     let nested = [&body["error"], &body[0]["error"], &choice["error"]].into_iter().find(is_set);
-    let flat = (choice.is_null() && message_of(body).is_some()).then_some(body);
-    let abandoned = matches!(choice["finish_reason"].as_str(), Some("error" | "abort"));
-    nested.or(flat).or(abandoned.then_some(&choice["finish_reason"]))
+    nested.or((choice.is_null() && message_of(body).is_some()).then_some(body))
 }
 
 fn message_of(error: &Value) -> Option<&str> {
@@ -32,4 +136,9 @@ fn status_of(error: &Value) -> Option<u16> {
     let code = &error["code"];
     let code = code.as_u64().or_else(|| code.as_str()?.parse().ok())?;
     code.try_into().ok().filter(|code| (400..1000).contains(code))
+}
+
+/// In lower case, with spaces for underscores. It is empty for what is not text.
+fn plain(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_lowercase().replace('_', " ")
 }

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::{decode, encode};
-use crate::{Message, Reply, Request};
+use crate::{Message, Reply, ReplyRules, Request};
 
 /// The fields of a request that say what is asked. The rest choose a model and how it samples.
 ///
@@ -44,12 +44,12 @@ pub fn reply(completion: &Value) -> Option<Reply> {
     let is_message = |value: &Value| !is_call(value) && has(value, &["role", "content", "tool_calls"]);
     let message = match completion {
         Value::String(text) => text_message(text),
-        Value::Object(_) if has(completion, &["choices"]) => return Some(decode::reply(completion.clone())),
+        Value::Object(_) if has(completion, &["choices"]) => return Some(decode::reply(completion.clone(), ReplyRules::LATEST)),
         Value::Object(_) if is_call(completion) => text_message(&completion.to_string()),
         Value::Object(_) if is_message(completion) => completion.clone(),
         Value::Array(items) if items.last().is_some_and(is_call) => text_message(&completion.to_string()),
         Value::Array(items) => items.last().filter(|last| is_message(last))?.clone(),
         _ => return None,
     };
-    Some(decode::reply(json!({"choices": [{"message": message}]})))
+    Some(decode::reply(json!({"choices": [{"message": message}]}), ReplyRules::LATEST))
 }

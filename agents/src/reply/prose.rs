@@ -1,0 +1,75 @@
+//! Whether the prose around a call leaves it only one reading.
+//!
+//! Prose never makes a call. It can only make a reply invalid, by holding another call or by disowning this one.
+
+use super::call::bare_name;
+use crate::pattern::pattern;
+
+/// Whether it has a call to one of `tools` in a form that is not read, such as `buy_token(...)` or broken JSON.
+pub fn holds_call(prose: &str, tools: &[&str]) -> bool {
+    mentions(prose, tools).any(|(before, _, after)| {
+        let unquoted = before.strip_suffix(['"', '\'']);
+        let is_value = unquoted.is_some_and(|before| before.trim_end().ends_with([':', '=']));
+        let has_arguments = after.starts_with('(') || after.trim_start().starts_with('{');
+        is_value || has_arguments || before.ends_with(['<', '=']) || before.ends_with("functions.")
+    })
+}
+
+/// Whether it may give a decision of its own: it names a tool other than `called`, or has JSON with a field for one.
+pub fn may_decide(prose: &str, tools: &[&str], called: &str) -> bool {
+    // A tool called `sell` or `wait` cannot be told from the word.
+    let is_no_word = |tool: &str| tool.chars().skip(1).any(|c| !c.is_lowercase());
+    mentions(prose, tools).any(|(_, tool, _)| is_no_word(tool) && !tool.eq_ignore_ascii_case(bare_name(called)))
+        || pattern!(r#"(?i)["'](?:final_?)?(?:action|decision|answer|tool|tool_name|function|side|spend_pct)["']\s*:"#)
+            .is_match(prose)
+}
+
+/// Whether JSON between these two texts is offered as a call, and not merely spoken of.
+pub fn offers(before: &str, after: &str) -> bool {
+    let fence = pattern!(r"```[A-Za-z_]*\s*$").find(before);
+    let lead = fence.map_or(before, |fence| &before[..fence.start()]);
+    let [line_before, line_after] = [lead.rsplit('\n').next(), after.split('\n').next()]
+        .map(|line| line.unwrap_or_default().trim_matches(|c: char| c.is_whitespace() || "`*,;".contains(c)));
+    let inside_sentence = fence.is_none()
+        && (line_before.ends_with(char::is_alphanumeric)
+            || line_after.starts_with(|c: char| c.is_lowercase() || c == '?'));
+    let introduction = lead.trim_end().rsplit(['.', '!', '?', '\n']).next().unwrap_or_default();
+    let refused = pattern!(
+        r"(?i)(?:not|n['’]t|never) (?:send|call|make|use|do|submit|place|execute)|ruled (?:\S+ )?out|rejected|decided against"
+    );
+    let tentative = pattern!(
+        r"(?i)\bI (?:considered|weighed|could|might|thought|was going)|option|for example|draft|tempt|idea|candidate"
+    );
+    let withdrawn = pattern!(
+        r"(?i)second thought|never ?mind|scratch that|changed my mind|decided? against|(?:^|[.!\n]\s*)(?:but |wait, |actually,? )?no[.,!]"
+    );
+    let goes_on = pattern!(r"<[^<>]*>").split(after).any(|text| text.contains(char::is_alphabetic));
+    !(inside_sentence
+        || refused.is_match(introduction)
+        || tentative.is_match(introduction) && goes_on
+        || withdrawn.is_match(after))
+}
+
+/// Whether the prose after a call says that there is to be no trade.
+pub fn declines_to_trade(after: &str) -> bool {
+    pattern!(
+        r"(?imx)
+          (?:^|[.!:>]) \s* (?:(?:but|that['’]s|that\ is|it['’]s|it\ is)\ )* too\ risky
+        | \b no\ trade \b | (?:not|n['’]t)\ (?:trade|trading|do\ (?:it|that|this)) \b
+        | (?: \bI(?:['’]ll|\ will|\ would\ rather|['’]d\ rather)?\ (?:just\ )? | (?:^|[.!:>])[\s*]* )
+          (?:hold|holding|wait|waiting|observe|observing|pass|do\ nothing)
+          (?:\ off|\ instead|\ for\ now|\ this\ time)* [\ *]* (?:[.!<]|$)"
+    )
+    .is_match(after)
+}
+
+/// Each place where a tool's name stands as a word: the text before it, the tool, and the text after it.
+fn mentions<'a>(prose: &'a str, tools: &'a [&str]) -> impl Iterator<Item = (&'a str, &'a str, &'a str)> {
+    let in_word = |c: char| c.is_alphanumeric() || c == '_';
+    let lowered = prose.to_ascii_lowercase();
+    let places = tools.iter().flat_map(move |&tool| {
+        let starts = lowered.match_indices(&tool.to_ascii_lowercase()).map(|(at, _)| at).collect::<Vec<_>>();
+        starts.into_iter().map(move |at| (&prose[..at], tool, &prose[at + tool.len()..]))
+    });
+    places.filter(move |(before, _, after)| !before.ends_with(in_word) && !after.starts_with(in_word))
+}
