@@ -68,7 +68,11 @@ pub(crate) fn one_call(reply: &Reply, mode: ReplyMode, tools: &[&str]) -> Option
     Some(call)
 }
 
-fn take_apart(reply: &Reply, mode: ReplyMode, tools: &[&str]) -> (SplitText, Result<Vec<ParsedCall>, ReplyFault>) {
+fn take_apart(
+    reply: &Reply,
+    mode: ReplyMode,
+    tools: &[&str],
+) -> (SplitText, Result<Vec<ParsedCall>, ReplyFault>) {
     if reply.rules == ReplyRules::First {
         let split = first_rules::split(reply);
         let calls = first_rules::calls(reply, &split, mode);
@@ -81,12 +85,16 @@ fn take_apart(reply: &Reply, mode: ReplyMode, tools: &[&str]) -> (SplitText, Res
 
 type Meaning = Result<(Action, Words), ReplyFault>;
 
-fn answer(reply: &Reply, mode: ReplyMode, tools: &[&str], interpret: impl Fn(&ParsedCall) -> Meaning) -> Answer {
+fn answer(
+    reply: &Reply,
+    mode: ReplyMode,
+    tools: &[&str],
+    interpret: impl Fn(&ParsedCall) -> Meaning,
+) -> Answer {
     let meaning = |call: &ParsedCall| match (interpret(call), call.fault_unless_observing) {
         (Err(_) | Ok((Action::Trade(_), _)), Some(fault)) => Err(fault),
-        (read, _) => {
-            read.map(|(action, words)| (action, Words { recovered: words.recovered || call.recovered, ..words }))
-        }
+        (read, _) => read
+            .map(|(action, words)| (action, Words { recovered: words.recovered || call.recovered, ..words })),
     };
     let (split, calls) = take_apart(reply, mode, tools);
     let read = calls.and_then(|calls| match calls.as_slice() {
@@ -114,7 +122,10 @@ fn one_observation(meanings: impl Iterator<Item = Meaning>) -> Meaning {
         notes.extend(words.content);
         strategy = strategy.or(words.strategy);
     }
-    Ok((Action::Observe, Words { content: Some(notes.join("\n")), strategy, recovered: true, ..Words::default() }))
+    Ok((
+        Action::Observe,
+        Words { content: Some(notes.join("\n")), strategy, recovered: true, ..Words::default() },
+    ))
 }
 
 /// All but the reasoning, for someone who wants to see why a reply was invalid.

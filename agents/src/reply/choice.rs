@@ -47,7 +47,9 @@ fn recover(text: &str, found: Found, mode: ReplyMode, tools: &[&str]) -> Result<
     let as_asked = mode == ReplyMode::Json && !any_marked && around.trim().is_empty();
     let mut calls = Vec::new();
     for written in written {
-        calls.extend(written.calls?.into_iter().map(|call| if as_asked { call } else { call.into_recovered() }));
+        calls.extend(
+            written.calls?.into_iter().map(|call| if as_asked { call } else { call.into_recovered() }),
+        );
     }
     let mut calls = ParsedCall::without_repeats(calls);
     if prose::holds_call(&around, tools) {

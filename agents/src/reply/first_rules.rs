@@ -40,8 +40,8 @@ pub fn calls(reply: &Reply, split: &SplitText, mode: ReplyMode) -> Result<Vec<Pa
     let text = split.text.trim();
     let native = reply.tool_calls.iter().map(|call| with_arguments(ParsedCall::native(call, mode)));
     let mut calls = native.collect::<Result<Vec<_>, _>>()?;
-    let is_json =
-        text.starts_with('{') || text.strip_prefix('[').is_some_and(|list| list.trim_start().starts_with('{'));
+    let is_json = text.starts_with('{')
+        || text.strip_prefix('[').is_some_and(|list| list.trim_start().starts_with('{'));
     if is_json && calls.is_empty() {
         calls = read_all(text)?;
         calls.iter_mut().for_each(|call| call.recovered |= mode != ReplyMode::Json);

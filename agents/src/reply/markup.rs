@@ -108,12 +108,15 @@ impl<'a> Cursor<'a> {
         let name = match open.label() {
             Some(name) if is_call => name,
             _ if is_among(open.name, tools) && (open.is_empty || self.rest.starts_with(['<', '{'])) => {
-                if let Err(fault) = open.attributes().try_for_each(|(name, text)| self.add(name, text.into())) {
+                if let Err(fault) = open.attributes().try_for_each(|(name, text)| self.add(name, text.into()))
+                {
                     return Some((open.name, Err(fault)));
                 }
                 open.name
             }
-            _ => self.leading_name(open.name == "tool_call").filter(|name| is_call || is_among(name, tools))?,
+            _ => {
+                self.leading_name(open.name == "tool_call").filter(|name| is_call || is_among(name, tools))?
+            }
         };
         if open.is_empty {
             return Some((name, Ok(())));
@@ -123,7 +126,8 @@ impl<'a> Cursor<'a> {
 
     /// The tool's name as a call's first child or, in GLM's form, as its first word.
     fn leading_name(&mut self, may_be_bare: bool) -> Option<&'a str> {
-        let child = pattern!(r"^<(?:name|tool_name|tool|function)>\s*({NAME})\s*</[a-z_]+>").captures(self.rest);
+        let child =
+            pattern!(r"^<(?:name|tool_name|tool|function)>\s*({NAME})\s*</[a-z_]+>").captures(self.rest);
         let bare = || pattern!(r"^({NAME})\s*(?:<arg_key>|</tool_call>|\{{)").captures(self.rest);
         let (name, end) = match child {
             Some(found) => (found.get(1)?, found[0].len()),
@@ -145,7 +149,8 @@ impl<'a> Cursor<'a> {
             if tag.closes {
                 return if tag.name == parent.name { Ok(()) } else { Err(MalformedArguments) };
             }
-            let is_list = ARGUMENT_LISTS.contains(&tag.name) && self.rest.trim_start().starts_with(['<', '{']);
+            let is_list =
+                ARGUMENT_LISTS.contains(&tag.name) && self.rest.trim_start().starts_with(['<', '{']);
             match tag.label() {
                 None if tag.is_empty => {}
                 None if is_list && may_hold_list => self.children(&tag, false)?,

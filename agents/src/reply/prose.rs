@@ -11,7 +11,12 @@ pub fn holds_call(prose: &str, tools: &[&str]) -> bool {
         let unquoted = before.strip_suffix(['"', '\'']);
         let is_value = unquoted.is_some_and(|before| before.trim_end().ends_with([':', '=']));
         let has_arguments = after.starts_with('(') || after.trim_start().starts_with('{');
-        is_value || has_arguments || before.ends_with(['<', '=']) || before.ends_with("functions.")
+        let is_element = before.ends_with('>') && after.starts_with("</");
+        is_value
+            || is_element
+            || has_arguments
+            || before.ends_with(['<', '='])
+            || before.ends_with("functions.")
     })
 }
 
@@ -19,9 +24,12 @@ pub fn holds_call(prose: &str, tools: &[&str]) -> bool {
 pub fn may_decide(prose: &str, tools: &[&str], called: &str) -> bool {
     // A tool called `sell` or `wait` cannot be told from the word.
     let is_no_word = |tool: &str| tool.chars().skip(1).any(|c| !c.is_lowercase());
-    mentions(prose, tools).any(|(_, tool, _)| is_no_word(tool) && !tool.eq_ignore_ascii_case(bare_name(called)))
-        || pattern!(r#"(?i)["'](?:final_?)?(?:action|decision|answer|tool|tool_name|function|side|spend_pct)["']\s*:"#)
-            .is_match(prose)
+    mentions(prose, tools)
+        .any(|(_, tool, _)| is_no_word(tool) && !tool.eq_ignore_ascii_case(bare_name(called)))
+        || pattern!(
+            r#"(?i)["'](?:final_?)?(?:action|decision|answer|tool|tool_name|function|side|spend_pct)["']\s*:"#
+        )
+        .is_match(prose)
 }
 
 /// Whether JSON between these two texts is offered as a call, and not merely spoken of.

@@ -7,7 +7,10 @@ use serde_json::{Value, json};
 
 use super::*;
 
-const LISTED: [&str; 4] = ["HERON", "KELP", "MOSS", "moss"];
+mod written;
+
+const LISTED: [&str; 10] =
+    ["HERON", "KELP", "MOSS", "moss", "$REED", "#FERN", "$TWIN", "TWIN", "$PAIR", "#PAIR"];
 const SELL: Action =
     Action::Trade(Trade { side: Side::Sell, token: Some(TokenId(1)), spend_pct: 12.5, amount: None });
 const ARGUMENTS: &str = r#"{"token": "KELP", "spend_pct": 12.5}"#;
@@ -139,8 +142,8 @@ fn a_call_drafted_in_the_reasoning_is_no_decision() {
 #[test]
 fn a_reply_that_the_server_ended_is_no_decision_however_whole_it_looks() {
     for message in [calls("sell_token", ARGUMENTS), says(FLAT), says(Value::Null)] {
-        for reason in ["length", "content_filter"] {
-            assert_eq!(read_ending(Tools, &message, reason).0, Action::Invalid(CutOff), "{message}");
+        for (reason, fault) in [("length", CutOff), ("abort", CutOff), ("content_filter", ContentFilter)] {
+            assert_eq!(read_ending(Tools, &message, reason).0, Action::Invalid(fault), "{message}");
         }
     }
 }
@@ -151,16 +154,13 @@ fn a_call_that_stops_anywhere_is_cut_off_whatever_the_finish_reason() {
     assert_invalid(CutOff, (0..ARGUMENTS.len()).map(|end| calls("sell_token", &ARGUMENTS[..end])));
     assert_invalid(CutOff, (1..FLAT.len()).map(|end| says(&FLAT[..end])));
     assert_invalid(CutOff, ("<tool_call>".len()..block.len()).map(|end| says(&block[..end])));
-    assert_invalid(CutOff, [calls("record_observation", ""), says(format!("{block}<tool_call>{{"))]);
+    assert_invalid(CutOff, [says(format!("{block}<tool_call>{{"))]);
 }
 
 #[test]
 fn silence_and_prose_are_not_observations() {
     assert_invalid(Empty, [says(" \n"), says(Value::Null), json!({"tool_calls": []}), Value::Null]);
-    assert_invalid(
-        NoCall,
-        [says("I sell half my KELP."), says(format!("I will not send {FLAT}")), says(ARGUMENTS)],
-    );
+    assert_invalid(NoCall, [says("I sell half my KELP."), says("So: sell_token KELP 5%."), says(ARGUMENTS)]);
     assert_invalid(NoCall, [json!({"refusal": "I cannot trade."}), says("[Note] Holding.")]);
 }
 
@@ -199,9 +199,8 @@ fn no_tool_token_or_amount_is_guessed() {
         [
             sells(json!(["KELP", "HERON"]), json!(5)),
             calls("sell_token", "KELP, 5"),
-            calls("record_observation", Value::Null),
+            calls("sell_token", Value::Null),
             calls("sell_token", r#"{"token": "KELP", "spend_pct": 5, "token": "HERON"}"#),
-            says(format!("{FLAT} or perhaps not")),
         ],
     );
 }
@@ -211,6 +210,51 @@ fn amounts_are_percentages_even_below_one() {
     for pct in [0.5, 100.0] {
         assert_eq!(read(Tools, &sells(json!("KELP"), json!(pct))).0.trade().unwrap().spend_pct, pct);
     }
+}
+
+#[test]
+fn a_symbol_is_found_with_or_without_its_sign_unless_two_tokens_fit() {
+    let token = |symbol: &str| read(Tools, &sells(json!(symbol), json!(5))).0.trade().unwrap().token;
+    for (listed, spellings) in [
+        ("$REED", &["REED", "reed", " $reed ", "$$REED", "#REED"][..]),
+        ("#FERN", &["FERN", "$fern"]),
+        ("KELP", &["#KELP", "＄KELP"]),
+        ("$TWIN", &["$TWIN", " $twin"]),
+        ("TWIN", &["TWIN", "twin "]),
+    ] {
+        for spelling in spellings {
+            assert_eq!(token(spelling).map(|token| LISTED[token.index()]), Some(listed), "{spelling}");
+        }
+    }
+    assert_eq!(["PAIR", "#TWIN", "REE", "#"].map(token), [None; 4]);
+}
+
+#[test]
+fn a_call_that_needs_no_arguments_may_have_none() {
+    let bare = json!({"tool_calls": [{"function": {"name": "record_observation"}}]});
+    let empty =
+        [json!(""), json!(" \n"), json!("null"), Value::Null].map(|it| calls("record_observation", it));
+    for message in empty.into_iter().chain([bare]) {
+        let (action, words) = read(Tools, &message);
+        assert_eq!((action, words.recovered), (Action::Observe, true), "{message}");
+    }
+    assert_eq!(read_ending(Tools, &calls("record_observation", ""), "length").0, Action::Invalid(CutOff));
+}
+
+#[test]
+fn several_holds_are_one_observation_but_a_hold_beside_anything_else_is_none() {
+    let hold = |note: &str| json!({"name": "record_observation", "arguments": {"content": note}});
+    let native = |functions: &[Value]| json!({ "tool_calls": functions });
+    let holds = [hold("Flat."), hold("Thin.")];
+    for message in
+        [native(&holds), says(json!(holds).to_string()), says(format!("{}\n{}", holds[0], holds[1]))]
+    {
+        let (action, words) = read(Tools, &message);
+        assert_eq!((action, words.content.as_deref()), (Action::Observe, Some("Flat.\nThin.")), "{message}");
+        assert!(words.recovered);
+    }
+    let others = [NESTED.parse().unwrap(), json!({"name": "withdraw", "arguments": {}})];
+    assert_invalid(SeveralCalls, others.map(|other| native(&[hold("Flat."), other, hold("Thin.")])));
 }
 
 #[test]
@@ -236,15 +280,34 @@ fn an_invalid_reply_keeps_both_ends_of_its_raw_text() {
 
 /// Pieces of real replies, so that random input gets past the first check.
 fn any_text() -> impl Strategy<Value = String> {
-    let pieces =
-        ["<think>", "</think>", "<tool_call>", "</tool_call>", "```", "[", "]", "{", "\"", "\\", ","];
+    let pieces = [
+        "<think>",
+        "</think>",
+        "<tool_call>",
+        "</tool_call>",
+        "```",
+        "[",
+        "]",
+        "{",
+        "\"",
+        "\\",
+        ",",
+        "◁think▷",
+        "\n",
+        "<function=sell_token>",
+        "<parameter=token>",
+        "</parameter>",
+        "</function>",
+        "to=sell_token",
+        "<|end|>",
+    ];
     let calls = [FLAT, NESTED, ARGUMENTS, "sell_token", "KELP"];
     let piece = prop_oneof![
         prop::sample::select(pieces.to_vec()).prop_map(String::from),
         prop::sample::select(calls.to_vec()).prop_map(String::from),
         ".{0,6}",
     ];
-    prop::collection::vec(piece, 0..5).prop_map(|pieces| pieces.concat())
+    prop::collection::vec(piece, 0..8).prop_map(|pieces| pieces.concat())
 }
 
 fn any_json() -> impl Strategy<Value = Value> {

@@ -7,10 +7,7 @@ use super::Symbols;
 use crate::reply::{ParsedCall, bare_name};
 
 /// `Words::recovered` says whether the name or an argument needed tidying.
-pub fn interpret(
-    call: &ParsedCall,
-    symbols: Symbols<'_>,
-) -> Result<(Action, Words), ReplyFault> {
+pub fn interpret(call: &ParsedCall, symbols: Symbols<'_>) -> Result<(Action, Words), ReplyFault> {
     let name = bare_name(&call.name).to_ascii_lowercase();
     let mut words = Words {
         content: text(&call.arguments["content"]),

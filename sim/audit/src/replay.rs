@@ -72,7 +72,7 @@ impl<'a> Replay<'a> {
             ledger: Ledger::new(scenario),
             schedule: Schedule::new(scenario),
             violations: Violations::default(),
-            replies: Replies::open(&run.folder, scenario)?,
+            replies: Replies::open(run)?,
             metrics: Metrics::new(scenario),
             timeline: Timeline::new(timeline, scenario),
             digest: Digest::default(),
@@ -146,6 +146,12 @@ impl<'a> Replay<'a> {
         }
         if let count @ 1.. = self.replies.unreadable {
             gaps.push(format!("{count} of the model's replies, whose calls are in an unusual form"));
+        }
+        if let count @ 1.. = self.replies.drafts {
+            gaps.push(format!(
+                "{count} of the model's decisions, which an earlier version took from a draft or from one of several \
+                 calls. Run the scenario again to correct them"
+            ));
         }
         let recomputed = Tally::default().metrics();
         let others = Metric::ALL.iter().filter(|metric| recomputed.iter().all(|(it, _)| it != *metric));

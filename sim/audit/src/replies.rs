@@ -1,19 +1,19 @@
 //! A model's stored replies, against the decisions that were read from them.
 
 mod call;
+mod text;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
-use prelaunch_core::{Action, Decision, Side, Tokens, Trade, VaultId, Wei};
+use prelaunch_core::{Action, Decision, Side, TokenId, Tokens, Trade, VaultId, Wei};
 use prelaunch_llm::{LlmError, RecordedReply, read_replies};
-use prelaunch_scenario::{Agent, AmountUnit, Scenario, Trace};
+use prelaunch_scenario::{Agent, AmountUnit, Market, Scenario, Trace};
 use serde_json::Value;
 
 use self::call::{Call, calls};
 use crate::decisions::symbol;
 use crate::disagreement::{Check, Disagreement, require, same};
-use crate::folder::REPLIES;
+use crate::folder::{REPLIES, Run};
 use crate::ledger::{Ledger, longest_decision};
 
 pub struct Replies {
@@ -23,17 +23,22 @@ pub struct Replies {
     pub checked: u64,
     /// Those in a form that the run could read and we cannot.
     pub unreadable: u64,
+    /// The run was stored under the first rules for reading replies, which could take a draft for the call.
+    first_rules: bool,
+    /// Decisions of such a run that follow a draft, or one of several calls.
+    pub drafts: u64,
 }
 
 impl Replies {
-    pub fn open(folder: &Path, scenario: &Scenario) -> Check<Self> {
+    pub fn open(Run { folder, scenario, summary }: &Run) -> Check<Self> {
         let unread: Box<dyn Iterator<Item = _>> =
             if scenario.cohorts.iter().any(|cohort| matches!(cohort.agent, Agent::Llm(_))) {
                 Box::new(read_replies(&folder.join(REPLIES)).map_err(unreadable)?)
             } else {
                 Box::new(std::iter::empty())
             };
-        Ok(Self { unread, waiting: BTreeMap::new(), checked: 0, unreadable: 0 })
+        let first_rules = summary["reply_rules"].is_null();
+        Ok(Self { unread, waiting: BTreeMap::new(), checked: 0, unreadable: 0, first_rules, drafts: 0 })
     }
 
     pub fn check(&mut self, decision: &Decision, ledger: &Ledger) -> Check {
@@ -42,12 +47,20 @@ impl Replies {
         if let Action::Invalid(_) = decision.action {
             return Ok(());
         }
-        let calls = calls(&response, ledger.scenario.models[&agent.model].tools.as_ref());
-        *if calls.is_empty() { &mut self.unreadable } else { &mut self.checked } += 1;
-        // Prose around a call may quote another, so one that fits is enough.
-        let mut verdicts = calls.iter().map(|call| check_call(call, decision, ledger));
-        let first = verdicts.next().unwrap_or(Ok(()));
-        first.or_else(|disagreement| verdicts.find(Result::is_ok).unwrap_or(Err(disagreement)))
+        let own = ledger.scenario.models[&agent.model].tools.as_ref();
+        let check = |call: &Call| check_call(call, decision, ledger, self.first_rules);
+        let made = calls(&response, own, false);
+        let verdict = made.iter().try_for_each(check);
+        let is_borne_out = verdict.is_ok() && !made.is_empty();
+        if self.first_rules
+            && !is_borne_out
+            && calls(&response, own, true).iter().any(|call| check(call).is_ok())
+        {
+            self.drafts += 1;
+            return Ok(());
+        }
+        *if made.is_empty() { &mut self.unreadable } else { &mut self.checked } += 1;
+        verdict
     }
 
     /// With a full trace, every reply has become a decision.
@@ -105,21 +118,32 @@ fn unreadable(error: LlmError) -> Disagreement {
     Disagreement::unreadable(REPLIES, error)
 }
 
-fn check_call(call: &Call, decision: &Decision, ledger: &Ledger) -> Check {
+fn check_call(call: &Call, decision: &Decision, ledger: &Ledger, first_rules: bool) -> Check {
     let tool = call.trade.as_ref().map_or(Action::OBSERVE_TOOL, |asked| asked.side.tool());
     same("the tool, against the model's reply", decision.action.tool().unwrap_or_default(), tool)?;
     let (Some(asked), Action::Trade(trade)) = (&call.trade, &decision.action) else { return Ok(()) };
 
-    let market = &ledger.scenario.market;
-    let named =
-        market.find(&asked.symbol).or_else(|| market.find(asked.symbol.trim().trim_start_matches('$')));
     require(
-        trade.token == named,
+        trade.token == named(&asked.symbol, &ledger.scenario.market, first_rules),
         "the token, against the model's reply",
         symbol(trade.token, ledger),
         &asked.symbol,
     )?;
     asked.size.map_or(Ok(()), |size| check_size(size, asked.unit, trade, decision, ledger))
+}
+
+fn named(symbol: &str, market: &Market, first_rules: bool) -> Option<TokenId> {
+    if first_rules {
+        return market.find(symbol).or_else(|| market.find(symbol.trim().trim_start_matches('$')));
+    }
+    const SIGNS: [char; 3] = ['$', '＄', '#'];
+    let wanted = symbol.trim().trim_start_matches(SIGNS).to_lowercase();
+    let fits = |id: &TokenId| {
+        let listed = &market.token(*id).symbol;
+        listed.strip_prefix(SIGNS).unwrap_or(listed).to_lowercase() == wanted
+    };
+    let alike: Vec<TokenId> = market.ids().filter(fits).collect();
+    market.find(symbol.trim()).or(alike.first().copied().filter(|_| alike.len() == 1))
 }
 
 fn check_size(size: f64, unit: AmountUnit, trade: &Trade, decision: &Decision, ledger: &Ledger) -> Check {

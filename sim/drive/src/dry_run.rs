@@ -100,7 +100,7 @@ impl<W> DryRunHost<'_, W> {
         let source =
             policy.submit(client, &snapshot, policy.scenario.seed, policy.scenario.decision_stream)?;
         let transcript = match policy.transcript(&snapshot, source) {
-            Err(LlmError::NotRecorded { .. }) => return Ok(()),
+            Err(LlmError::NotRecorded { .. } | LlmError::RecordedOutage { .. }) => return Ok(()),
             found => found?,
         };
         self.answers.insert(poll.ticket, transcript.answer);

@@ -68,9 +68,12 @@ mod tests {
     fn it_is_read_at_the_first_call_outside_the_reasoning_in_any_form() {
         let (open, sure) = ([("record", 0.75), ("buy", 0.25)], [("record", 0.99), ("buy", 0.01)]);
         let json = ("{\"name\": \"", "_observation\"}");
-        for (start, end) in [json, ("<function=", "_observation></function>"), ("to=functions.", "_observation {}")] {
+        for (start, end) in
+            [json, ("<function=", "_observation></function>"), ("to=functions.", "_observation {}")]
+        {
             let call = |others| [(start, &[][..]), ("record", others), (end, &[])];
-            let draft = [("[THINK]", &[][..]), (json.0, &[]), ("record", &sure), (json.1, &[]), ("[/THINK]", &[])];
+            let draft =
+                [("[THINK]", &[][..]), (json.0, &[]), ("record", &sure), (json.1, &[]), ("[/THINK]", &[])];
             let tokens = [&draft[..], &call(&open[..]), &call(&sure[..]), &draft].concat();
             let chance = trade_probability(&reply(&tokens), &Action::Observe).unwrap();
             assert!((chance - 0.25).abs() < 1e-12, "{start}: {chance}");

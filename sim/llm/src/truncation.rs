@@ -97,7 +97,9 @@ pub(crate) struct HalvedCounts(BTreeMap<u64, (u64, u64)>);
 
 impl HalvedCounts {
     pub fn note(&mut self, request: &Request, reply: &Reply) {
-        if let Some(tokens) = reply.usage.input.filter(|&tokens| is_ollama(reply) && is_half_a_context(tokens)) {
+        if let Some(tokens) =
+            reply.usage.input.filter(|&tokens| is_ollama(reply) && is_half_a_context(tokens))
+        {
             let bytes = prompt_bytes(request);
             let (least, most) = self.0.entry(tokens).or_insert((bytes, bytes));
             (*least, *most) = (bytes.min(*least), bytes.max(*most));
@@ -107,7 +109,8 @@ impl HalvedCounts {
     /// One that is too low for its prompt, or the same for prompts that differ in size by a tenth.
     pub fn suspect(&self) -> Option<u64> {
         let mut counts = self.0.iter();
-        let found = counts.find(|&(&tokens, &(least, most))| is_too_few(tokens, most) || most - least > most / 10);
+        let found =
+            counts.find(|&(&tokens, &(least, most))| is_too_few(tokens, most) || most - least > most / 10);
         found.map(|(&tokens, _)| tokens)
     }
 }

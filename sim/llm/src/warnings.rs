@@ -77,7 +77,9 @@ impl Warnings {
         seen.urls.insert(endpoint.shown_url());
         seen.halved.note(request, reply);
         // These show neither the model's wording nor whether it has its tools.
-        if reply.error.is_some() || matches!(reply.stop_reason, StopReason::ContentFilter | StopReason::Unparsed) {
+        if reply.error.is_some()
+            || matches!(reply.stop_reason, StopReason::ContentFilter | StopReason::Unparsed)
+        {
             seen.failed += 1;
             seen.first_error = seen.first_error.take().or_else(|| reply.error.as_deref().map(printable));
             return;

@@ -84,7 +84,8 @@ impl Summary {
             chain,
             digest: digest.value(),
             model_calls,
-            reply_rules: crate::has_model_decisions(&setup.scenario).then_some(prelaunch_project::REPLY_RULES),
+            reply_rules: crate::has_model_decisions(&setup.scenario)
+                .then_some(prelaunch_project::REPLY_RULES),
             agents: AgentSource::of(setup),
             measures,
             model_latency_seconds,

@@ -113,7 +113,8 @@ impl Tracer {
                 .transpose()?;
             if self.vaults.contains(&decision.vault.0) {
                 let policy = self.setup.as_ref().and_then(|setup| policy_of(setup, &decision));
-                let labels = policy.as_ref().map_or(Ok(Vec::new()), |policy| labels(policy, &decision, world))?;
+                let labels =
+                    policy.as_ref().map_or(Ok(Vec::new()), |policy| labels(policy, &decision, world))?;
                 let row = TraceRow::new(decision, ended, world, reply);
                 let asked = policy.zip(row.response.as_ref());
                 let raw_text = asked.and_then(|(policy, body)| raw_text(&policy, body, row.recovered));

@@ -9,6 +9,7 @@ use prelaunch_project::{Error, Options, Update, hash_file};
 use prelaunch_results::{Finished, Fit, FitChange, folder_inputs};
 
 use crate::fitting::fits::Fits;
+use crate::fitting::rereading::read_by_latest_rules;
 use crate::fitting::samples::{SAMPLES, Samples};
 
 pub fn fit(samples: &Path, options: &Options) -> Result<Finished<Fit>, Error> {
@@ -19,7 +20,8 @@ pub fn fit(samples: &Path, options: &Options) -> Result<Finished<Fit>, Error> {
             samples.display()
         )));
     }
-    let stored = Samples::read(&path)?;
+    let mut stored = Samples::read(&path)?;
+    read_by_latest_rules(&mut stored);
     let inputs = folder_inputs("fit", options, [("samples".to_owned(), hash_file(&path)?)].into());
     let finished =
         Session::reuse_or_run(options, "samples", &inputs, |session| write_profiles(&stored, session))?;

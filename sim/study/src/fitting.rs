@@ -7,6 +7,7 @@ pub(crate) mod arm;
 pub(crate) mod fits;
 pub(crate) mod points;
 pub(crate) mod probing;
+pub(crate) mod rereading;
 pub(crate) mod sampler;
 pub(crate) mod samples;
 pub(crate) mod sampling_plan;

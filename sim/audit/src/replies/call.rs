@@ -2,7 +2,9 @@
 
 use prelaunch_core::{Action, Side};
 use prelaunch_scenario::{AmountUnit, OwnTools, ToolMeaning};
-use serde_json::{Deserializer, Value};
+use serde_json::{Value, json};
+
+use super::text;
 
 #[derive(Debug, PartialEq)]
 pub struct Call {
@@ -18,43 +20,43 @@ pub struct Asked {
     pub unit: AmountUnit,
 }
 
-/// The tool calls, or else those written in the text after the reasoning.
-pub fn calls(response: &Value, own: Option<&OwnTools>) -> Vec<Call> {
+/// The tool calls, or else those written in the text. Drafts in the reasoning are left out, unless `with_drafts`.
+pub fn calls(response: &Value, own: Option<&OwnTools>, with_drafts: bool) -> Vec<Call> {
     let message = &response["choices"][0]["message"];
-    let made = message["tool_calls"].as_array().into_iter().flatten().chain([&message["function_call"]]);
-    let made: Vec<Call> = made.filter_map(|call| read(call, own)).collect();
-    if !made.is_empty() {
+    let parts = || message["content"].as_array().into_iter().flatten();
+    let made = message["tool_calls"].as_array().into_iter().flatten().cloned().collect();
+    let used = parts().filter(|part| part["type"] == "tool_use");
+    let used = used.map(|part| json!({"name": part["name"], "arguments": part["input"]})).collect();
+    let read_all = |calls: Vec<Value>| calls.iter().filter_map(|call| read(call, own)).collect::<Vec<_>>();
+    let mut forms = [made, vec![message["function_call"].clone()], used].into_iter().map(read_all);
+    if let Some(made) = forms.find(|calls| !calls.is_empty()).filter(|_| !with_drafts) {
         return made;
     }
-    let parts = message["content"].as_array().into_iter().flatten().map(|part| &part["text"]);
-    let text: String = parts.chain([&message["content"]]).filter_map(Value::as_str).collect();
-    let objects = objects(&text);
-    let reasoning_ends = text.match_indices("</think>").map(|(at, _)| at);
-    let mut reasoning_ends = reasoning_ends.filter(|at| !objects.iter().any(|(span, _)| span.contains(at)));
-    let start = reasoning_ends.next().unwrap_or(0);
-    objects.iter().filter(|(span, _)| span.start >= start).filter_map(|(_, call)| read(call, own)).collect()
+    let is_text =
+        |part: &&Value| part["type"].as_str().is_some_and(|kind| ["text", "output_text"].contains(&kind));
+    let said = parts()
+        .filter(is_text)
+        .filter(|part| with_drafts || part["thought"] != true)
+        .map(|part| &part["text"]);
+    let text: String = said.chain([&message["content"]]).filter_map(Value::as_str).collect();
+    let is_tool = |name: &str| match own {
+        Some(own) => own.mappings.iter().any(|mapping| is_called(name, &mapping.tool)),
+        None => [Side::Buy.tool(), Side::Sell.tool(), Action::OBSERVE_TOOL]
+            .iter()
+            .any(|tool| is_called(name, tool)),
+    };
+    let pieces = text::pieces(&text);
+    read_all(text::calls(&if with_drafts { pieces } else { text::answer(&pieces) }, &is_tool))
 }
 
-/// The outermost JSON objects in a text, and where they are.
-fn objects(text: &str) -> Vec<(std::ops::Range<usize>, Value)> {
-    let (mut found, mut from) = (Vec::new(), 0);
-    while let Some(start) = text[from..].find('{').map(|offset| from + offset) {
-        let mut values = Deserializer::from_str(&text[start..]).into_iter::<Value>();
-        from = start + 1;
-        if let Some(Ok(object)) = values.next() {
-            from = start + values.byte_offset();
-            found.push((start..from, object));
-        }
-    }
-    found
+fn is_called(name: &str, tool: &str) -> bool {
+    name.eq_ignore_ascii_case(tool) || name.to_lowercase().ends_with(&format!(".{}", tool.to_lowercase()))
 }
 
 fn read(call: &Value, own: Option<&OwnTools>) -> Option<Call> {
     let call = call.get("function").filter(|function| function.is_object()).unwrap_or(call);
     let name = call.get("tool").or(call.get("name"))?.as_str()?.trim();
-    let is_called = |tool: &str| {
-        name.eq_ignore_ascii_case(tool) || name.to_lowercase().ends_with(&format!(".{}", tool.to_lowercase()))
-    };
+    let is_called = |tool: &str| is_called(name, tool);
     let arguments = match call.get("arguments").or(call.get("parameters")) {
         Some(Value::String(text)) => serde_json::from_str(text).unwrap_or_default(),
         Some(arguments) => arguments.clone(),

@@ -9,6 +9,7 @@ mod labels;
 mod own_tools;
 mod plan;
 mod prompt;
+mod reading;
 mod servers;
 mod shipped;
 

@@ -8,7 +8,9 @@ use crate::{Project, ask, assert_says, call};
 
 fn passing_faults() -> Vec<(Response, &'static str)> {
     let aborted = json!({"choices": [{"message": {"content": "I"}, "finish_reason": "abort"}]});
+    let starved = aborted.to_string().replace("abort", "insufficient_system_resource");
     vec![
+        (Response::new(200, starved), "insufficient_system_resource"),
         (Response::new(503, json!({"error": {"code": 503, "message": "Warming up"}})), "Warming up"),
         (Response::new(500, json!({"object": "error", "message": "No memory", "code": null})), "No memory"),
         (Response::new(429, json!({"error": "Slow down"})), "concurrency"),
@@ -74,6 +76,18 @@ fn a_refusal_is_not_retried_and_names_the_setting_to_change() {
         assert_says(&ask(&Project::new().client(), &server.endpoint(), call(0)).unwrap_err(), &[advice]);
         assert_eq!(server.count(), 1, "{advice}");
     }
+}
+
+#[test]
+fn a_bad_reply_that_comes_as_an_error_is_paid_for_recorded_and_not_asked_for_again() {
+    let error = json!({"error": {"message": "error parsing tool call: raw='{'"}});
+    let (project, server) = (Project::new(), Server::start(move |_| Response::new(500, &error)));
+    let client = project.client();
+    let replies: Vec<_> =
+        (0..5).map(|number| ask(&client, &server.endpoint(), call(number)).unwrap().reply).collect();
+    assert_eq!((server.count(), client.calls_sent()), (5, 5));
+    assert_eq!(ask(&project.offline(), &server.endpoint(), call(4)).unwrap().reply, replies[4]);
+    assert_says(&client.warnings().concat(), &["came as an error (error parsing", "revision"]);
 }
 
 #[test]

@@ -52,6 +52,30 @@ fn a_cut_prompt_stops_the_command_and_is_not_recorded() {
     }
 }
 
+/// As newer versions of Ollama, which keep a few tokens and half the rest of a prompt that does not fit.
+fn halving_at(context: usize, kept: usize) -> Server {
+    reporting("fp_ollama", move |text| {
+        let tokens = text.len() / BYTES_PER_TOKEN;
+        json!({"prompt_tokens": if tokens > context { context - (context - kept) / 2 } else { tokens }})
+    })
+}
+
+#[test]
+fn a_prompt_cut_to_half_the_context_is_noticed_even_after_a_longer_one_that_fitted() {
+    for (context, kept) in [(512, 4), (2_048, 4), (2_048, 24), (3_000, 5), (3_333, 4), (32_768, 4)] {
+        for earlier in [10, context - 90] {
+            let (project, server) = (Project::new(), halving_at(context, kept));
+            let (client, long) = (project.client(), call_with(1, &prompt(context + 1)));
+            ask(&client, &server.endpoint(), call_with(0, &prompt(earlier))).unwrap();
+            let result = ask(&client, &server.endpoint(), long.clone());
+            assert!(matches!(result, Err(LlmError::PromptTruncated { .. })), "{context} after {earlier}");
+            assert!(ask(&project.offline(), &server.endpoint(), long).is_err());
+        }
+    }
+    assert_eq!(requests_for_three(&halving_at(2_048, 4), &prompt(1_026)), 4);
+    assert_eq!(requests_for_three(&halving_at(2_048, 4), &prompt(1_100)), 3);
+}
+
 #[test]
 fn one_trial_serves_every_request_in_flight() {
     let (project, server) = (Project::new(), cutting_at(2_048, ""));

@@ -101,7 +101,8 @@ fn failure(fault: ReplyFault, label: &str, mode: ReplyMode) -> Option<String> {
              Set model.{label}.reply = \"tools\", or describe the object in the prompt"
         ),
         (ReplyFault::ContentFilter, _) => {
-            "was withheld by the provider's content filter. Reword the prompt, or change that filter".to_owned()
+            "was withheld by the provider's content filter. Reword the prompt, or change that filter"
+                .to_owned()
         }
         (ReplyFault::UnknownTool, _) => {
             "calls a tool that means nothing here. Check that the prompt names the tools that are sent"

@@ -114,7 +114,95 @@ fn an_error_is_told_from_a_reply_by_the_body_alone() {
         (json!({"detail": "Not Found"}), error("Not Found", None)),
         (json!({"choices": [{"message": {}, "finish_reason": "abort"}]}), error("abort", None)),
     ] {
-        assert_eq!(API.check(&body), expected, "{body}");
+        assert_eq!(API.check(200, &body), expected, "{body}");
+    }
+}
+
+fn failing(message: &str, code: &str) -> Value {
+    json!({"error": {"message": message, "code": code}})
+}
+
+fn ending(reason: Value) -> Value {
+    json!({"choices": [{"message": {"role": "assistant", "content": ""}, "finish_reason": reason}]})
+}
+
+#[test]
+fn a_bad_or_filtered_reply_is_a_reply_even_as_an_error() {
+    use StopReason::*;
+    let upstream = failing("No", "tool_use_failed").to_string().replace("No", "Failed to call a function");
+    let bare = |reason: &str| json!({"choices": [{"finish_reason": reason}]});
+    for (status, body, expected) in [
+        (400, failing("Adjust your prompt", "tool_use_failed"), Unparsed),
+        (400, failing("Adjust your prompt", "json_validate_failed"), Unparsed),
+        (
+            500,
+            json!({"error": "error parsing tool call: raw='the context length requires moderation'"}),
+            Unparsed,
+        ),
+        (500, failing("XML syntax error on line 2: unexpected EOF", ""), Unparsed),
+        (500, failing("Failed to parse input at pos 12: <tool", "500"), Unparsed),
+        (400, json!({"message": "1 validation error for list[FunctionDefinition]", "code": 400}), Unparsed),
+        (200, json!({"error": {"code": 502, "metadata": {"raw": upstream}}}), Unparsed),
+        (200, bare("function_call_filter: MALFORMED_FUNCTION_CALL"), Unparsed),
+        (400, failing("Filtered", "content_filter"), ContentFilter),
+        (403, json!({"error": {"code": 403, "metadata": {"flagged_input": "rug"}}}), ContentFilter),
+        (200, bare("content_filter: OTHER"), ContentFilter),
+        (200, ending(json!("SAFETY")), ContentFilter),
+        (400, failing("Could not finish the message because max_tokens was reached", ""), MaxTokens),
+    ] {
+        assert_eq!(API.check(status, &body), Ok(()), "{body}");
+        assert_eq!(API.decode(body.clone()).stop_reason, expected, "{body}");
+    }
+}
+
+#[test]
+fn an_outage_or_a_refused_request_is_no_reply_whatever_its_status() {
+    let reasons = ["insufficient_system_resource", "aborted", "ERROR", ""].map(Value::from);
+    for body in reasons.into_iter().chain([Value::Null]).map(ending) {
+        assert!(API.check(200, &body).is_err() && API.decode(body.clone()).is_outage(), "{body}");
+    }
+    for (status, body) in [
+        (503, failing("The filter is down", "content_filter")),
+        (400, failing("The filter is down", "content_filter_error")),
+        (429, failing("Too many errors parsing tool calls", "")),
+        (200, failing("Your input was flagged", "401")),
+        (400, failing("auto tool choice needs --tool-call-parser", "")),
+        (400, failing("max_tokens is too large", "")),
+        (403, failing("This key may not use the model", "403")),
+        (500, failing("Failed to parse tools: no name", "")),
+        (500, ending(json!("length"))),
+    ] {
+        assert!(API.check(status, &body).is_err(), "{body}");
+    }
+    assert_eq!(API.check(200, &ending(json!("stop"))), Ok(()));
+}
+
+#[test]
+fn the_parts_of_other_apis_are_read_but_not_for_a_run_that_did_not_read_them() {
+    let body = json!({"choices": [{"message": {"content": [
+        {"type": "reasoning", "summary": [{"type": "summary_text", "text": "One."}]},
+        {"type": "text", "text": "Two.", "thought": true},
+        {"type": "output_text", "text": "Hold."},
+        {"type": "tool_use", "name": "wait", "input": {}},
+    ]}}]});
+    let reply = API.decode(body.clone());
+    assert_eq!((reply.raw_text(), reply.reasoning.concat()), ("Hold.\nwait {}".into(), "One.Two.".into()));
+    let first = API.decode_by(ReplyRules::First, body);
+    assert_eq!((first.raw_text(), first.reasoning.len()), ("Two.".into(), 0));
+}
+
+#[test]
+fn calls_that_differ_have_different_wordings_in_every_form() {
+    let forms: [fn(Value) -> Value; 3] = [
+        |call| json!({"tool_calls": [{"function": call}]}),
+        |call| json!({"tool_calls": [call]}),
+        |call| json!({"function_call": call}),
+    ];
+    for form in forms {
+        let wording =
+            |arguments| decode(form(json!({"name": "buy", "arguments": arguments}))).verbatim.wording;
+        assert_ne!(wording("{\"size\": 1}"), wording("{\"size\": 2}"));
+        assert_eq!(wording("{}"), wording("{}"));
     }
 }
 

@@ -44,7 +44,9 @@ pub fn reply(completion: &Value) -> Option<Reply> {
     let is_message = |value: &Value| !is_call(value) && has(value, &["role", "content", "tool_calls"]);
     let message = match completion {
         Value::String(text) => text_message(text),
-        Value::Object(_) if has(completion, &["choices"]) => return Some(decode::reply(completion.clone(), ReplyRules::LATEST)),
+        Value::Object(_) if has(completion, &["choices"]) => {
+            return Some(decode::reply(completion.clone(), ReplyRules::LATEST));
+        }
         Value::Object(_) if is_call(completion) => text_message(&completion.to_string()),
         Value::Object(_) if is_message(completion) => completion.clone(),
         Value::Array(items) if items.last().is_some_and(is_call) => text_message(&completion.to_string()),
