@@ -57,14 +57,17 @@ fn recover(text: &str, found: Found, mode: ReplyMode, tools: &[&str]) -> Result<
     }
     let absent = if around.trim().is_empty() { ReplyFault::Empty } else { ReplyFault::NoCall };
     let first = calls.first_mut().ok_or(absent)?;
-    if any_marked || around.trim().is_empty() {
+    if around.trim().is_empty() {
         return Ok(calls);
     }
     let [.., before, after] = gaps[..] else { unreachable!("a call has text on each side, if only empty") };
     if prose::declines_to_trade(after) {
         first.fault_unless_observing = Some(ReplyFault::UnreadCall);
     }
-    let doubtful = prose::may_decide(&around, tools, &first.name) || !prose::offers(before, after);
+    // Markup overrules whatever was said before it.
+    let doubtful = prose::disowns(before, after)
+        || prose::may_decide(if any_marked { after } else { &around }, tools, &first.name)
+        || !any_marked && prose::only_mentions(before, after);
     match calls.as_slice() {
         _ if !doubtful => Ok(calls),
         [_] => Err(ReplyFault::UnreadCall),

@@ -32,43 +32,53 @@ pub fn may_decide(prose: &str, tools: &[&str], called: &str) -> bool {
         .is_match(prose)
 }
 
-/// Whether JSON between these two texts is offered as a call, and not merely spoken of.
-pub fn offers(before: &str, after: &str) -> bool {
-    let fence = pattern!(r"```[A-Za-z_]*\s*$").find(before);
-    let lead = fence.map_or(before, |fence| &before[..fence.start()]);
+/// Whether JSON between these two texts is merely spoken of: inside a sentence, or as a possibility.
+pub fn only_mentions(before: &str, after: &str) -> bool {
+    let lead = without_fence(before);
     let [line_before, line_after] = [lead.rsplit('\n').next(), after.split('\n').next()]
         .map(|line| line.unwrap_or_default().trim_matches(|c: char| c.is_whitespace() || "`*,;".contains(c)));
-    let inside_sentence = fence.is_none()
-        && (line_before.ends_with(char::is_alphanumeric)
-            || line_after.starts_with(|c: char| c.is_lowercase() || c == '?'));
-    let introduction = lead.trim_end().rsplit(['.', '!', '?', '\n']).next().unwrap_or_default();
-    let refused = pattern!(
-        r"(?i)(?:not|n['’]t|never) (?:send|call|make|use|do|submit|place|execute)|ruled (?:\S+ )?out|rejected|decided against"
-    );
+    let inside_sentence = line_before.ends_with(char::is_alphanumeric)
+        || line_after.starts_with(|c: char| c.is_lowercase() || c == '?');
     let tentative = pattern!(
-        r"(?i)\bI (?:considered|weighed|could|might|thought|was going)|option|for example|draft|tempt|idea|candidate"
+        r"(?i)\bI (?:considered|weighed|could|might|thought|was going)|\b(?:one|an|first) (?:option|idea)|for example|draft|tempt"
     );
-    let withdrawn = pattern!(
-        r"(?i)second thought|never ?mind|scratch that|changed my mind|decided? against|(?:^|[.!\n]\s*)(?:but |wait, |actually,? )?no[.,!]"
-    );
-    let goes_on = pattern!(r"<[^<>]*>").split(after).any(|text| text.contains(char::is_alphabetic));
-    !(inside_sentence
-        || refused.is_match(introduction)
-        || tentative.is_match(introduction) && goes_on
-        || withdrawn.is_match(after))
+    let goes_on = || pattern!(r"<[^<>]*>").split(after).any(|text| text.contains(char::is_alphabetic));
+    inside_sentence && lead.len() == before.len() || tentative.is_match(introduction(before)) && goes_on()
 }
 
-/// Whether the prose after a call says that there is to be no trade.
+/// Whether the prose introduces a call as one that is not made, or takes it back.
+pub fn disowns(before: &str, after: &str) -> bool {
+    let refused = pattern!(
+        r"(?i)(?:not|n['’]t|never) (?:send|call|make|submit|place|execute|do this)|ruled (?:this |it )?out|I rejected|decided against"
+    );
+    let withdrawn = pattern!(
+        r"(?im)second thought|never ?mind|scratch that|changed my mind|against (?:it|this|that)[.,!]|(?:^|[.!?])\s*(?:but |wait, |actually,? )?no[.,!]"
+    );
+    refused.is_match(introduction(before)) || withdrawn.is_match(after)
+}
+
+/// Whether the prose after a call says that there is to be no trade. The phrase must end its clause, since "I will
+/// hold the rest" goes well with a trade.
 pub fn declines_to_trade(after: &str) -> bool {
     pattern!(
-        r"(?imx)
-          (?:^|[.!:>]) \s* (?:(?:but|that['’]s|that\ is|it['’]s|it\ is)\ )* too\ risky
-        | \b no\ trade \b | (?:not|n['’]t)\ (?:trade|trading|do\ (?:it|that|this)) \b
-        | (?: \bI(?:['’]ll|\ will|\ would\ rather|['’]d\ rather)?\ (?:just\ )? | (?:^|[.!:>])[\s*]* )
-          (?:hold|holding|wait|waiting|observe|observing|pass|do\ nothing)
-          (?:\ off|\ instead|\ for\ now|\ this\ time)* [\ *]* (?:[.!<]|$)"
+        r"(?imx) (?:
+            (?:^|[.!:>]) [\s*]* (?:(?:but|that['’]s|that\ is|it['’]s|it\ is)\ )* too\ risky
+          | \b no\ trade | (?:not|n['’]t)\ (?:trade|trading|do\ (?:it|that|this))
+          | (?: \bI(?:['’]ll|\ will|\ would\ rather|['’]d\ rather)?\ (?:just\ )? | (?:^|[.!:>])[\s*]* )
+            (?:hold|holding|wait|waiting|observe|observing|pass|do\ nothing)
+        ) (?:\ off|\ instead|\ for\ now|\ this\ time|\ today|\ though)* [\ *]* (?:[.,;!<]|$)"
     )
     .is_match(after)
+}
+
+/// The sentence that runs on into a call. It is empty if the last one has ended.
+fn introduction(before: &str) -> &str {
+    let lead = without_fence(before).trim_end().trim_end_matches("<tool_call>").trim_end();
+    lead.rsplit(['.', '!', '?', '\n']).next().unwrap_or_default()
+}
+
+fn without_fence(before: &str) -> &str {
+    pattern!(r"```[A-Za-z_]*\s*$").find(before).map_or(before, |fence| &before[..fence.start()])
 }
 
 /// Each place where a tool's name stands as a word: the text before it, the tool, and the text after it.

@@ -115,7 +115,7 @@ class Trace(Tabular):
             | named("str", "outcome", "reason")
             | named("float", "eth", "tokens", "fees_eth")
             | named("str", "eth_wei", "token_wei", "order_in_wei", "quoted_out_wei", "cut")
-            | named("str", "content", "reasoning", "strategy", "quote")
+            | named("str", "content", "reasoning", "strategy", "quote", "raw_text")
             | named("list", "labels", "strategies")
             | named("int", *SLIDERS)
         )

@@ -99,6 +99,10 @@ fn a_call_beside_prose_is_recovered() {
         ("I will use sell_token:\n", "\n"),
         ("Having weighed each option, my call is:\n", ""),
         ("**Decision:** `", "`"),
+        (
+            "My last order was rejected, but this is the best option:\n",
+            "\nToo risky to do more. No trade in MOSS.",
+        ),
         ("<answer>", "</answer>"),
         ("The row is {\"name\": \"KELP\", \"change\": 40} in {my} table.\n", ""),
         ("<|python_tag|>", "<|eom_id|>"),
@@ -167,6 +171,8 @@ fn json_that_the_prose_only_speaks_of_or_takes_back_is_seen_but_not_read() {
         ("{\"idea\": ", ", \"go\": false}"),
     ];
     assert_invalid(UnreadCall, frames.map(|(before, after)| says([before, NESTED, after].concat())));
+    let dropped = [("I will not send ", ""), ("", "\nNo, I will hold."), ("", "\n{\"action\": \"hold\"}")];
+    assert_invalid(UnreadCall, dropped.map(|(before, after)| says([before, &tagged(XML), after].concat())));
     assert_invalid(UnreadCall, [says(r#"sell_token(token="KELP", spend_pct=5)"#)]);
 }
 

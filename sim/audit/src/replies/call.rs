@@ -46,7 +46,11 @@ pub fn calls(response: &Value, own: Option<&OwnTools>, with_drafts: bool) -> Vec
             .any(|tool| is_called(name, tool)),
     };
     let pieces = text::pieces(&text);
-    read_all(text::calls(&if with_drafts { pieces } else { text::answer(&pieces) }, &is_tool))
+    if with_drafts {
+        // The first rules read nothing but JSON.
+        return read_all(pieces.into_iter().filter_map(text::Piece::into_object).collect());
+    }
+    read_all(text::calls(&text::answer(&pieces), &is_tool))
 }
 
 fn is_called(name: &str, tool: &str) -> bool {

@@ -28,6 +28,12 @@ pub enum Piece<'a> {
     Words(&'a str),
 }
 
+impl Piece<'_> {
+    pub fn into_object(self) -> Option<Value> {
+        if let Self::Object(object) = self { Some(object) } else { None }
+    }
+}
+
 pub fn pieces(text: &str) -> Vec<Piece<'_>> {
     let (mut pieces, mut words_from, mut at) = (Vec::new(), 0, 0);
     while let Some(next) = text[at..].chars().next() {

@@ -5,6 +5,7 @@
 #![cfg(test)]
 
 mod damage;
+mod first_reply_rules;
 #[path = "../harness/mod.rs"]
 mod harness;
 mod newer;
@@ -36,7 +37,11 @@ fn fixtures(version: &str) -> PathBuf {
 
 /// A copy, since commands write reports and locks.
 fn stored() -> Project {
-    let (project, folder) = (Project::new(), fixtures(V1));
+    copy_of(V1)
+}
+
+fn copy_of(version: &str) -> Project {
+    let (project, folder) = (Project::new(), fixtures(version));
     for file in files_in(&folder) {
         let bytes = std::fs::read(folder.join(&file)).unwrap();
         match file.strip_suffix(PACKED) {
