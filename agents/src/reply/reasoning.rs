@@ -112,7 +112,7 @@ fn candidate(found: &Captures<'_>, before_any_channel: bool) -> Option<Candidate
     let (name, opens, counts_alone) = match whole {
         // Other models end their whole reply with this.
         "<|end|>" => ("harmony", false, before_any_channel),
-        _ if whole.ends_with("<|message|>") => ("harmony", true, true),
+        _ if whole.starts_with("<|channel|>") && whole.contains("analysis") => ("harmony", true, true),
         // The first two are Harmony's headers, decoded without their special tokens.
         "assistantfinal" | "assistantcommentary" | "[BEGIN FINAL RESPONSE]" => ("answer", false, true),
         "<|channel>thought" => ("gemma", true, true),

@@ -112,8 +112,9 @@ impl<'a> Scanner<'a> {
             Ok(value) => self.keep_calls(length, self.block.is_some(), calls_in(&value, &rest[..length])),
             Err(fault) => {
                 self.failed_at = self.at + length;
-                let has_field =
-                    rest.trim_start_matches(['[', '{', ' ', '\n', '\r', '\t']).starts_with(['"', '\'']);
+                let has_field = rest
+                    .split_once('{')
+                    .is_some_and(|(_, inner)| inner.trim_start().starts_with(['"', '\'']));
                 if fault == ReplyFault::CutOff {
                     self.found.broken_call.get_or_insert(fault);
                 } else if has_field || self.split.text.trim_end().is_empty() {

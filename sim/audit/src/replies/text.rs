@@ -1,5 +1,7 @@
 //! A reply's text as a list of JSON objects, tags and words, and the calls that those spell.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Deserializer, Map, Value, json};
 
 /// The last words of the names of tags that hold reasoning.
@@ -65,12 +67,18 @@ fn piece(text: &str) -> Option<(Piece<'_>, usize)> {
 
 /// The pieces that are not reasoning.
 pub fn answer<'a>(pieces: &[Piece<'a>]) -> Vec<Piece<'a>> {
-    let (mut kept, mut opened) = (Vec::new(), std::collections::BTreeMap::new());
+    let (mut kept, mut opened) = (Vec::new(), BTreeMap::<&str, usize>::new());
     let mut channels =
         pieces.iter().map(|piece| matches!(piece, Piece::Tag("|channel|" | "harmony_analysis")));
     let first_channel = channels.position(|is_channel| is_channel);
     for (at, piece) in pieces.iter().enumerate() {
         let mark = match piece {
+            // The reasoning may end inside it, or later.
+            Piece::Object(object)
+                if opened.keys().any(|word| object.to_string().contains(&format!("/{word}"))) =>
+            {
+                return Vec::new();
+            }
             Piece::Tag("harmony end") => {
                 Some(("analysis", true, first_channel.is_some_and(|first| at < first)))
             }

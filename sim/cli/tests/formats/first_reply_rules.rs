@@ -27,7 +27,10 @@ fn the_run_keeps_its_decisions_and_its_audit_counts_the_draft() {
         project.run(&format!("export run --format {format} --out {format}")).ok();
     }
     let gaps = project.run("audit run --json").ok().json()["not_checked"].to_string();
-    assert!(gaps.contains("1 of the model's decisions, which an earlier version took from a draft"), "{gaps}");
+    assert!(
+        gaps.contains("1 of the model's decisions, which an earlier version took from a draft"),
+        "{gaps}"
+    );
 }
 
 #[test]
@@ -44,7 +47,11 @@ fn recorded_replies_are_read_anew_and_only_the_outage_is_asked_for_again() {
     let (project, server) = (stored(), Server::start(|_| Reply::observe("Back again.")));
     let line = "run s.toml --set trace=full";
     for source in ["", "--set model.local.replies=run/replies.jsonl.zst"] {
-        project.run(&format!("{line} {REPLAY} {source}")).exits(3).says("v/3").says("a failure of the server");
+        project
+            .run(&format!("{line} {REPLAY} {source}"))
+            .exits(3)
+            .says("v/3")
+            .says("a failure of the server");
     }
     let url = format!("--set model.local.url={}", server.url());
     project.run(&format!("{line} --recording recording.sqlite --chain native --out live {url}"));
