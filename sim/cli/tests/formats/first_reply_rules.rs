@@ -1,7 +1,7 @@
 //! Results whose replies were read by the first rules. `fixtures/first-reply-rules` was written by the first release.
 //!
-//! Its scripted server gave each vault one kind of reply: a buy that is drafted and then dropped, a call as XML, a
-//! symbol without its `$`, and a whole call in a response that the server abandoned. The run kept only its trades.
+//! Its scripted server gave each vault one kind of reply: a buy that is drafted and then dropped, a call as XML, two
+//! holds, and a whole call in a response that the server abandoned. The run kept only its trades.
 
 use serde_json::{Value, json};
 
@@ -21,7 +21,7 @@ fn outcomes(project: &Project, run: &str) -> Value {
 #[test]
 fn the_run_keeps_its_decisions_and_its_audit_counts_the_draft() {
     let project = stored();
-    assert_eq!(outcomes(&project, "run"), json!(["settled", "invalid_reply", "rejected", "settled"]));
+    assert_eq!(outcomes(&project, "run"), json!(["settled", "invalid_reply", "invalid_reply", "settled"]));
     assert!(project.run("trace run --vault v/0").ok().stdout.contains("\nrecovered   [THINK]"));
     for format in ["transitions", "sft"] {
         project.run(&format!("export run --format {format} --out {format}")).ok();
@@ -39,7 +39,7 @@ fn under_the_latest_rules_the_audit_fails_a_draft_that_was_traded() {
     let mut summary = project.read_json("run/summary.json");
     summary["reply_rules"] = 2.into();
     project.write("run/summary.json", summary.to_string());
-    assert!(project.run("audit run").exits(1).stdout.contains("the tool, against the model's reply"));
+    project.run("audit run").exits(1).says("the tool, against the model's reply").says("v/0");
 }
 
 #[test]
@@ -58,15 +58,22 @@ fn recorded_replies_are_read_anew_and_only_the_outage_is_asked_for_again() {
     project.run(&format!("{line} {REPLAY} --out replayed")).ok();
     assert_eq!(server.count(), 1);
     for run in ["live", "replayed"] {
-        assert_eq!(outcomes(&project, run), json!(["observed", "settled", "settled", "observed"]));
+        assert_eq!(outcomes(&project, run), json!(["observed", "settled", "observed", "observed"]));
     }
 }
 
 #[test]
 fn samples_are_fitted_without_their_drafts_and_outages() {
     let project = stored();
-    // It has 2 replies of each kind. Drafts become observations, XML becomes trades, and outages go.
+    // It has 3 replies of each kind. Only those in XML trade, and the outages go.
     let fit = project.run("fit samples.jsonl.zst --json").ok().json();
-    let rates = &fit["fits"][0]["rates"];
-    assert_eq!((&rates["replies"], &rates["invalid"]), (&json!(6), &json!(0)), "{rates}");
+    let rates = &fit["fits"][0];
+    assert_eq!(rates["replies"], 9);
+    assert_eq!(
+        (&rates["measures"]["invalid_rate"], &rates["measures"]["buy_rate"]),
+        (&json!(0.0), &json!(1.0 / 3.0))
+    );
+    let fitted = "--set cohort.v.agent=fitted --set cohort.v.samples_from=samples.jsonl.zst";
+    let summary = project.run(&format!("run s.toml {REPLAY} {fitted} --json")).ok().json();
+    assert_eq!(summary["agents"]["v"]["replies"], 9);
 }

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
-use prelaunch_llm::{Call, Endpoint, LlmError};
+use prelaunch_llm::{Call, Endpoint, LlmError, RecordedReply, RepliesWriter};
 use serde_json::{Value, json};
 
 use crate::server::{Response, Server, completion};
@@ -74,6 +74,30 @@ fn a_prompt_cut_to_half_the_context_is_noticed_even_after_a_longer_one_that_fitt
     }
     assert_eq!(requests_for_three(&halving_at(2_048, 4), &prompt(1_026)), 4);
     assert_eq!(requests_for_three(&halving_at(2_048, 4), &prompt(1_100)), 3);
+}
+
+#[test]
+fn recorded_replies_to_prompts_that_seem_to_have_been_cut_are_warned_of() {
+    for (sizes, warned) in [([1_020, 1_030], false), ([1_100, 1_400], true), ([2_100, 2_100], true)] {
+        let (project, mut response) = (Project::new(), completion("Hold"));
+        (response["usage"], response["system_fingerprint"]) =
+            (json!({"prompt_tokens": 1_026}), json!("fp_ollama"));
+        let path = project.path("replies.jsonl");
+        let mut file = RepliesWriter::create(&path).unwrap();
+        let endpoint = Endpoint { replies: Some(path), ..Server::healthy().endpoint() };
+        let calls = sizes.map(|tokens| call_with(0, &prompt(tokens)));
+        for call in &calls {
+            let (key, vault, response) = (call.key(&endpoint), "pilot/0".into(), response.clone());
+            file.write(&RecordedReply { key, vault, number: 0, latency_ms: 1, response, request: None })
+                .unwrap();
+        }
+        file.finish().unwrap();
+        let client = project.offline();
+        for call in calls {
+            ask(&client, &endpoint, call).unwrap();
+        }
+        assert_eq!(client.warnings().concat().contains("cut to 1026 tokens"), warned, "{sizes:?}");
+    }
 }
 
 #[test]
