@@ -25,4 +25,4 @@ pub use project::Project;
 pub use prompt_identity::prompt_identity;
 pub use quoting::{escape_markdown, set_flag, shell_quote};
 pub use setup::{AgentFiles, Setup};
-pub use transcript::{ReplySource, Transcript};
+pub use transcript::{REPLY_RULES, ReplySource, Transcript, raw_text};
