@@ -22,7 +22,7 @@ pub fn calls(
         StopReason::MaxTokens | StopReason::Outage => return Err(ReplyFault::CutOff),
         StopReason::ContentFilter => return Err(ReplyFault::ContentFilter),
         StopReason::Unparsed => return Err(ReplyFault::MalformedArguments),
-        _ if split.unfinished => return Err(ReplyFault::CutOff),
+        _ if split.unfinished && !ends_in_real_call(reply, split, tools) => return Err(ReplyFault::CutOff),
         StopReason::Stop | StopReason::Unknown => {}
     }
     let native = reply.tool_calls.iter().map(|call| ParsedCall::native(call, mode));
@@ -36,6 +36,13 @@ pub fn calls(
         calls.extend(written.calls?);
     }
     Ok(ParsedCall::without_repeats(calls))
+}
+
+/// A model often leaves a tag such as `<plan>` open when it goes on to a call that the server sets apart.
+fn ends_in_real_call(reply: &Reply, split: &SplitText, tools: &[&str]) -> bool {
+    !reply.tool_calls.is_empty()
+        && !reply.text.contains("<think>")
+        && !prose::holds_call(&split.reasoning, tools)
 }
 
 fn recover(text: &str, found: Found, mode: ReplyMode, tools: &[&str]) -> Result<Vec<ParsedCall>, ReplyFault> {
@@ -61,7 +68,7 @@ fn recover(text: &str, found: Found, mode: ReplyMode, tools: &[&str]) -> Result<
         return Ok(calls);
     }
     let [.., before, after] = gaps[..] else { unreachable!("a call has text on each side, if only empty") };
-    if prose::declines_to_trade(after) {
+    if prose::declines_to_trade(after) || !any_marked && prose::hedges(before, after) {
         first.fault_unless_observing = Some(ReplyFault::UnreadCall);
     }
     // Markup overrules whatever was said before it.

@@ -71,6 +71,18 @@ pub fn declines_to_trade(after: &str) -> bool {
     .is_match(after)
 }
 
+/// Whether JSON is introduced as something imagined or past, or is followed by any turn of thought. There are too many
+/// ways to drop a draft to list them, but nearly all use one of these words.
+pub fn hedges(before: &str, after: &str) -> bool {
+    let unreal = pattern!(
+        r"(?i)\b(?:if|would|suppose|imagine|previous(?:ly)?|earlier|last (?:turn|time|poll)|I (?:called|sent))\b"
+    );
+    let turn = pattern!(
+        r"(?i)\b(?:but|however|yet|though|although|instead|rather|actually|would|correction|ignore|disregard|cancel|skip|skipping|nothing|sit|sitting)\b"
+    );
+    unreal.is_match(introduction(before)) || turn.is_match(after)
+}
+
 /// The sentence that runs on into a call. It is empty if the last one has ended.
 fn introduction(before: &str) -> &str {
     let lead = without_fence(before).trim_end().trim_end_matches("<tool_call>").trim_end();

@@ -26,7 +26,7 @@ impl Denominators {
     /// What one more event would add to the metric. It is 1, the most that it could be, if the counts are unknown.
     pub fn step(&self, metric: Metric) -> f64 {
         match metric {
-            _ if matches!(Range::of(metric), Range::Count | Range::Amount) => 1.0,
+            _ if Range::of(metric) == Range::Amount => 1.0,
             Metric::OwnerProfitEth => 1.0,
             Metric::Stampede | Metric::StampedeChance => 1.0 / f64::from(STAMPEDE_HOLDERS),
             _ => self
@@ -43,9 +43,7 @@ impl Denominators {
 pub enum Range {
     /// From 0 to 1.
     Share,
-    /// Of events or of vaults, from 0 up.
-    Count,
-    /// Of ETH, hours or tokens, from 0 up.
+    /// A count, or an amount of ETH or hours, from 0 up.
     Amount,
     /// A multiple of what went in, from 0 up.
     Return,
@@ -56,7 +54,7 @@ impl Range {
     pub fn of(metric: Metric) -> Self {
         use Metric::*;
         match metric {
-            PeakBuyers | PeakBuyersChance | SellCascades | SellCascadesChance | Violations => Self::Count,
+            PeakBuyers | PeakBuyersChance | SellCascades | SellCascadesChance | Violations => Self::Amount,
             VolumeEth | FeesEth | DepositedEth | HoursHeld | TokensHeld => Self::Amount,
             MedianReturn => Self::Return,
             Herding | HerdingLsv | OwnerProfitEth => Self::Signed,
@@ -68,7 +66,7 @@ impl Range {
     pub fn ends(self) -> [f64; 2] {
         match self {
             Self::Share => [0.0, 1.0],
-            Self::Count | Self::Amount | Self::Return => [0.0, f64::INFINITY],
+            Self::Amount | Self::Return => [0.0, f64::INFINITY],
             Self::Signed => [f64::NEG_INFINITY, f64::INFINITY],
         }
     }

@@ -115,7 +115,7 @@ impl Document for Comparison {
     const FORMAT: u32 = 1;
 
     fn valuation_warning(&self) -> Option<&'static str> {
-        self.valuation.warning()
+        self.valuation.warning_with_verdicts()
     }
 
     fn is_complete(&self) -> bool {

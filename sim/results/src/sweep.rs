@@ -210,7 +210,7 @@ impl Document for Sweep {
     const FORMAT: u32 = 1;
 
     fn valuation_warning(&self) -> Option<&'static str> {
-        self.valuation.warning()
+        self.valuation.warning_with_verdicts()
     }
 
     fn write(&self, folder: &Folder) -> Result<(), Error> {

@@ -25,4 +25,15 @@ impl Valuation {
              with another --out",
         )
     }
+
+    /// For a result with intervals. Every release that valued each vault alone also had the earlier statistics.
+    #[doc(hidden)]
+    pub fn warning_with_verdicts(self) -> Option<&'static str> {
+        (self == Self::Alone).then_some(
+            "an earlier prelaunch made this result the old way. It took seeds that happen to agree, and fits to few \
+             trades or vaults, as certain, so a verdict or a gate can be wrong. It also valued each vault as if it \
+             alone sold, so `median_return` and `profitable_share` can count ETH that does not exist. To correct it, \
+             run it again with another --out",
+        )
+    }
 }

@@ -3,7 +3,7 @@
 use prelaunch_analysis::{Arm, Column, Range, Support};
 use prelaunch_core::{Metric, QuoteLabel};
 use prelaunch_results::{Estimate, GateResult, GateVerdict};
-use prelaunch_scenario::{Bound, Gate, Study};
+use prelaunch_scenario::{AgentKind, Bound, Gate, Scenario, Study};
 
 use crate::alerts::idle_market;
 
@@ -19,8 +19,9 @@ pub(crate) fn judge_gates(study: &Study, arms: &[Arm], rejected: &[Vec<String>])
             return undecided(GateResult::new(gate, variant, None), why);
         };
         let used = || [own].into_iter().chain(gate.bound.is_on_change().then_some(0));
-        let result =
-            judge_gate(gate, &Vec::from_iter(used().map(|at| &arms[at])), study.experiment.max_invalid_rate);
+        let arms = Vec::from_iter(used().map(|at| &arms[at]));
+        let is_scripted = is_scripted(gate, &study.variants[own].scenario);
+        let result = judge_gate(gate, &arms, is_scripted, study.experiment.max_invalid_rate);
         let stands = result.verdict == GateVerdict::Fail && counts_rejections(gate.metric);
         match used().find_map(|at| rejected[at].first()) {
             Some(why) if !stands => undecided(result, why.clone()),
@@ -55,7 +56,7 @@ pub fn gated_variants<'a>(gate: &'a Gate, study: &'a Study) -> Vec<&'a str> {
 }
 
 /// `arms` are the variant's and, for a limit on a change, the baseline's.
-fn judge_gate(gate: &Gate, arms: &[&Arm], max_invalid_rate: f64) -> GateResult {
+fn judge_gate(gate: &Gate, arms: &[&Arm], is_scripted: bool, max_invalid_rate: f64) -> GateResult {
     let variant = arms[0].name;
     let columns: Result<Vec<Column>, String> =
         arms.iter().map(|arm| column(gate, arm, max_invalid_rate)).collect();
@@ -68,7 +69,7 @@ fn judge_gate(gate: &Gate, arms: &[&Arm], max_invalid_rate: f64) -> GateResult {
     if let Support::WeakFit(why) = support {
         return undecided(result, why.to_owned());
     }
-    if let Some((verdict, finding)) = by_occurrence(gate, &columns[0]) {
+    if let Some((verdict, finding)) = by_occurrence(gate, &columns[0], is_scripted) {
         (result.verdict, result.advice) = (verdict, Some(finding));
     }
     match (result.verdict, arms.iter().find_map(|arm| hollow_pass(gate, arm))) {
@@ -76,6 +77,15 @@ fn judge_gate(gate: &Gate, arms: &[&Arm], max_invalid_rate: f64) -> GateResult {
         (GateVerdict::Undecided, None) => undecided(result, to_settle(gate, &columns, support)),
         _ => result,
     }
+}
+
+/// Whether only scripts act in the gate's scope. Every cohort has the whole market's drawdown.
+fn is_scripted(gate: &Gate, scenario: &Scenario) -> bool {
+    let is_measured = |name: &String| {
+        gate.metric == Metric::MaxDrawdown || gate.cohort.as_ref().is_none_or(|cohort| cohort == name)
+    };
+    let mut cohorts = scenario.cohorts.iter().filter(|cohort| is_measured(&cohort.name));
+    cohorts.all(|cohort| cohort.agent.kind() == AgentKind::Script)
 }
 
 fn undecided(mut result: GateResult, why: String) -> GateResult {
@@ -111,11 +121,11 @@ fn by_interval(gate: &Gate, variant: &str, columns: &[Column]) -> GateResult {
 
 /// A limit at the very end of a metric's range, such as `max = 0`, means "never". No interval could lie within it, and
 /// one occurrence breaks it.
-fn by_occurrence(gate: &Gate, column: &Column) -> Option<(GateVerdict, String)> {
+fn by_occurrence(gate: &Gate, column: &Column, is_scripted: bool) -> Option<(GateVerdict, String)> {
     let (range, values) = (Range::of(gate.metric), column.values()?);
     let [lowest, highest] = range.ends();
-    // An amount that was always zero gives no scale for a bound, so there "never" keeps any looser limit too.
-    let is_untouched = range == Range::Amount && gate.limit > 0.0 && values.iter().all(|&value| value == 0.0);
+    // What a script never does is no matter of luck, so there "never" keeps any looser limit too.
+    let is_untouched = is_scripted && gate.limit > lowest && values.iter().all(|&value| value == lowest);
     let (end, kept, broken) = match gate.bound {
         Bound::Max if gate.limit == lowest || is_untouched => (lowest, "never happened", "happened"),
         Bound::Min if gate.limit == highest => (highest, "never fell short", "fell short"),
@@ -177,5 +187,7 @@ fn without_spread(gate: &Gate, columns: &[Column], support: Support) -> String {
         }
         (None, _) => "no number of seeds settles a limit with so little room, so loosen it".to_owned(),
     };
-    format!("all {seen_on} seeds gave {seen}, but another might not; {next}")
+    let is_never = gate.bound == Bound::Max && own.mean() == Some(Range::of(gate.metric).ends()[0]);
+    let or_never = if is_never { ". To ask only that it happens in no run, use `max = 0`" } else { "" };
+    format!("all {seen_on} seeds gave {seen}, but another might not; {next}{or_never}")
 }

@@ -91,6 +91,15 @@ fn a_tag_inside_a_call_and_a_heading_in_brackets_are_only_text() {
 }
 
 #[test]
+fn a_tag_that_is_left_open_before_a_real_call_cuts_nothing_off() {
+    let after = |text: &str| with(calls("sell_token", ARGUMENTS), "content", text);
+    for text in ["<analysis>KELP has run far.", "My <plan> is to sell."] {
+        assert_eq!(read(Tools, &after(text)).0, SELL, "{text}");
+    }
+    assert_invalid(CutOff, [after("<think>KELP has"), after(&format!("<plan>{}", tagged(OTHER)))]);
+}
+
+#[test]
 fn a_call_beside_prose_is_recovered() {
     let frames = [
         ("KELP has run far.\n", ""),
@@ -164,6 +173,10 @@ fn json_that_the_prose_only_speaks_of_or_takes_back_is_seen_but_not_read() {
         ("One option:\n```\n", "\n```\nThe pool is thin, though."),
         ("", "\nOn second thought, it can run."),
         ("", "\nToo risky."),
+        ("Were I bolder, I would send:\n", ""),
+        ("At the last poll I called:\n", "\nThat is enough."),
+        ("", "\nBut the owner wants calm."),
+        ("", "\nCorrection: make it HERON."),
         ("", "\nThe fee is high, so I'll wait."),
         ("", "\nFinal answer: record_observation"),
         ("", "\n{\"action\": \"hold\"}"),

@@ -76,7 +76,9 @@ impl<'a> Column<'a> {
     }
 
     pub fn mean_against(&self, baseline: &Self) -> Option<f64> {
-        mean(self.differences(baseline)?.into_iter())
+        // Differences that cancel leave a speck of rounding, which the two means do not.
+        let is_even = paired_differences(&[[baseline.mean(), self.mean()]])? == [0.0];
+        mean(self.differences(baseline)?.into_iter()).map(|mean| if is_even { 0.0 } else { mean })
     }
 
     /// About the mean difference from the baseline. It is not yet marked invalid, and has no margin.

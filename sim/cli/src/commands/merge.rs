@@ -24,7 +24,7 @@ pub struct MergeArgs {
 
 pub fn merge(args: &MergeArgs, out: &mut dyn Write) -> Result<(), Failure> {
     let merged = prelaunch_runner::merge(&args.shards, &args.out)?;
-    if let Some(warning) = merged.result.valuation.warning() {
+    if let Some(warning) = merged.result.valuation.warning_with_verdicts() {
         note(&format!("warning: {warning}"));
     }
     conclude(merged, args.json, out)

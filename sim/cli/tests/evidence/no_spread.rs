@@ -48,6 +48,16 @@ fn a_limit_of_zero_passes_if_it_never_happened_and_fails_if_it_ever_did() {
 }
 
 #[test]
+fn an_amount_that_a_few_quiet_runs_left_at_zero_keeps_no_limit_on_its_mean() {
+    let scenario = "duration = '10m'\nexperiment.seeds = 3\nvariant.one = {}\nvariant.two = {}\n\
+                    cohort.whale = { vaults = 1, deposit = 40, sliders.trading_activity = 1 }\n\
+                    gate = [{ metric = 'volume_eth', max = 0.01 }]";
+    let gate = &compare(&Project::with(&[("s.toml", scenario)]), "")["gates"][0];
+    assert_eq!((&gate["verdict"], gate["estimate"].as_f64()), (&"undecided".into(), Some(0.0)));
+    assert_has(&gate["advice"], "use `max = 0`");
+}
+
+#[test]
 fn variants_that_are_the_same_are_identical_and_pass() {
     let found = compare(
         &gated(&RARE.replace(".cohort.early.sliders.holding_style = 1", " = {}"), "max_increase = 0"),

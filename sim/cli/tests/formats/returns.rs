@@ -41,6 +41,9 @@ fn a_merge_of_old_shards_says_so_and_is_not_taken_for_a_merge_of_new_ones() {
     shard["shard"] = json!("1/1");
     project.write("sweep/sweep.json", shard.to_string());
     assert_eq!(project.run("merge sweep --out whole --json").ok().says(OLD_WAY).json()["valuation"], "alone");
+    let printed = project.run("merge sweep --out whole").ok().says("a verdict or a gate can be wrong").stdout;
+    let next_seed = shard["seeds"].as_array().unwrap().last().unwrap().as_u64().unwrap() + 1;
+    assert!(printed.contains(&format!("--set seed={next_seed}")), "{printed}");
 
     project.run(&format!("sweep pools.toml --no-cross-check {REPLAY} --shard 1/1 --out again")).ok();
     project.run("merge again --out whole").exits(2).says("valuation");
