@@ -116,6 +116,7 @@ class Trace(Tabular):
             | named("float", "eth", "tokens", "fees_eth")
             | named("str", "eth_wei", "token_wei", "order_in_wei", "quoted_out_wei", "cut")
             | named("str", "content", "reasoning", "strategy", "quote", "raw_text")
+            | named("bool", "recovered")
             | named("list", "labels", "strategies")
             | named("int", *SLIDERS)
         )

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     import pandas
     import polars
 
-Kind = Literal["str", "int", "float", "list"]
+Kind = Literal["str", "int", "float", "bool", "list"]
 """A column's type. A list holds text. It is declared, since a column of nulls would give no clue."""
 Columns = dict[str, tuple[Kind, list[Any]]]
 
@@ -44,6 +44,7 @@ class Tabular(ABC):
             "str": polars.String(),
             "int": polars.Int64(),
             "float": polars.Float64(),
+            "bool": polars.Boolean(),
             "list": polars.List(polars.String),
         }
         columns = self._columns().items()

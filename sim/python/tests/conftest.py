@@ -71,7 +71,7 @@ class Model(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Completions)
-        self.keys, self.delay, self.babbles = [], 0, False
+        self.keys, self.delay, self.babbles, self.buys_in_text = [], 0, False, False
 
     @property
     def calls(self):
@@ -94,6 +94,8 @@ class Completions(BaseHTTPRequestHandler):
             name, arguments = "buy_token", {"token": "OTTER", "spend_pct": 7, "content": "It rises."}
         call = {"id": "1", "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
         message = {"content": "Hmm."} if self.server.babbles else {"tool_calls": [call]}
+        if self.server.buys_in_text and name == "buy_token":
+            message = {"content": json.dumps({"name": name, "arguments": arguments})}
         body = json.dumps({"choices": [{"message": {"role": "assistant", **message}, "finish_reason": "stop"}]})
         self.send_response(200)
         self.send_header("Content-Length", str(len(body)))

@@ -109,6 +109,16 @@ def test_a_trace_is_the_commands_and_keeps_amounts_exact(cli, model):
         prelaunch.trace(run, vault="pilot/2")
 
 
+def test_a_traces_table_marks_the_calls_that_were_recovered(model):
+    model.buys_in_text = True
+    trace = prelaunch.trace(prelaunch.run("pilot.toml"), vault="pilot")
+    buys = [row["number"] for row in trace if row["tool"] == "buy_token"]
+    assert 0 < len(buys) < len(list(trace))
+    table = trace.to_pandas()
+    assert list(table[table.recovered].number) == list(trace.to_polars().filter("recovered")["number"]) == buys
+    assert all('"spend_pct": 7' in text for text in table[table.recovered].raw_text)
+
+
 def test_python_values_become_settings(cli):
     description = 'a "b" = \\ é 🦦'
     settings = {
