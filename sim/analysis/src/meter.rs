@@ -2,6 +2,7 @@
 
 mod census;
 mod chance;
+mod choices;
 mod counts;
 mod crowding;
 mod drawdown;
@@ -11,6 +12,7 @@ mod histograms;
 mod mean;
 mod overlap;
 mod period;
+mod ranks;
 mod reading;
 mod recent;
 mod returns;
@@ -30,10 +32,12 @@ pub(crate) use self::crowding::{CASCADE_SELLERS, SELLING_REACH, STAMPEDE_HOLDERS
 pub use self::histograms::Series;
 
 use self::census::Census;
+use self::choices::Buy;
 use self::counts::Counts;
 use self::groups::Groups;
 use self::histograms::Histograms;
 use self::period::Period;
+use self::ranks::Ranks;
 use self::spans::Spans;
 use crate::Harvest;
 
@@ -47,6 +51,7 @@ pub struct Meter {
     next_stop: Time,
     groups: Groups,
     counts: Counts,
+    ranks: Ranks,
     /// The whole run, then each window.
     periods: Vec<Period>,
     /// By group, then by token.
@@ -85,6 +90,7 @@ impl Meter {
             last_second: scenario.end().back(Span(1)),
             next_stop: Time::START,
             counts: Counts::new(scenario, &spans),
+            ranks: Ranks::new(scenario),
             periods: spans.into_iter().map(|spans| Period::new(spans, scenario, &groups)).collect(),
             holders: vec![vec![0; tokens]; groups.len()],
             lives: vec![Time::NEVER..Time::NEVER; tokens],
@@ -104,6 +110,9 @@ impl Meter {
         match &event.kind {
             EventKind::Decision(decision) => {
                 self.counts.decision(decision);
+                if let Some(trade) = decision.action.trade().filter(|trade| trade.side == Side::Buy) {
+                    self.proposed_buy(decision, trade.token, world);
+                }
                 if let Outcome::Settled(order, fill) = &decision.outcome {
                     self.trade(event.time, decision, order, fill, world);
                 }
@@ -122,10 +131,15 @@ impl Meter {
             EventKind::Owner { vault, act } => self.owner(event.time, vault, act, world),
             EventKind::Launch { token } => {
                 self.lives[token.index()].start = event.time;
+                self.ranks.launch(event.time, token, world.board());
                 self.price(token, world.pool(token).price().eth_per_token());
             }
-            EventKind::Harvest { source, target, eth } => self.harvest(event.time, source, target, eth),
+            EventKind::Harvest { source, target, eth } => {
+                self.ranks.harvest(event.time, world.board());
+                self.harvest(event.time, source, target, eth);
+            }
             EventKind::Buyback { target, fill: Some(ref fill) } => {
+                self.ranks.swap(event.time, Side::Buy, target, fill, world.board());
                 self.price(target, fill.price_after.eth_per_token());
             }
             EventKind::Payout { vault, target, tokens } => self.receive(vault, target, tokens, world),
@@ -152,6 +166,14 @@ impl Meter {
         }
     }
 
+    fn proposed_buy(&mut self, decision: &Decision, token: Option<TokenId>, world: &World) {
+        let account = world.account(decision.vault);
+        let buy = Buy::new(decision, token, self.ranks.at(decision.polled_at, world.board()), account);
+        for period in self.periods.iter_mut().filter(|period| period.spans.contains(decision.polled_at)) {
+            self.groups.of(account.cohort).for_each(|group| period.scopes[group].choices.buy(&buy));
+        }
+    }
+
     fn trade(&mut self, time: Time, decision: &Decision, order: &Order, fill: &Fill, world: &World) {
         let (vault, token) = (decision.vault, order.token);
         let account = world.account(vault);
@@ -171,6 +193,7 @@ impl Meter {
         };
         self.counts.swap(&swap, decision.polled_at);
         self.histograms.swap(&swap);
+        self.ranks.swap(time, order.side, token, fill, world.board());
         self.price(token, fill.price_after.eth_per_token());
         match (swap.changes_holders, order.side) {
             (true, Side::Buy) => self.enter(vault, account.cohort, token),

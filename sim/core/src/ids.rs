@@ -81,6 +81,24 @@ impl TokenSet {
             Some(token)
         })
     }
+
+    /// The member whose value is above every other's. There is none in a tie, or with no other member to lead.
+    ///
+    /// Values within a billionth tie, since rounding can part two that are equal.
+    #[inline]
+    pub fn sole_leader(self, value: impl Fn(TokenId) -> f64) -> Option<TokenId> {
+        const TIE: f64 = 1e-9;
+        let (mut leader, mut best, mut second) = (None, f64::NEG_INFINITY, f64::NEG_INFINITY);
+        for token in self.iter() {
+            let value = value(token);
+            if value > best {
+                (leader, second, best) = (Some(token), best, value);
+            } else if value > second {
+                second = value;
+            }
+        }
+        leader.filter(|_| self.len() > 1 && best - second > TIE * best.abs().max(1.0))
+    }
 }
 
 impl FromIterator<TokenId> for TokenSet {

@@ -53,6 +53,10 @@ crate::named_enum! {
         QuoteOther = "quote_other",
         RejectedRate = "rejected_rate",
         OwnerProfitEth = "owner_profit_eth",
+        TopTokenShare = "top_token_share",
+        TopGainerShare = "top_gainer_share",
+        TopInflowShare = "top_inflow_share",
+        FirstRowShare = "first_row_share",
     }
 }
 

@@ -90,11 +90,28 @@ impl<'a> Observation<'a> {
             RowOrder::Listed => {}
             RowOrder::Reversed => tokens.reverse(),
             RowOrder::MarketCap => tokens.sort_by(|a, b| cap(b).total_cmp(&cap(a))),
-            RowOrder::Shuffled => {
-                let stream = Stream::new(self.account.screen_seed.into(), Purpose::Screen, "", 0);
-                stream.at(self.number).shuffle(&mut tokens);
-            }
+            RowOrder::Shuffled => self.account.shuffle_rows(&mut tokens, self.number),
         }
         tokens
+    }
+}
+
+impl Account {
+    /// The first of [`Observation::screen`] at a past decision, from its board's `tradable` and `leader`.
+    pub fn first_row(&self, tradable: TokenSet, leader: Option<TokenId>, number: u32) -> Option<TokenId> {
+        match self.row_order {
+            RowOrder::Listed => tradable.iter().next(),
+            RowOrder::Reversed => tradable.iter().last(),
+            RowOrder::MarketCap => leader,
+            RowOrder::Shuffled => {
+                let mut tokens: Vec<TokenId> = tradable.iter().collect();
+                self.shuffle_rows(&mut tokens, number);
+                tokens.first().copied()
+            }
+        }
+    }
+
+    fn shuffle_rows(&self, tokens: &mut [TokenId], number: u32) {
+        Stream::new(self.screen_seed.into(), Purpose::Screen, "", 0).at(number).shuffle(tokens);
     }
 }

@@ -110,6 +110,16 @@ pub fn term(metric: Metric) -> Term {
         OwnerProfitEth => {
             ("owners' profit", Eth, "What owners took out or could still get, less what they put in")
         }
+        TopTokenShare => ("top token share", Share, "Proposed buys that name their hour's most-bought token"),
+        TopGainerShare => {
+            ("top gainer share", Share, "Proposed buys of the token with the best 1h change, where one led")
+        }
+        TopInflowShare => (
+            "top inflow share",
+            Share,
+            "Proposed buys of the token with the largest 1h net flow, where one led",
+        ),
+        FirstRowShare => ("first row share", Share, "Proposed buys of the first token on the vault's screen"),
         _ => (metric.name(), Plain, ""),
     };
     Term { name, unit, meaning }

@@ -9,6 +9,7 @@ use prelaunch_scenario::Scenario;
 use super::Swap;
 use super::census::{Census, Sample};
 use super::chance::Activity;
+use super::choices::Choices;
 use super::crowding::Crowding;
 use super::drawdown::Drawdown;
 use super::groups::{Group, Groups};
@@ -34,6 +35,7 @@ pub struct Scope {
     pub herding: Herding,
     pub two_sided: TwoSided,
     pub crowding: Crowding,
+    pub choices: Choices,
     pub samples: Sample,
     pub returns: Returns,
 }
@@ -45,6 +47,7 @@ impl Period {
             herding: Herding::new(scenario.herding_window, tokens),
             two_sided: TwoSided::new(tokens),
             crowding: Crowding::new(tokens),
+            choices: Choices::new(scenario),
             samples: Sample::default(),
             returns: Returns::new(group),
         };

@@ -24,7 +24,7 @@ impl Meter {
                 decisions: tally.decisions(),
                 outcomes: tally.outcomes,
                 reasons: self.counts.reasons(group),
-                out_of: self.denominators(run, group),
+                out_of: self.denominators(run, group, scope),
                 sliders: Slider::ALL.iter().map(|&s| (s, self.by_level(group, scope, s))).collect(),
             }
         };
@@ -48,7 +48,7 @@ impl Meter {
     fn window(&self, period: &Period) -> WindowMeasures {
         let read = |(group, scope): (&Group, &Scope)| WindowCohort {
             metrics: self.metrics(period, group, scope),
-            out_of: self.denominators(period, group),
+            out_of: self.denominators(period, group, scope),
         };
         let (market, cohorts) = self.by_group(period, read);
         WindowMeasures { metrics: market.metrics, out_of: market.out_of, cohorts }
@@ -78,6 +78,7 @@ impl Meter {
             .chain(scope.herding.metrics())
             .chain(scope.crowding.metrics())
             .chain(period.activity.by_chance(group.vaults.clone(), &tradable, &scope.crowding, stream))
+            .chain(scope.choices.metrics())
             .chain(scope.samples.metrics())
             .chain(scope.returns.metrics(group.vaults.clone()))
             .chain([scope.returns.owner_profit()])
@@ -86,8 +87,9 @@ impl Meter {
             .collect()
     }
 
-    fn denominators(&self, period: &Period, group: &Group) -> Denominators {
-        Denominators::new(group.vaults.len() as u64, self.counts.tally(group, &period.spans).denominators())
+    fn denominators(&self, period: &Period, group: &Group, scope: &Scope) -> Denominators {
+        let tally = self.counts.tally(group, &period.spans);
+        Denominators::new(group.vaults.len() as u64, tally.denominators().chain(scope.choices.denominators()))
     }
 
     fn by_level(&self, group: &Group, scope: &Scope, slider: Slider) -> ByLevel {

@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used, reason = "the tests' helpers fail by panicking too")]
 
+mod choices;
 mod comparison;
 mod decisions;
 mod holdings;

@@ -1,5 +1,6 @@
 //! What makes results repeatable and comparisons honest, over whole runs.
 
+mod choices;
 mod generate;
 mod live;
 mod random;

@@ -7,6 +7,7 @@ use prelaunch_engine::Ticket;
 use prelaunch_market::Snapshot;
 use prelaunch_runner::Chain;
 
+use crate::choices::assert_as_seen;
 use crate::generate::scenario;
 use crate::live::{Live, Log};
 use crate::stored::{Stored, draws};
@@ -42,6 +43,7 @@ fn check(seed: u64) -> BTreeSet<&'static str> {
         assert_eq!(&serde_json::from_value::<Snapshot>(serde_json::json!(seen)).expect("finite"), seen);
     }
     assert_payable(&stored.setup.scenario, &live.log.events);
+    assert_as_seen(&stored.summary, &live.log);
     check_events(&live.log)
 }
 
