@@ -94,10 +94,6 @@ fn funded(decision: &Decision, ledger: &Ledger, leeway: f64) -> bool {
 
 fn moving(time: Time, ledger: &Ledger, leeway: f64) -> bool {
     let kept = 1.0 - f64::from(ledger.scenario.market.fee.0) / 1e9;
-    let moved = |coin: &Coin| {
-        let earlier = time.0.checked_sub(Span::HOUR.0);
-        let before = earlier.map_or_else(|| coin.opening.price(), |earlier| *coin.price.at(Time(earlier)));
-        (coin.price.at(time) / before - 1.0).abs() + leeway > 1.0 - kept * kept
-    };
+    let moved = |coin: &Coin| coin.change_in_hour(time).abs() + leeway > 1.0 - kept * kept;
     ledger.coins.iter().any(|coin| coin.trades_at(time) && moved(coin))
 }

@@ -50,6 +50,8 @@ pub struct Coin {
     pub pool: History<Pool>,
     /// The pool's price again, since every decision needs it for every token.
     pub price: History<f64>,
+    /// ETH paid in buys less ETH received from sales, since the start.
+    flow: History<i128>,
     /// Both are [`Time::NEVER`] until they happen.
     pub launched: Time,
     pub harvested: Time,
@@ -84,6 +86,7 @@ impl<'a> Ledger<'a> {
                 opening,
                 pool: History::new(opening, keep),
                 price: History::new(opening.price(), Span(keep.0 + Span::HOUR.0)),
+                flow: History::new(0, Span(keep.0 + Span::HOUR.0)),
                 launched: Time::NEVER,
                 harvested: Time::NEVER,
                 outside: token.outside_tokens.0,
@@ -148,7 +151,7 @@ impl<'a> Ledger<'a> {
         let time = event.time;
         match event.kind {
             EventKind::Decision(Decision { vault, outcome: Outcome::Settled(order, fill), .. }) => {
-                self.swap(time, order.token, &fill);
+                self.swap(time, order.side, order.token, &fill);
                 self.change(time, vault, |account| {
                     let (eth, tokens) = (account.eth, account.balance(order.token));
                     let (eth, tokens) = match order.side {
@@ -178,7 +181,7 @@ impl<'a> Ledger<'a> {
                 });
             }
             EventKind::Buyback { target, fill: Some(fill) } => {
-                self.swap(time, target, &fill);
+                self.swap(time, Side::Buy, target, &fill);
                 self.harvest().spent += fill.eth.0;
                 self.harvest().bought += fill.tokens.0;
             }
@@ -233,10 +236,12 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    fn swap(&mut self, time: Time, token: TokenId, fill: &Fill) {
+    fn swap(&mut self, time: Time, side: Side, token: TokenId, fill: &Fill) {
         let coin = &mut self.coins[token.index()];
         coin.pool.change(time, |pool| pool.move_to(fill.price_after));
         coin.price.change(time, |price| *price = coin.pool.now().price());
+        let eth = fill.eth.0 as i128;
+        coin.flow.change(time, |flow| *flow += if side == Side::Buy { eth } else { -eth });
         self.hook_fees += fill.hook_fee.0;
     }
 
@@ -283,4 +288,19 @@ impl Coin {
     pub fn trades_at(&self, time: Time) -> bool {
         (self.launched..self.harvested).contains(&time)
     }
+
+    /// As a fraction, over the hour up to `time`.
+    pub fn change_in_hour(&self, time: Time) -> f64 {
+        let before =
+            hour_before(time).map_or_else(|| self.opening.price(), |earlier| *self.price.at(earlier));
+        self.price.at(time) / before - 1.0
+    }
+
+    pub fn flow_in_hour(&self, time: Time) -> i128 {
+        self.flow.at(time) - hour_before(time).map_or(0, |earlier| *self.flow.at(earlier))
+    }
+}
+
+fn hour_before(time: Time) -> Option<Time> {
+    time.0.checked_sub(Span::HOUR.0).map(Time)
 }

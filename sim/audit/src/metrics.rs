@@ -1,5 +1,6 @@
 //! The metrics of `docs/reference/metrics.md`, for the run and each window, and in each for the market and each cohort.
 
+mod choices;
 mod herding;
 mod owners;
 mod rushes;
@@ -13,6 +14,7 @@ use prelaunch_core::{Decision, Event, EventKind, Outcome, OwnerAct, Span, Time};
 use prelaunch_scenario::{Scenario, WindowSpan};
 pub use tally::Tally;
 
+use self::choices::Buy;
 use self::owners::{Balance, Owners};
 use crate::ledger::{Ledger, Status};
 
@@ -108,8 +110,12 @@ impl Metrics {
     /// `ledger` is as it was before the decision ended, at `time`.
     pub fn add_decision(&mut self, time: Time, decision: &Decision, ledger: &Ledger) {
         let cohort = ledger.vaults[decision.vault.index()].cohort;
+        let buy = Buy::of(decision, ledger);
         for period in self.periods_at(decision.polled_at) {
             period.count(cohort, |tally| tally.add_decision(decision));
+            if let Some(buy) = &buy {
+                period.count(cohort, |tally| tally.choices.add(buy));
+            }
         }
         if let Outcome::Settled(order, fill) = &decision.outcome {
             let interval = time.min(self.last_second).0 / self.herding_window.0;

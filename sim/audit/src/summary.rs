@@ -17,6 +17,8 @@ pub struct Contents {
     trace: Trace,
     /// An earlier release made it, which valued each vault as if it alone sold.
     pub each_alone: bool,
+    /// It says which tokens were bought.
+    has_choices: bool,
 }
 
 impl Contents {
@@ -27,12 +29,17 @@ impl Contents {
         if !(each_alone && valuation.value().is_null()) {
             valuation.is(if each_alone { "alone" } else { "together" })?;
         }
-        Ok(Self { trace: scenario.trace, each_alone })
+        let metrics = summary.get("metrics").value();
+        let has_choices = Tally::OF_CHOICES.iter().any(|metric| metrics.get(metric.name()).is_some());
+        Ok(Self { trace: scenario.trace, each_alone, has_choices })
     }
 
     pub fn recomputed(self, tally: &Tally) -> impl Iterator<Item = (Metric, Option<f64>)> {
         let traced = move |metric| self.trace == Trace::Full || !Tally::OF_ALL_DECISIONS.contains(&metric);
-        let stored = move |metric| !(self.each_alone && Tally::LATER.contains(&metric));
+        let stored = move |metric| {
+            !(self.each_alone && Tally::LATER.contains(&metric))
+                && (self.has_choices || !Tally::OF_CHOICES.contains(&metric))
+        };
         tally.metrics().into_iter().filter(move |&(metric, _)| traced(metric) && stored(metric))
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use prelaunch_core::{Action, Decision, Fill, Metric, Order, Outcome, Side, Situation, TokenSet, VaultId};
 
+use super::choices::Choices;
 use super::herding::Herding;
 use super::rushes::Rushes;
 
@@ -20,6 +21,7 @@ pub struct Tally {
     rejected: Mean,
     settled: Mean,
     violations: u32,
+    pub(super) choices: Choices,
 
     herding: Herding,
     pub(super) rushes: Rushes,
@@ -65,6 +67,10 @@ impl Tally {
     /// A release that valued each vault alone stored neither.
     pub const LATER: [Metric; 2] = [Metric::RejectedRate, Metric::OwnerProfitEth];
 
+    /// A summary has all of these, or it is an earlier release's and has none.
+    pub const OF_CHOICES: [Metric; 3] =
+        [Metric::TopTokenShare, Metric::TopGainerShare, Metric::TopInflowShare];
+
     pub fn metrics(&self) -> Vec<(Metric, Option<f64>)> {
         let eth = |wei: u128| Some(wei as f64 / 1e18);
         vec![
@@ -90,6 +96,9 @@ impl Tally {
             (Metric::Violations, Some(self.violations.into())),
             (Metric::RejectedRate, self.rejected.value()),
             (Metric::OwnerProfitEth, Some(self.profit as f64 / 1e18)),
+            (Metric::TopTokenShare, self.choices.top_token_share()),
+            (Metric::TopGainerShare, self.choices.gainer.value()),
+            (Metric::TopInflowShare, self.choices.inflow.value()),
         ]
     }
 
