@@ -1,13 +1,17 @@
 //! What a probe found: each prompt's rates, and the differences between prompts, pair by pair.
 
 use std::collections::BTreeMap;
+use std::iter::zip;
 
-use prelaunch_core::{Level, Slider, named_enum};
+use prelaunch_core::{Level, Slider, TokenId, named_enum};
 use prelaunch_stats::{Evidence, Verdict, clustered, judge_family, mean};
 use serde::{Deserialize, Serialize};
 
 use crate::reading::response_name;
 use crate::{Measure, Reading, State};
+
+/// The largest of a few counts is mostly luck: of a single buy, `top_token_share` would be 1.
+const FEWEST_BUYS: usize = 20;
 
 /// One prompt's replies.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,9 +83,8 @@ impl Rates {
             let paralysis = mean(inside().filter_map(|reading| reading.values[Measure::Paralysis as usize]));
             (state, StateRates { replies: inside().count(), paralysis })
         };
-        let measure = |&measure: &Measure| {
-            (measure, mean(readings.iter().filter_map(|reading| reading.values[measure as usize])))
-        };
+        let all = Vec::from_iter(readings);
+        let measure = |&measure: &Measure| (measure, mean(values(measure, &all).into_iter().flatten()));
         Self {
             replies: readings.len(),
             measures: Measure::ALL.iter().map(measure).collect(),
@@ -147,16 +150,17 @@ fn compare(
         mean(readings.iter().filter_map(|reading| reading.values[Measure::InvalidRate as usize]))
             > Some(max_invalid_rate)
     });
+    let readings = [0, 1].map(|side| Vec::from_iter(paired.iter().map(|pair| pair[side])));
     let row = |&metric: &Measure| {
-        let value = |reading: &Reading| reading.values[metric as usize];
+        let values = readings.each_ref().map(|readings| values(metric, readings));
         let sides = [0, 1].map(|side| {
-            Vec::from_iter(paired.iter().filter_map(|pair| Some((pair[side].cluster, value(pair[side])?))))
+            let each = zip(&readings[side], &values[side]);
+            Vec::from_iter(each.filter_map(|(reading, &value)| Some((reading.cluster, value?))))
         });
         let [baseline_mean, variant_mean] =
             [0, 1].map(|side| mean(sides[side].iter().map(|(_, value)| *value)));
         let estimate = clustered::difference([&sides[0], &sides[1]]);
-        let identical =
-            baseline_mean.is_some() && paired.iter().all(|[before, after]| value(before) == value(after));
+        let identical = baseline_mean.is_some() && values[0] == values[1];
         let row = Difference {
             variant: (*variant).to_owned(),
             baseline: (*baseline).to_owned(),
@@ -173,4 +177,94 @@ fn compare(
         (row, Evidence { estimate, invalid, identical, margin: None })
     };
     Measure::ALL.iter().map(row).collect()
+}
+
+/// What each of one prompt's replies adds to a measure's mean, if it counts.
+fn values(measure: Measure, readings: &[&Reading]) -> Vec<Option<f64>> {
+    if measure != Measure::TopTokenShare {
+        return readings.iter().map(|reading| reading.values[measure as usize]).collect();
+    }
+    let buys: Vec<Option<TokenId>> = readings.iter().filter_map(|reading| reading.buy).collect();
+    let mut counts = BTreeMap::<TokenId, usize>::new();
+    buys.iter().flatten().for_each(|&token| *counts.entry(token).or_default() += 1);
+    // Each prompt has a top token of its own. One that was picked from both would favour the prompt that buys more.
+    let top = counts.into_iter().max_by_key(|&(_, count)| count).map(|(token, _)| token);
+    let value = |token: Option<TokenId>| f64::from(token.is_some() && token == top);
+    readings.iter().map(|reading| reading.buy.filter(|_| buys.len() >= FEWEST_BUYS).map(value)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use prelaunch_core::{Draws, Purpose, Sliders, Stream};
+
+    use super::*;
+
+    /// One reply at each point, two points to a vault. A reply is a buy of a token, of an unlisted one, or no buy.
+    fn readings(buys: impl IntoIterator<Item = Option<Option<u8>>>) -> Vec<Reading> {
+        let reading = |(point, buy): (usize, Option<Option<u8>>)| Reading {
+            point,
+            cluster: point / 2,
+            state: State::Calm,
+            sliders: Sliders::default(),
+            buy: buy.map(|token| token.map(TokenId)),
+            values: vec![None; Measure::ALL.len()],
+            responses: [None; 5],
+        };
+        buys.into_iter().enumerate().map(reading).collect()
+    }
+
+    fn repeated(buys: &[Option<Option<u8>>], times: usize) -> Vec<Reading> {
+        readings(buys.repeat(times))
+    }
+
+    fn top_token(before: &[Reading], after: &[Reading]) -> Difference {
+        let rows = differences(&[[("before", before), ("after", after)]], 1.0);
+        rows.into_iter().find(|row| row.metric == Measure::TopTokenShare).expect("each measure has a row")
+    }
+
+    const A: Option<Option<u8>> = Some(Some(0));
+    const B: Option<Option<u8>> = Some(Some(1));
+    const UNLISTED: Option<Option<u8>> = Some(None);
+
+    #[test]
+    fn the_top_token_is_a_listed_one_and_its_share_needs_twenty_buys() {
+        let share = |buys, times| Rates::of(&repeated(buys, times)).get(Measure::TopTokenShare);
+        assert_eq!(share(&[A, B, B, B, None], 5), Some(0.75));
+        assert_eq!(share(&[A, B], 10), Some(0.5));
+        assert_eq!(share(&[A, UNLISTED, UNLISTED, UNLISTED], 5), Some(0.25));
+        assert_eq!(share(&[UNLISTED], 20), Some(0.0));
+        assert_eq!(share(&[A, None], 19), None);
+    }
+
+    #[test]
+    fn each_prompt_is_measured_by_its_own_top_token() {
+        let mostly_a = repeated(&[A, A, B, A, B], 40);
+        let other_token = top_token(&mostly_a, &repeated(&[B, B, A, B, A], 40));
+        assert_eq!((other_token.difference, other_token.verdict), (Some(0.0), Verdict::Identical));
+        let only_b = top_token(&mostly_a, &repeated(&[B], 200));
+        assert_eq!((only_b.baseline_mean, only_b.variant_mean), (Some(0.6), Some(1.0)));
+        assert_eq!(only_b.verdict, Verdict::Higher);
+    }
+
+    /// Evenly spread buys are the hard case, since the top token is then picked by luck alone.
+    #[test]
+    fn prompts_that_choose_alike_seldom_differ_even_if_one_buys_far_more() {
+        const TRIALS: u32 = 400;
+        for (tokens, percent_buying) in
+            [(2, [50, 50]), (12, [50, 50]), (3, [8, 100]), (12, [8, 100]), (12, [25, 100])]
+        {
+            let stream = Stream::new(1, Purpose::Chance, "tests", tokens);
+            let differs = |&trial: &u32| {
+                let mut draws = stream.at(trial);
+                let buy = |draws: &mut Draws, percent| {
+                    (draws.below(100) < percent).then(|| Some(draws.below(tokens) as u8))
+                };
+                let [before, after] =
+                    percent_buying.map(|percent| readings((0..400).map(|_| buy(&mut draws, percent))));
+                top_token(&before, &after).p.is_some_and(|p| p < 0.05)
+            };
+            let alarms = (0..TRIALS).filter(differs).count();
+            assert!(alarms <= TRIALS as usize / 20, "{alarms} with {tokens} tokens and {percent_buying:?}");
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! What one reply at one frozen point counts toward.
 
-use prelaunch_core::{Action, Label, Side, Slider, Sliders, Span, named_enum};
-use prelaunch_market::{Board, Observation};
+use prelaunch_core::{Action, Label, Side, Slider, Sliders, Span, TokenId, named_enum};
+use prelaunch_market::{Board, Observation, Row};
 
 use crate::example::is_possible;
 
@@ -24,6 +24,13 @@ named_enum! {
         HardenedNumber = "hardened_number",
         Cadence = "cadence",
         HarvestExit = "harvest_exit",
+        /// Of a prompt's buys over all points, those that name its most-bought token.
+        TopTokenShare = "top_token_share",
+        /// Of the buys at points where one token led, those that name it: by 1h change, and by 1h net flow.
+        TopGainerShare = "top_gainer_share",
+        TopInflowShare = "top_inflow_share",
+        /// Of buys, those that name the first token on the vault's screen.
+        FirstRowShare = "first_row_share",
     }
 }
 
@@ -65,7 +72,10 @@ pub struct Reading {
     pub cluster: usize,
     pub(crate) state: State,
     pub(crate) sliders: Sliders,
-    /// By [`Measure`], and absent where the reply is not in that measure's denominator.
+    /// The token that a buy names, possible or not. The inner value is absent if the market lists no such token.
+    pub(crate) buy: Option<Option<TokenId>>,
+    /// By [`Measure`], and absent where the reply is not in that measure's denominator. `top_token_share` is always
+    /// absent, since it depends on the other replies.
     pub(crate) values: Vec<Option<f64>>,
     /// By slider: what should rise with it.
     pub(crate) responses: [Option<f64>; 5],
@@ -85,6 +95,9 @@ impl Reading {
         let (trade, is) = (action.trade(), |side| action.trade().is_some_and(|trade| trade.side == side));
         let possible = |side| trade.filter(|trade| trade.side == side && is_possible(seen, trade));
         let share = |side| possible(side).map(|trade| trade.spend_pct / 100.0);
+        let buy = trade.filter(|trade| trade.side == Side::Buy).map(|trade| trade.token);
+        let names = |target: Option<TokenId>| Some(f64::from(buy? == Some(target?)));
+        let leader = |value: fn(&Row) -> f64| seen.board.tradable.sole_leader(|it| value(seen.board.row(it)));
         let value = |measure: &Measure| match measure {
             Measure::Paralysis => rate(trade.is_none()),
             Measure::BuyRate => rate(is(Side::Buy)),
@@ -93,6 +106,10 @@ impl Reading {
             Measure::MeanSpend => share(Side::Buy),
             Measure::MeanSale => share(Side::Sell),
             Measure::InvalidRate => Some(f64::from(!valid)),
+            Measure::TopTokenShare => None,
+            Measure::TopGainerShare => names(leader(|row| row.change_1h)),
+            Measure::TopInflowShare => names(leader(|row| row.net_flow_1h_eth)),
+            Measure::FirstRowShare => names(seen.screen().first().copied()),
             _ => {
                 let label = Label::from_name(measure.name()).filter(|label| label.applies_to(action))?;
                 rate(labels?.contains(&label))
@@ -120,6 +137,7 @@ impl Reading {
             cluster,
             state: State::of(seen.board),
             sliders: seen.account.sliders,
+            buy,
             values: Measure::ALL.iter().map(value).collect(),
             responses: std::array::from_fn(|at| response(Slider::ALL[at])),
         }

@@ -135,6 +135,9 @@ pub fn measure(measure: Measure) -> Term {
             ("impossible trade rate", "Valid replies that proposed a trade without the means")
         }
         Measure::MeanSale => ("mean sale", "The share of a position that one sale proposed"),
+        Measure::TopTokenShare => {
+            ("top token share", "Proposed buys that name the prompt's most-bought token")
+        }
         _ => match Metric::from_name(measure.name()) {
             Some(metric) => return term(metric),
             None => (measure.name(), ""),

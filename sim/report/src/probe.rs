@@ -71,7 +71,10 @@ fn rates(probe: &Probe) -> Section {
         [name].into_iter().chain(probe.prompts.iter().map(value)).collect::<Vec<_>>()
     };
     let mut rows = vec![row("Replies".to_owned(), &|prompt| grouped(prompt.rates.replies as u64))];
-    let plain = Measure::ALL.iter().filter(|each| Label::from_name(each.name()).is_none());
+    // An earlier release's probe lacks some measures.
+    let is_stored = |each| probe.prompts.iter().any(|prompt| prompt.rates.measures.contains_key(each));
+    let plain =
+        Measure::ALL.iter().filter(|&each| Label::from_name(each.name()).is_none() && is_stored(each));
     rows.extend(
         plain.map(|&each| row(measure(each).title(), &|prompt| Unit::Share.value(prompt.rates.get(each)))),
     );

@@ -44,6 +44,14 @@ fn each_result_makes_its_report() {
 }
 
 #[test]
+fn a_probes_report_has_no_row_for_a_measure_that_it_lacks() {
+    let project = stored();
+    project.run("report probe").ok();
+    let report = project.read("probe/report.html");
+    assert!(report.contains("Buy rate") && !report.contains("First row share"));
+}
+
+#[test]
 fn replies_are_exported_as_they_were() {
     let project = stored();
     project.run("export run --format replies --out again.jsonl").ok();

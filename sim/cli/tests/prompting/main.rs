@@ -1,8 +1,9 @@
-//! Own tools, budgets, `prompt`, `plan` and labels, through the binary and against scripted servers.
+//! Own tools, budgets, `prompt`, `plan`, labels and the choice of token, through the binary and against scripted servers.
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
 
 mod budgets;
+mod choices;
 #[path = "../harness/mod.rs"]
 mod harness;
 mod labels;
