@@ -5,6 +5,7 @@ mod pattern;
 mod prompt;
 mod quotes;
 mod reply;
+pub mod rules;
 mod script;
 pub mod surrogate;
 mod tools;

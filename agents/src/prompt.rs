@@ -7,6 +7,7 @@ mod error;
 mod filters;
 mod hint;
 mod inheritance;
+mod reads;
 mod rule_words;
 mod shipped;
 mod sources;
@@ -15,6 +16,7 @@ mod tags;
 #[cfg(test)]
 pub(crate) mod tests;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
@@ -100,6 +102,11 @@ impl Prompt {
     /// What the prompt itself holds, apart from the model's own past words: the text that [`crate::labels`] needs.
     pub fn text_without_memory(&self, snapshot: &Snapshot, vars: &Vars) -> Result<String, PromptError> {
         Ok(self.render(snapshot, Memory { length: 0, filter: MemoryFilter::All }, vars)?.text())
+    }
+
+    /// The variables that it may show a vault of this cohort, such as `market.tokens.holders`.
+    pub fn reads(&self, scenario: &Scenario, cohort: &Cohort, vars: &Vars) -> BTreeSet<String> {
+        reads::reads(&self.0, scenario, cohort, vars)
     }
 
     /// Looks for whatever would make rendering fail in mid-run for a vault of this cohort.

@@ -1,13 +1,14 @@
 //! The stochastic choice model: act or observe; which side and token; how much.
 //!
-//! It sees an [`Observation`] and a [`Profile`] of weights. It never sees a prompt.
+//! It sees an [`Observation`] and a [`Profile`], which holds weights or fitted [`crate::rules`]. It never sees a prompt.
 
 pub mod features;
 mod profile;
 
-use prelaunch_core::{Action, Draws, Purpose, Side, Stream, TokenId, Trade, Uniforms};
-use prelaunch_market::Observation;
+use prelaunch_core::{Action, Draws, Purpose, Side, Stream, TokenId, Trade, Uniforms, VaultId};
+use prelaunch_market::{Observation, Shown, World};
 
+use crate::rules::{Follower, Recent, Rules};
 use features::{Candidate, ChoiceFeature};
 pub use profile::{FitSource, Profile, ProfileError, SizeNoise, Taste, Weights};
 
@@ -24,6 +25,8 @@ pub struct Surrogate {
     momentum: f64,
     size: f64,
     tokens: Box<[f64]>,
+    /// Made when it first follows rules, so that other vaults stay small.
+    follower: Option<Box<Follower>>,
 }
 
 impl Surrogate {
@@ -37,9 +40,42 @@ impl Surrogate {
             tokens: (0..tokens).map(|_| taste.normal()).collect(),
             act_draws: stream(Purpose::Act).branch(decision_stream).uniforms(),
             choice_draws: stream(Purpose::Choice).branch(decision_stream),
+            follower: None,
         }
     }
 
+    /// By whichever the profile holds. `seen` is the world's observation for this vault.
+    #[inline]
+    pub fn act(
+        &mut self,
+        profile: &Profile,
+        seen: &Observation<'_>,
+        world: &World,
+        vault: VaultId,
+    ) -> Action {
+        match &profile.rules {
+            Some(rules) => self.follow(rules, &Shown::live(world, vault, *seen)).0,
+            None => self.decide(profile, seen),
+        }
+    }
+
+    /// The decision, which it then remembers, and the chance of its tool and token.
+    pub fn follow(&mut self, rules: &Rules, shown: &Shown<'_>) -> (Action, f64) {
+        let follower = self.follower.get_or_insert_with(|| Box::new(Follower::new(self.choice_draws)));
+        follower.decide(rules, shown, self.act_draws.at(shown.seen.number))
+    }
+
+    /// Its last trade was rejected or reverted.
+    pub fn remember_failure(&mut self) {
+        self.follower.iter_mut().for_each(|follower| follower.recent.fail());
+    }
+
+    /// What it remembers, if it has followed rules.
+    pub fn recent(&self) -> Option<&Recent> {
+        self.follower.as_ref().map(|follower| &follower.recent)
+    }
+
+    /// By the profile's weights.
     #[inline]
     pub fn decide(&mut self, profile: &Profile, seen: &Observation<'_>) -> Action {
         if self.act_draws.at(seen.number) < self.trade_probability(profile, seen) {

@@ -1,6 +1,7 @@
 //! A small market built from events, and prompts written to a temporary folder.
 
 mod faults;
+mod fields;
 mod files;
 mod messages;
 mod shipped;

@@ -11,7 +11,11 @@ use toml::Spanned;
 
 use super::features::{ACT_FEATURES, ActFeature, CHOICE_FEATURES, ChoiceFeature, SIZE_FEATURES, SizeFeature};
 
-const FORMAT: u32 = 1;
+use crate::rules::Rules;
+
+/// A profile of weights keeps the first format, so that its hash never changes.
+const WEIGHTS_FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// No sum of weights this size can overflow, and a logit is saturated long before.
 const LARGEST_WEIGHT: f64 = 1000.0;
 
@@ -35,6 +39,8 @@ pub struct Profile {
     pub source: Option<FitSource>,
     /// The lowest and highest value of each feature of `act` at the points that were fitted to.
     pub sampled: Option<[[f64; 2]; ACT_FEATURES]>,
+    /// What a fit found. They decide in place of all the weights above.
+    pub rules: Option<Box<Rules>>,
 }
 
 /// The replies that a profile was fitted to.
@@ -104,7 +110,8 @@ struct File {
     _format: IgnoredAny,
     #[serde(default)]
     description: String,
-    act: Table,
+    act: Option<Table>,
+    rules: Option<Box<Rules>>,
     #[serde(default)]
     choice: Table,
     #[serde(default)]
@@ -125,6 +132,19 @@ struct File {
 struct Sampled {
     lowest: Table,
     highest: Table,
+}
+
+impl File {
+    fn fault(&self) -> Option<String> {
+        let Some(rules) = &self.rules else {
+            return self.act.is_none().then(|| "it needs an [act] table, or the [rules] of a fit".to_owned());
+        };
+        let tables = [&self.choice, &self.all_in, &self.part, &self.size, &self.taste];
+        if self.act.is_some() || self.impossible.is_some() || tables.iter().any(|table| !table.is_empty()) {
+            return Some("it has both [rules] and tables of weights, which would be ignored".to_owned());
+        }
+        rules.fault(LARGEST_WEIGHT)
+    }
 }
 
 const SIZE_KEYS: [&str; 3] = ["buy_spread", "sell_spread", "follows_rule"];
@@ -164,6 +184,9 @@ impl Profile {
                 "{origin} is cut short: a profile with a [source] ends with [sampled.highest]. Restore it, or fit again"
             )));
         }
+        if let Some(fault) = file.fault() {
+            return Err(ProfileError(format!("{origin} is not a profile: {fault}")));
+        }
         let [buy_spread, sell_spread, follows_rule] = source.numbers("size", &file.size, &SIZE_KEYS)?;
         let [activity, momentum, token, size] = source.numbers("taste", &file.taste, &TASTE_KEYS)?;
         if let Some(chance) = file.size.get("follows_rule").filter(|_| !(0.0..=1.0).contains(&follows_rule)) {
@@ -183,13 +206,14 @@ impl Profile {
                 .transpose()?,
             sampled: file.sampled.as_ref().map(ranges).transpose()?,
             source: file.source,
-            act: Weights(source.numbers("act", &file.act, ActFeature::ALL)?),
+            act: Weights(source.numbers("act", &file.act.unwrap_or_default(), ActFeature::ALL)?),
             choice: Weights(source.numbers("choice", &file.choice, ChoiceFeature::ALL)?),
             all_in: Weights(source.numbers("all_in", &file.all_in, SizeFeature::ALL)?),
             part: Weights(source.numbers("part", &file.part, SizeFeature::ALL)?),
             size: SizeNoise { buy_spread, sell_spread, follows_rule },
             taste: Taste { activity, momentum, token, size },
             description: file.description,
+            rules: file.rules,
         })
     }
 
@@ -220,18 +244,41 @@ impl Profile {
 
     /// Reading it back gives an equal profile.
     pub fn to_toml(&self) -> String {
+        let format = if self.rules.is_some() { FORMAT } else { WEIGHTS_FORMAT };
         let mut text =
-            format!("format = {FORMAT}\ndescription = {}\n", toml::Value::from(self.description.as_str()));
+            format!("format = {format}\ndescription = {}\n", toml::Value::from(self.description.as_str()));
         if let Some(source) = &self.source {
             _ = write!(text, "\n[source]\n{}", toml::to_string(source).expect("it is a flat table"));
         }
-        for table in self.entries().chunk_by(|a, b| a.0 == b.0) {
+        if let Some(rules) = &self.rules {
+            write_table("rules", &toml::Table::try_from(rules).expect("rules are a table"), &mut text);
+        }
+        let mut entries = self.entries();
+        entries.retain(|(table, ..)| self.rules.is_none() || table.starts_with("sampled"));
+        for table in entries.chunk_by(|a, b| a.0 == b.0) {
             _ = write!(text, "\n[{}]\n", table[0].0);
             for (_, key, value) in table.iter().filter(|entry| entry.2 != 0.0) {
                 _ = writeln!(text, "{key} = {value:?}");
             }
         }
         text
+    }
+}
+
+/// With each item of a list on a line of its own.
+fn write_table(name: &str, table: &toml::Table, text: &mut String) {
+    _ = write!(text, "\n[{name}]\n");
+    for (key, value) in table.iter().filter(|(_, value)| !value.is_table()) {
+        match value.as_array().filter(|items| !items.is_empty()) {
+            Some(items) => {
+                let lines: String = items.iter().map(|item| format!("    {item},\n")).collect();
+                _ = writeln!(text, "{key} = [\n{lines}]");
+            }
+            None => _ = writeln!(text, "{key} = {value}"),
+        }
+    }
+    for (key, inner) in table.iter().filter_map(|(key, value)| Some((key, value.as_table()?))) {
+        write_table(&format!("{name}.{key}"), inner, text);
     }
 }
 
@@ -318,6 +365,6 @@ mod tests {
         assert!(
             error("format = 1\n[act]\n[size]\nfollows_rule = 90").starts_with("mine.toml:4: `follows_rule`")
         );
-        assert!(error("format = 2\n[later]").contains("format 2"));
+        assert!(error("format = 3\n[later]").contains("format 3"));
     }
 }

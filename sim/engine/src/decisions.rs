@@ -19,7 +19,7 @@ use crate::{Engine, Host, Policy, Poll, Ticket};
 pub(crate) struct Trader {
     /// In place of the cohort's.
     pub policy: Option<Box<Policy>>,
-    surrogate: Surrogate,
+    pub surrogate: Surrogate,
     script: ScriptCursor,
     timing: Stream,
     rolled_out_at: Time,
@@ -88,7 +88,9 @@ impl Engine {
         let policy = trader.policy.as_deref().unwrap_or(&self.policies[usize::from(seen.account.cohort)]);
         let external = matches!(policy, Policy::External);
         let answer = match policy {
-            Policy::Surrogate(profiles) => Some(trader.surrogate.decide(&profiles[wording], &seen).into()),
+            Policy::Surrogate(profiles) => {
+                Some(trader.surrogate.act(&profiles[wording], &seen, &self.world, vault).into())
+            }
             Policy::Script(steps) => Some(trader.script.decide(steps, now)),
             Policy::External => host.ready_answer(ticket),
         };
@@ -198,6 +200,9 @@ impl Engine {
     fn land(&mut self, host: &mut impl Host, flight: Flight, outcome: Outcome) {
         let Flight { ticket: Ticket { vault, number }, answer, polled_at, situation, duty, .. } = flight;
         let Answer { action, words } = answer.expect("only an answered decision ends");
+        if matches!(outcome, Outcome::Rejected(_) | Outcome::Reverted(..)) {
+            self.traders[vault.index()].surrogate.remember_failure();
+        }
         let obedience = duty.judge(&action);
         let decision = Decision { vault, number, polled_at, situation, action, words, obedience, outcome };
         self.emit(host, EventKind::Decision(decision));

@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use prelaunch_agents::Profile;
+use prelaunch_agents::rules::Recent;
 use prelaunch_chain::{Backend, Chain, Genesis, Listing, Op};
 use prelaunch_core::{Answer, Event, EventKind, Span, Time, VaultId};
 use prelaunch_market::World;
@@ -142,6 +143,16 @@ impl Engine {
     /// From its next poll on, `policy` answers for this vault. `None` gives it back to its cohort's.
     pub fn take_over(&mut self, vault: VaultId, policy: Option<Policy>) {
         self.traders[vault.index()].policy = policy.map(Box::new);
+    }
+
+    /// Every vault, in the order of their polls within a round.
+    pub fn poll_order(&self) -> impl Iterator<Item = VaultId> {
+        self.roster.order()
+    }
+
+    /// What the vault's stand-in remembers, if it has followed fitted rules.
+    pub fn recent(&self, vault: VaultId) -> Option<&Recent> {
+        self.traders[vault.index()].surrogate.recent()
     }
 
     pub fn world(&self) -> &World {

@@ -47,6 +47,10 @@ impl Roster {
         if time < self.end { time } else { Time::NEVER }
     }
 
+    pub fn order(&self) -> impl Iterator<Item = VaultId> {
+        self.slots.iter().map(|&(_, vault)| vault)
+    }
+
     /// Whose turn comes so many slots later in this round.
     #[inline]
     pub fn ahead(&self, slots: usize) -> Option<VaultId> {

@@ -10,7 +10,7 @@ use prelaunch_scenario::{AgentKind, Scenario};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decider {
     Model,
-    /// A choice model, whether its weights were stored or were fitted to a model's replies.
+    /// A choice model, whether it has stored weights or rules that were fitted to a model's replies.
     Surrogate,
     Script,
 }

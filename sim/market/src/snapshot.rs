@@ -4,9 +4,7 @@ use prelaunch_core::{Share, Side, Span, TokenId, Tokens, VaultId, Wei};
 use prelaunch_scenario::{LaunchCap, Memory, MemoryFilter};
 use serde::{Deserialize, Serialize};
 
-use crate::{Account, Board, Observation, QuoteSheet, Remembered, Stage, World};
-
-const TOP_HOLDERS: usize = 20;
+use crate::{Account, Board, Horizon, Observation, QuoteSheet, Remembered, Stage, World};
 
 /// It holds nothing from after its poll, and needs no scenario to be read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,9 +58,15 @@ pub struct Horizons {
 }
 
 impl Horizons {
-    fn of(all: f64, over: impl Fn(Span) -> f64) -> Self {
-        let [m1, m5, h1, h6, h24, d7] = [1, 5, 60, 360, 1440, 10_080].map(Span::minutes).map(over);
+    fn of(over: impl Fn(Horizon) -> f64) -> Self {
+        use Horizon::*;
+        let [m1, m5, h1, h6, h24, d7, all] =
+            [Minute, FiveMinutes, Hour, SixHours, Day, Week, SinceLaunch].map(over);
         Self { m1, m5, h1, h6, h24, d7, all }
+    }
+
+    pub(crate) fn get(&self, horizon: Horizon) -> f64 {
+        [self.m1, self.m5, self.h1, self.h6, self.h24, self.d7, self.all][horizon as usize]
     }
 }
 
@@ -113,30 +117,51 @@ impl World {
     }
 
     fn facts(&self, vault: VaultId, token: TokenId) -> TokenFacts {
-        let (now, account) = (self.board().time, self.account(vault));
+        let account = self.account(vault);
         let symbol = self.scenario().market.token(token).symbol.clone();
         let sale_value = self.pool(token).sale_value(account.balance(token));
         if self.board().row(token).stage != Stage::Trading {
             return TokenFacts { symbol, sale_value, ..TokenFacts::default() };
         }
-        let tape = self.tape(token);
-        let latest = tape.latest().mark();
-        let change_since = |price: f64| latest.price / price - 1.0;
         TokenFacts {
             symbol,
-            change: Horizons::of(change_since(tape.opening().price), |span| {
-                change_since(tape.mark_ago(now, span).price)
-            }),
-            volume_eth: Horizons::of(latest.volume_eth, |span| {
-                latest.volume_eth - tape.mark_ago(now, span).volume_eth
-            }),
-            holders_change_1h: i64::from(tape.latest().holders)
-                - i64::from(tape.ago(now, Span::HOUR).0.holders),
-            traders_5m: tape.traders(now, Span::minutes(5)),
-            top_holders_share: self.top_holders_share(token, TOP_HOLDERS),
-            largest_buy: Wei(self.largest_order(vault, Side::Buy, token).0).min(account.eth),
-            largest_sell: Tokens(self.largest_order(vault, Side::Sell, token).0).min(account.balance(token)),
+            change: Horizons::of(|horizon| self.change(token, horizon)),
+            volume_eth: Horizons::of(|horizon| self.volume_eth(token, horizon)),
+            holders_change_1h: self.holders_change_1h(token),
+            traders_5m: self.traders_5m(token),
+            top_holders_share: self.top_holders_share(token),
+            largest_buy: self.largest_buy(vault, token),
+            largest_sell: self.largest_sell(vault, token),
             sale_value,
         }
+    }
+
+    pub(crate) fn change(&self, token: TokenId, horizon: Horizon) -> f64 {
+        let tape = self.tape(token);
+        let then = horizon.span().map(|span| tape.mark_ago(self.board().time, span).price);
+        tape.latest().price / then.unwrap_or(tape.opening().price) - 1.0
+    }
+
+    pub(crate) fn volume_eth(&self, token: TokenId, horizon: Horizon) -> f64 {
+        let tape = self.tape(token);
+        let then = horizon.span().map(|span| tape.mark_ago(self.board().time, span).volume_eth);
+        tape.latest().mark().volume_eth - then.unwrap_or(0.0)
+    }
+
+    pub(crate) fn holders_change_1h(&self, token: TokenId) -> i64 {
+        let tape = self.tape(token);
+        i64::from(tape.latest().holders) - i64::from(tape.ago(self.board().time, Span::HOUR).0.holders)
+    }
+
+    pub(crate) fn traders_5m(&self, token: TokenId) -> u32 {
+        self.tape(token).traders(self.board().time, Span::minutes(5))
+    }
+
+    pub(crate) fn largest_buy(&self, vault: VaultId, token: TokenId) -> Wei {
+        Wei(self.largest_order(vault, Side::Buy, token).0).min(self.account(vault).eth)
+    }
+
+    pub(crate) fn largest_sell(&self, vault: VaultId, token: TokenId) -> Tokens {
+        Tokens(self.largest_order(vault, Side::Sell, token).0).min(self.account(vault).balance(token))
     }
 }

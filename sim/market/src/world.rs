@@ -214,16 +214,17 @@ impl World {
         &self.memories[vault.index()]
     }
 
-    pub(crate) fn top_holders_share(&self, token: TokenId, top: usize) -> f64 {
+    pub(crate) fn top_holders_share(&self, token: TokenId) -> f64 {
+        const TOP: usize = 20;
         *self.listings[token.index()].top_holders_share.get_or_init(|| {
             let positions = self.accounts.iter().filter_map(|account| account.position(token));
             let mut balances: Vec<Tokens> = positions.map(|position| position.balance).collect();
-            if balances.len() <= top {
+            if balances.len() <= TOP {
                 return if balances.is_empty() { 0.0 } else { 1.0 };
             }
-            balances.select_nth_unstable_by(top, |a, b| b.cmp(a));
+            balances.select_nth_unstable_by(TOP, |a, b| b.cmp(a));
             let sum = |balances: &[Tokens]| balances.iter().copied().sum::<Tokens>().to_f64();
-            sum(&balances[..top]) / sum(&balances)
+            sum(&balances[..TOP]) / sum(&balances)
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{REPLAY, RESULTS, stored};
+use crate::{REPLAY, RESULTS, copy_of, stored};
 
 #[test]
 fn a_trace_has_every_decision_with_its_request_and_amounts() {
@@ -114,5 +114,42 @@ fn the_samples_and_the_profile_still_belong_to_their_prompt() {
         .map(|source| project.run(&format!("{fitted}.{source}")).ok().json());
     assert_eq!(from_samples["agents"]["pilot"]["replies"], 10);
     assert_eq!(from_profile["agents"]["pilot"]["replies"], 10);
-    assert_eq!(from_samples["digest"], from_profile["digest"]);
+    // A later release may fit the same replies in another way, but a stored profile must act as it did.
+    let many =
+        project.run(&format!("{fitted}.profile=fit/default.toml --set cohort.pilot.vaults=50")).ok().json();
+    assert_eq!(many["digest"], "725c0c1ec2d8a5d8599e48e205f4e81c92f0284f10876b9fd01ecad7ead11198");
+}
+
+#[test]
+fn a_released_baseline_of_fitted_agents_says_why_it_moved_and_how_to_update_it() {
+    let project = stored();
+    let check = format!(
+        "check market.toml {REPLAY} --no-cross-check --set cohort.pilot.agent=fitted --set cohort.pilot"
+    );
+    let stored = format!("{check}.samples_from=probe/samples.jsonl.zst");
+    let why = "an earlier release, whose fitted agents were of another kind";
+    assert!(project.run(&stored).exits(1).stdout.contains(why));
+    // The recorded replies answer the questions of that release.
+    project.run(&format!("{check}.samples=10")).exits(3).says(why);
+    project.run(&format!("{stored} --update")).ok();
+    project.run(&stored).ok();
+    assert!(!project.run(&format!("{stored} --set market.fee=3%")).exits(1).stdout.contains(why));
+}
+
+#[test]
+fn a_profile_of_rules_runs_as_it_did_and_so_does_the_copy_in_its_runs_folder() {
+    let project = copy_of("profile-2");
+    let crowd = "vaults = 60, profile = 'rules.toml', sliders.trading_activity = [1, 1, 1, 1, 1], strategies = [\
+                 { text = 'Buy a lot', share = '20%' }, { text = 'NEVER sell.', share = '20%' }, { rule = 'hold_leader', share = '20%' }]";
+    project.write(
+        "s.toml",
+        format!(
+            "duration = '3h'\nmarket.tokens = ['OTTER', 'WAFFLE', 'SIGMA']\ncohort.crowd = {{ {crowd} }}"
+        ),
+    );
+    for line in ["run s.toml --out a", "run a/scenario.toml --out b"] {
+        let run = project.run(&format!("{line} --chain native --json")).ok().json();
+        assert_eq!(run["digest"], "006f138655bd93fe2e1190627cab0b621f9ddaa360c18ec80569af8362084e41");
+    }
+    project.run("audit a").ok();
 }

@@ -7,4 +7,5 @@ mod harvests;
 mod owners;
 mod polls;
 mod rules;
+mod stand_ins;
 mod switches;

@@ -1,11 +1,11 @@
 //! Steps from one of a vault's polls to the next.
 
-use prelaunch_agents::Surrogate;
 use prelaunch_agents::surrogate::{features, logistic};
+use prelaunch_agents::{Profile, Surrogate};
 use prelaunch_core::{Action, Decision, Event, EventKind, Outcome, OwnerAct, Side, Stream, Time, VaultId};
 use prelaunch_drive::policies;
 use prelaunch_engine::Policy;
-use prelaunch_market::{Observation, World, signed};
+use prelaunch_market::{Observation, Shown, World, signed};
 use prelaunch_project::Error;
 
 use super::lookahead::{HorizonReturn, Lookahead};
@@ -22,6 +22,7 @@ pub(super) fn write(pass: &Pass<'_>, first_episode: u64, sink: &mut Sink<'_>) ->
     while let Some((decision, _)) = replay.next_decision_by(|world, event| steps.apply(world, event))?
         && picker.goes_on(&decision)
     {
+        steps.follow(&decision, replay.world());
         match picker.pick(&decision, replay.world())? {
             Pick::Ignored => {}
             Pick::Thinned => steps.episodes[decision.vault.index()].decisions += 1,
@@ -45,6 +46,8 @@ struct Steps<'a, 's> {
     seen: Vec<f32>,
     /// By cohort.
     policies: Vec<Policy>,
+    /// The chance of the decision in hand, if rules made it.
+    followed: Option<f64>,
     part_names: [[String; 2]; PARTS.len()],
 }
 
@@ -92,6 +95,7 @@ impl<'a, 's> Steps<'a, 's> {
             seen: vec![0.0; observer.width()],
             observer,
             policies: policies(&pass.setup),
+            followed: None,
             part_names: PARTS.map(|part| [format!("reward_{part}"), format!("reward_{part}_wei")]),
         })
     }
@@ -165,17 +169,43 @@ impl<'a, 's> Steps<'a, 's> {
         })
     }
 
-    /// Of the tool and the token. `None` also if this build's surrogate would not have made the stored decision.
-    fn probability(&mut self, decision: &Decision, seen: &Observation<'_>) -> Option<f64> {
-        let Policy::Surrogate(profiles) = &self.policies[usize::from(seen.account.cohort)] else {
-            return None;
-        };
-        let (scenario, profile) = (&self.pass.run.scenario, &profiles[self.pass.wording(decision)]);
+    /// The vault's profile at this decision and its own surrogate, if a surrogate made the decision.
+    fn surrogate(&mut self, decision: &Decision, cohort: u16) -> Option<(&Profile, &mut Surrogate)> {
+        let Policy::Surrogate(profiles) = &self.policies[usize::from(cohort)] else { return None };
+        let scenario = &self.pass.run.scenario;
         let surrogate = self.episodes[decision.vault.index()].surrogate.get_or_insert_with(|| {
             let (cohort, index) = self.pass.cohort(decision.vault);
             let stream = |purpose| Stream::new(scenario.seed, purpose, &cohort.name, index);
             Surrogate::new(stream, scenario.decision_stream, scenario.market.tokens.len())
         });
+        Some((&profiles[self.pass.wording(decision)], surrogate))
+    }
+
+    /// A stand-in that follows rules remembers, so it must make every decision again, kept or not.
+    fn follow(&mut self, decision: &Decision, world: &World) {
+        let cohort = world.account(decision.vault).cohort;
+        if !matches!(&self.policies[usize::from(cohort)], Policy::Surrogate(profiles) if profiles.iter().any(|it| it.rules.is_some()))
+        {
+            return;
+        }
+        self.followed = self.surrogate(decision, cohort).and_then(|(profile, surrogate)| {
+            let rules = profile.rules.as_deref()?;
+            let seen = world.observe(decision.vault, decision.number);
+            let (action, chance) = surrogate.follow(rules, &Shown::live(world, decision.vault, seen));
+            if matches!(decision.outcome, Outcome::Rejected(_) | Outcome::Reverted(..)) {
+                surrogate.remember_failure();
+            }
+            (action == decision.action).then_some(chance)
+        });
+    }
+
+    /// Of the tool and the token. `None` also if this build's surrogate would not have made the stored decision.
+    fn probability(&mut self, decision: &Decision, seen: &Observation<'_>) -> Option<f64> {
+        let followed = self.followed;
+        let (profile, surrogate) = self.surrogate(decision, seen.account.cohort)?;
+        if profile.rules.is_some() {
+            return followed;
+        }
         if surrogate.decide(profile, seen) != decision.action {
             return None;
         }

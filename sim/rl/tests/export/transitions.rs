@@ -165,6 +165,34 @@ fn probabilities_are_those_with_which_actions_were_drawn() {
     assert!(script.rows.iter().all(|row| row["action_probability"].is_null() && row["agent"] == "script"));
 }
 
+/// Its odds of buying are 1 to 3 after an observation, and 3 to 1 otherwise.
+#[test]
+fn a_stand_ins_probabilities_follow_its_memory_even_where_rows_are_left_out() {
+    let rules = "format = 2\n[rules]\nmemory_length = 1\nmemory_filter = 'all'\nimpossible = false\nfollows_rule = 0\nnotes = []
+        action = [{ options = [2], weight = -99 }, { options = [1], weight = 1.0986 },
+                  { options = [1], when = [{ streak = 'observed', over = 0 }], weight = -2.1972 }]
+        buy = { token = [], size = [], sizes = [[[1, 1]]] }\nsell = { token = [], size = [], sizes = [[[1, 1]]] }";
+    let scenario =
+        "duration = '3h'\nmarket.tokens = ['OTTER']\ncohort.crowd = { vaults = 3, profile = 'rules.toml' }";
+    let stored = Stored::with_files(&[("s.toml", scenario), ("rules.toml", rules)], &[]);
+    let (all, mut chances) = (stored.export(json!({})), std::collections::BTreeMap::new());
+    for steps in all.episodes().values() {
+        for pair in steps.windows(2) {
+            let chance = float(pair[1], "action_probability");
+            assert!((chance - if pair[0]["tool"] == pair[1]["tool"] { 0.75 } else { 0.25 }).abs() < 1e-4);
+            chances.insert((pair[1]["vault"].to_string(), pair[1]["time"].to_string()), chance);
+        }
+    }
+    let thinned = stored.export(json!({"keep_observations": 0.2})).rows;
+    assert!(thinned.len() < 90 && chances.len() == 105);
+    for row in thinned.iter().filter(|row| float(row, "time") >= 300.0) {
+        assert_eq!(
+            float(row, "action_probability"),
+            chances[&(row["vault"].to_string(), row["time"].to_string())]
+        );
+    }
+}
+
 #[test]
 fn a_thin_trace_gives_the_same_rows_unless_its_run_cannot_be_repeated() {
     let rows = |stored: &Stored| {
