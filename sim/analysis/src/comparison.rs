@@ -4,16 +4,18 @@ mod advice;
 mod arm;
 mod column;
 mod effect;
+mod refits;
 
 use std::collections::BTreeSet;
 
 use prelaunch_core::Metric;
 use prelaunch_scenario::Experiment;
-use prelaunch_stats::{Evidence, Verdict, judge_family};
+use prelaunch_stats::{ErrorParts, Evidence, Verdict, judge_family};
 
 pub use self::arm::{Arm, FitBasis, Run, too_many_invalid};
 pub use self::column::{Column, Support};
 pub use self::effect::{Effect, Family, WHOLE_MARKET};
+pub use self::refits::Refits;
 
 /// Most metrics have no value in one cohort during one window, so in a larger comparison such rows would be the bulk.
 const MOST_ROWS_WITH_EMPTY_ONES: usize = 20_000;
@@ -92,6 +94,7 @@ struct Row<'a> {
     effect: Effect,
     evidence: Evidence,
     support: Support<'a>,
+    parts: Option<ErrorParts>,
     is_unanimous: bool,
 }
 
@@ -109,6 +112,8 @@ impl<'a> Row<'a> {
             margin: experiment.margins.get(&metric).copied(),
             ..variant.evidence_against(&baseline)
         };
+        let parts = variant.error_parts(Some(&baseline));
+        let [fit_error, market_error] = [0, 1].map(|at| parts.map(|parts| parts.errors()[at]));
         let effect = Effect {
             variant: arms[1].name.to_owned(),
             metric,
@@ -120,6 +125,8 @@ impl<'a> Row<'a> {
             variant_mean: variant.mean(),
             difference: variant.mean_against(&baseline),
             interval: evidence.estimate.map(|estimate| estimate.interval),
+            fit_error,
+            market_error,
             p: evidence.estimate.map(|estimate| estimate.p),
             p_adjusted: None,
             verdict: Verdict::Inconclusive,
@@ -127,7 +134,7 @@ impl<'a> Row<'a> {
         };
         let (support, is_unanimous) =
             (Support::of(&[&baseline, &variant]), variant.is_unanimous(Some(&baseline)));
-        Self { effect, evidence, support, is_unanimous }
+        Self { effect, evidence, support, parts, is_unanimous }
     }
 }
 

@@ -11,7 +11,7 @@ mod meter;
 pub mod timeline;
 
 pub use comparison::{
-    Arm, Column, Effect, Family, FitBasis, Run, Support, WHOLE_MARKET, compare, too_many_invalid,
+    Arm, Column, Effect, Family, FitBasis, Refits, Run, Support, WHOLE_MARKET, compare, too_many_invalid,
 };
 pub use denominators::{Denominators, Range};
 pub use labels::LabelCounts;

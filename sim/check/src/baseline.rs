@@ -15,6 +15,8 @@ const FORMAT: u32 = 1;
 /// Every hour is kept up to this one, and then about as many again, evenly spaced.
 const HOURS: usize = 72;
 const HOURLY_DIGITS: usize = 8;
+/// Raise it whenever the same replies come to give another fit, or a probe comes to ask other questions.
+pub(super) const FIT_METHOD: u32 = 2;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Baseline {
@@ -26,6 +28,9 @@ pub(super) struct Baseline {
 pub(super) struct Record {
     pub decisions: u64,
     pub digest: String,
+    /// Which method fitted the variant's agents, if it has any. Baselines of the first method do not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fit_method: Option<u32>,
     /// The start of the digest at the end of an hour, by that hour's number with leading zeros.
     pub hours: BTreeMap<String, String>,
     /// Names are text, so that a metric which this build lacks is noticed and not skipped.
@@ -57,7 +62,12 @@ impl Baseline {
 
 impl Record {
     /// It keeps the metrics of the market, and of the cohort that the experiment measures.
-    pub fn new(run: &Summary, cohort: Option<&str>, prompts: BTreeMap<String, String>) -> Self {
+    pub fn new(
+        run: &Summary,
+        cohort: Option<&str>,
+        prompts: BTreeMap<String, String>,
+        is_fitted: bool,
+    ) -> Self {
         let count = run.hourly_digests.len();
         let (stride, width) = (count.div_ceil(HOURS), count.to_string().len());
         let kept = (1..).zip(&run.hourly_digests).filter(|(hour, _)| *hour <= HOURS || hour % stride == 0);
@@ -66,6 +76,7 @@ impl Record {
         Self {
             decisions: run.measures.decisions,
             digest: run.digest.clone(),
+            fit_method: is_fitted.then_some(FIT_METHOD),
             hours: hours.collect(),
             metrics: metrics(run, cohort.into_iter()),
             prompts,

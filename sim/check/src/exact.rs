@@ -5,17 +5,26 @@ use std::collections::BTreeMap;
 use prelaunch_core::{Metric, Span};
 use prelaunch_results::{CaseKind, CaseOutcome, CheckCase, MovedMetric, Summary};
 
-use crate::baseline::{Record, metrics};
+use crate::baseline::{FIT_METHOD, Record, metrics};
 
 pub(super) const UPDATE: &str =
     "If that is intended, run `prelaunch check --update` and commit the baseline file";
+pub(super) const REFITTED: &str = "the baseline was written by an earlier release, whose fitted agents were of another kind. \
+    This one asks the model other questions and fits rules to its replies, so the runs differ even if you changed nothing. \
+    On an unchanged checkout, run `prelaunch check --update`, with the model running unless the cohort has `samples_from`. \
+    Then commit the baseline file, and export any file of replies again";
 pub(super) const EMPTY: &str = "no vault decided anything, so the run tests nothing. Lengthen `duration`";
 
 /// Earlier releases valued these as if each vault alone sold.
 const REVALUED: [Metric; 2] = [Metric::MedianReturn, Metric::ProfitableShare];
 
 /// Only what the record holds is compared, so a later release with more metrics passes an old one.
-pub(super) fn judge(run: &Summary, prompts: &BTreeMap<String, String>, record: &Record) -> CheckCase {
+pub(super) fn judge(
+    run: &Summary,
+    prompts: &BTreeMap<String, String>,
+    record: &Record,
+    is_fitted: bool,
+) -> CheckCase {
     let case = |outcome, detail: &str| CheckCase::new(CaseKind::Exact, &run.variant, outcome, detail);
     if run.measures.decisions == 0 {
         return case(CaseOutcome::Fail, EMPTY);
@@ -59,7 +68,11 @@ pub(super) fn judge(run: &Summary, prompts: &BTreeMap<String, String>, record: &
         }
         return case(CaseOutcome::Pass, &detail);
     }
-    let mut failed = case(CaseOutcome::Fail, &format!("{}. {UPDATE}", faults.join("; ")));
+    let detail = match is_fitted && record.fit_method != Some(FIT_METHOD) {
+        true => format!("{}; {REFITTED}", faults.join("; ")),
+        false => format!("{}. {UPDATE}", faults.join("; ")),
+    };
+    let mut failed = case(CaseOutcome::Fail, &detail);
     failed.moved = moved;
     failed
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use prelaunch_drive::Session;
-use prelaunch_project::{Error, Options, Project, Setup, hash};
+use prelaunch_project::{Error, Options, Project, Setup, Update, hash};
 use prelaunch_results::{CaseKind, CaseOutcome, CheckCase, ScenarioCheck, Summary, folder_inputs};
 use prelaunch_scenario::Gate;
 use prelaunch_store::Folder;
@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 
 use crate::CheckMode;
 use crate::against::{Against, variants};
-use crate::baseline::{Baseline, Record};
-use crate::exact::{EMPTY, UPDATE};
+use crate::baseline::{Baseline, FIT_METHOD, Record};
+use crate::exact::{EMPTY, REFITTED, UPDATE};
 use crate::experiment::{GateExperiment, discard_earlier, first_seed};
 use crate::warnings::Warnings;
 use crate::wording::Change;
@@ -68,6 +68,9 @@ impl CheckedScenario {
         let mut cases = Vec::new();
         if let Err(error) = self.judge(folder, &self.warnings.listening(options), &mut cases) {
             cases.push(CheckCase::of_error(&error));
+            if self.has_baseline_of_other_fits() {
+                self.warnings.listening(options).tell(Update::Warning(REFITTED));
+            }
         }
         let notes = self.against.iter().flat_map(|against| against.notes.clone()).collect();
         let mut check = ScenarioCheck::new(&self.path, notes, cases);
@@ -86,8 +89,17 @@ impl CheckedScenario {
 
     /// Fitted variants share a probe, whose points follow every prompt, so one change reaches them all.
     fn gives_way(&self, variant: &str) -> bool {
-        let fitted = self.own.setups.iter().flat_map(|setup| &setup.scenario.cohorts).any(needs_fit);
-        self.changes().iter().any(|change| fitted || change.variant == variant)
+        self.changes().iter().any(|change| self.is_fitted() || change.variant == variant)
+    }
+
+    fn is_fitted(&self) -> bool {
+        self.own.setups.iter().flat_map(|setup| &setup.scenario.cohorts).any(needs_fit)
+    }
+
+    /// Replies that were recorded beside such a baseline answer other questions than this release asks.
+    fn has_baseline_of_other_fits(&self) -> bool {
+        let mut records = self.baseline.iter().flat_map(|baseline| baseline.variants.values());
+        self.is_fitted() && records.any(|record| record.fit_method != Some(FIT_METHOD))
     }
 
     fn judge(&self, folder: &Path, options: &Options, cases: &mut Vec<CheckCase>) -> Result<(), Error> {
@@ -148,7 +160,7 @@ impl CheckedScenario {
             let (name, prompts) = (&variant.0.name, variant.prompt_hashes());
             let run = runs.iter().find(|run| run.variant == *name).filter(|_| !self.gives_way(name));
             cases.push(match (run, baseline.variants.get(name)) {
-                (Some(run), Some(record)) => crate::exact::judge(run, &prompts, record),
+                (Some(run), Some(record)) => crate::exact::judge(run, &prompts, record, self.is_fitted()),
                 (Some(_), None) => case(name, CaseOutcome::Fail, format!("the baseline lacks it. {UPDATE}")),
                 (None, record) => {
                     let stale = record.is_none_or(|record| record.prompts != prompts);
@@ -195,8 +207,9 @@ impl CheckedScenario {
         }
         let cohort = self.own.experiment().cohort.as_deref();
         let records = runs.iter().zip(variants(&self.own));
-        let records =
-            records.map(|(run, each)| (run.variant.clone(), Record::new(run, cohort, each.prompt_hashes())));
+        let records = records.map(|(run, each)| {
+            (run.variant.clone(), Record::new(run, cohort, each.prompt_hashes(), self.is_fitted()))
+        });
         let path = Baseline::path(&self.path);
         Baseline::new(records.collect()).write(&path)?;
         let detail = format!("wrote {}, and judged no gate", path.display());

@@ -52,10 +52,10 @@ pub enum Command {
     /// Label a stored result's notes again, by today's rules or by a judge model
     #[command(after_help = "Example:\n  prelaunch label output/my-comparison --judge local")]
     Label(label::LabelArgs),
-    /// Ask the model at the same frozen decision points under every variant
+    /// Let the model drive the same few vaults under every variant
     #[command(after_help = "Example:\n  prelaunch probe scenarios/fee-note.toml --points 400")]
     Probe(probe::ProbeArgs),
-    /// Fit a surrogate's profile to each prompt's replies in a probe
+    /// Fit a stand-in to each prompt's replies in a probe
     #[command(after_help = "Example:\n  prelaunch fit agents/samples/fee-note.jsonl.zst")]
     Fit(fit::FitArgs),
     /// Run every combination of the values in [sweep] on the same seeds, and rank them

@@ -7,6 +7,7 @@ mod confirmation;
 mod decision;
 mod fit;
 mod gates;
+mod habits;
 mod probe;
 mod summary;
 mod sweep;

@@ -7,7 +7,7 @@ use prelaunch_analysis::Series;
 use prelaunch_core::{Event, Span, Time};
 use prelaunch_engine::{Host, Poll, Stop, Ticket};
 use prelaunch_market::World;
-use prelaunch_project::{Chain, Error, Setup, Update};
+use prelaunch_project::{Chain, Error, Options, Setup, Update};
 use prelaunch_results::{Document, SUMMARY, Summary, is_whole_run, run_inputs, store_setup};
 use prelaunch_store::{Folder, StoreError};
 
@@ -72,6 +72,14 @@ pub fn run_unstored(
     Driver::new(setup, session, Sinks::default()).drive(chain, core)
 }
 
+/// Fails if the user has stopped the command.
+pub fn stopped(options: &Options) -> Result<(), Error> {
+    match options.stop.load(Ordering::Relaxed) {
+        true => Err(Error::unfinished("the command was stopped. Give it again to go on")),
+        false => Ok(()),
+    }
+}
+
 /// What a run adds to the progress of its stage.
 pub fn progress_steps(setup: &Setup) -> u64 {
     setup.scenario.duration.0.into()
@@ -114,9 +122,7 @@ impl<'a> Driver<'a> {
             let now = simulation.engine.now().min(end);
             self.session.options.tell(Update::Advanced((now - reported).0.into()));
             reported = now;
-            if self.session.options.stop.load(Ordering::Relaxed) {
-                return Err(Error::unfinished("the command was stopped. Give it again to go on"));
-            }
+            stopped(self.session.options)?;
             match stop {
                 Stop::Reached => until = until + STRIDE,
                 Stop::Waiting(ticket) => self.answer(&mut simulation, ticket, core)?,

@@ -1,85 +1,129 @@
-//! One reply, as the choice model sees it.
+//! One reply, as a fit sees it.
 
-use prelaunch_agents::surrogate::features::{self, ACT_FEATURES, Candidate, SIZE_FEATURES};
-use prelaunch_core::{Action, Rejection, Side, Trade};
-use prelaunch_market::Observation;
+use prelaunch_agents::rules::{BUY, IMPOSSIBLE, OBSERVE, SELL};
+use prelaunch_core::{Action, Answer, Rejection, Side, TokenId, Trade};
+use prelaunch_market::{Observation, Snapshot};
+use prelaunch_scenario::Memory;
+use serde::{Deserialize, Serialize};
 
-/// A trade of at least this percentage is the whole balance.
-const ALL_IN_PCT: f64 = 99.5;
 /// A trade within this many points of a rule's size has that size.
 const RULE_TOLERANCE_PCT: f64 = 1.0;
 
-#[derive(Clone, Debug)]
-pub struct Example {
-    /// Which vault it came from, counted from 0.
-    pub cluster: usize,
-    pub(crate) act: [f64; ACT_FEATURES],
-    pub(crate) response: Response,
-    /// The model's own probability of trading, where the server gave it.
-    pub(crate) soft_label: Option<f64>,
+/// One prompt's replies, in the order in which they were asked for.
+pub struct Examples<'a> {
+    pub examples: Vec<Example<'a>>,
+    /// What the prompt shows of each snapshot's past decisions.
+    pub memory: Memory,
 }
 
+#[derive(Clone, Copy)]
+pub struct Example<'a> {
+    pub place: Place,
+    /// As the model was shown it.
+    pub snapshot: &'a Snapshot,
+    pub answer: &'a Answer,
+    /// The model's own probability of trading, where the server gave it.
+    pub soft_label: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The seed of the run.
+    pub run: u64,
+    /// Which vault of which run, counted from 0.
+    pub cluster: usize,
+    /// Which poll of that vault. Replies to two prompts at the same poll share this number.
+    pub point: usize,
+}
+
+/// A real reply. Its texts come from models and users: escape them wherever they are shown.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct QuotedReply {
+    pub vault: String,
+    /// In seconds.
+    pub time: u32,
+    /// Such as `buy_token OTTER 10%`.
+    pub call: String,
+    pub content: Option<String>,
+}
+
+/// What a fit keeps of an example.
 #[derive(Clone, Debug)]
+pub(crate) struct Reply {
+    pub prompt: usize,
+    pub place: Place,
+    pub response: Response,
+    pub soft_label: Option<f64>,
+    pub quoted: QuotedReply,
+    /// The check tests a fit that was made without it.
+    pub is_held_out: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Response {
     Observe,
     /// A trade in a token that is not listed, or with nothing to spend.
     Impossible(Rejection),
-    Trade(Box<Traded>),
+    Trade(Traded),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Traded {
-    pub candidates: Vec<Candidate>,
-    pub chosen: usize,
     pub side: Side,
-    pub size: [f64; SIZE_FEATURES],
+    pub token: TokenId,
     pub spend_pct: f64,
     /// Whether it has the size of the rule that called for it, if one did.
     pub has_rule_size: Option<bool>,
 }
 
-impl Example {
+impl Reply {
     /// `None` where there is nothing to learn: the reply was invalid, or the vault had no trade open to it.
     pub fn new(
-        cluster: usize,
-        seen: &Observation<'_>,
-        action: &Action,
-        soft_label: Option<f64>,
+        prompt: usize,
+        &Example { place, snapshot, answer, soft_label }: &Example<'_>,
     ) -> Option<Self> {
-        let response = match action {
+        let seen = snapshot.observation();
+        let response = match &answer.action {
             _ if seen.buyable.is_empty() && seen.sellable.is_empty() => return None,
             Action::Invalid(_) => return None,
             Action::Observe => Response::Observe,
-            Action::Trade(trade) => Traded::new(seen, trade).map_or_else(
-                || Response::Impossible(obstacle(seen, trade)),
-                |traded| Response::Trade(Box::new(traded)),
-            ),
+            Action::Trade(trade) => Traded::new(&seen, trade)
+                .map_or_else(|| Response::Impossible(obstacle(&seen, trade)), Response::Trade),
         };
-        Some(Self { cluster, act: features::act(seen), response, soft_label })
+        let quoted = QuotedReply {
+            vault: snapshot.vault.clone(),
+            time: snapshot.board.time.0,
+            call: call_words(snapshot, answer),
+            content: answer.words.as_ref().and_then(|words| words.content.clone()),
+        };
+        Some(Self { prompt, place, response, soft_label, quoted, is_held_out: false })
     }
 
-    /// Whether the server gave the model's own probability.
-    pub fn is_soft(&self) -> bool {
-        self.soft_label.is_some()
+    pub fn traded(&self) -> Option<Traded> {
+        if let Response::Trade(traded) = self.response { Some(traded) } else { None }
     }
 
-    /// Whether it is a trade that could be made.
-    pub fn is_trade(&self) -> bool {
-        self.traded().is_some()
+    /// The side that its stand-in would show. An impossible trade is always a sale there.
+    pub fn side(&self) -> Option<Side> {
+        match self.response {
+            Response::Observe => None,
+            Response::Impossible(_) => Some(Side::Sell),
+            Response::Trade(traded) => Some(traded.side),
+        }
     }
 
-    /// Why the guards would refuse it, if it is a trade that could not be made.
-    pub fn rejection(&self) -> Option<Rejection> {
-        if let Response::Impossible(reason) = self.response { Some(reason) } else { None }
+    /// Among the options of the first choice.
+    pub fn action(&self) -> usize {
+        match self.response {
+            Response::Observe => OBSERVE,
+            Response::Impossible(_) => IMPOSSIBLE,
+            Response::Trade(traded) => [BUY, SELL][traded.side as usize],
+        }
     }
 
-    /// 1 for a trade of any kind, and 0 for an observation.
-    pub(crate) fn acted(&self) -> f64 {
-        f64::from(!matches!(self.response, Response::Observe))
-    }
-
-    pub(crate) fn traded(&self) -> Option<&Traded> {
-        if let Response::Trade(traded) = &self.response { Some(traded) } else { None }
+    pub fn note(&self) -> &str {
+        self.quoted.content.as_deref().unwrap_or_default()
     }
 }
 
@@ -87,24 +131,22 @@ impl Traded {
     fn new(seen: &Observation<'_>, trade: &Trade) -> Option<Self> {
         let (side, token, spend_pct) =
             (trade.side, trade.token.filter(|_| is_possible(seen, trade))?, trade.spend_pct);
-        let mut candidates = Vec::new();
-        features::for_each_candidate(seen, |candidate| candidates.push(candidate.clone()));
-        let chosen =
-            candidates.iter().position(|candidate| (candidate.side, candidate.token) == (side, token))?;
         let call = seen.duty.call.filter(|call| call.is_for(side, token));
         let has_rule_size = call.map(|call| (call.spend_pct - spend_pct).abs() <= RULE_TOLERANCE_PCT);
-        Some(Self {
-            candidates,
-            chosen,
-            side,
-            size: features::size(seen, side, token),
-            spend_pct,
-            has_rule_size,
-        })
+        Some(Self { side, token, spend_pct, has_rule_size })
     }
+}
 
-    pub fn is_all_in(&self) -> bool {
-        self.spend_pct >= ALL_IN_PCT
+/// Such as `buy_token OTTER 10%`, or why the reply was invalid.
+pub fn call_words(snapshot: &Snapshot, answer: &Answer) -> String {
+    match answer.action {
+        Action::Observe => Action::OBSERVE_TOOL.to_owned(),
+        Action::Invalid(fault) => format!("none ({fault})"),
+        Action::Trade(trade) => {
+            let unlisted = answer.words.as_ref().and_then(|words| words.symbol.as_deref());
+            let symbol = trade.token.map(|token| snapshot.symbol(token)).or(unlisted);
+            format!("{} {} {}%", trade.side.tool(), symbol.unwrap_or_default(), trade.spend_pct)
+        }
     }
 }
 

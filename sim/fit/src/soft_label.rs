@@ -1,8 +1,58 @@
 //! A model's own probability of trading, from the log-probabilities of its reply.
 
 use prelaunch_agents::choice_of_tool;
-use prelaunch_core::{Action, Side};
+use prelaunch_core::{Action, Side, named_enum};
+use prelaunch_stats::mean;
 use prelaunch_wire::TokenLogprobs;
+
+use crate::JointFit;
+use crate::example::{Reply, Response};
+
+/// In standard errors: how far the replies may stray from their log-probabilities, on average and in how they lean.
+const AGREEMENT: [f64; 2] = [2.0, 3.0];
+
+named_enum! {
+    /// What the choice between trading and observing is fitted to.
+    #[non_exhaustive]
+    pub enum Targets {
+        /// What the model did.
+        Replies = "replies",
+        /// Its own probability of trading where the server gave that, which has no sampling noise.
+        LogProbabilities = "log_probabilities",
+    }
+}
+
+impl JointFit {
+    /// Whether the model traded more or less often under this prompt than its log-probabilities say.
+    pub fn belies_probabilities(&self, prompt: usize) -> bool {
+        !probabilities_agree(self.replies_to(prompt))
+    }
+}
+
+/// The same for every prompt, since a difference between two estimators would read as the prompts' effect.
+pub(crate) fn choose_targets(replies: &[Reply], prompts: usize) -> Targets {
+    let is_sound = |prompt: usize| {
+        let own = replies.iter().filter(move |reply| reply.prompt == prompt);
+        mean(own.clone().map(|reply| reply.soft_label.is_some().into())) > Some(0.5)
+            && probabilities_agree(own)
+    };
+    if (0..prompts).all(is_sound) { Targets::LogProbabilities } else { Targets::Replies }
+}
+
+/// Both on average, and in how far they lean each way. A server may report them before its temperature and penalties,
+/// and a fit to them would then be precise and wrong.
+fn probabilities_agree<'a>(replies: impl Iterator<Item = &'a Reply>) -> bool {
+    let soft =
+        replies.filter_map(|reply| Some((f64::from(reply.response != Response::Observe), reply.soft_label?)));
+    let soft = Vec::from_iter(soft);
+    let agree = |weight: fn(f64) -> f64, errors: f64| {
+        let excess: f64 = soft.iter().map(|&(acted, chance)| weight(chance) * (acted - chance)).sum();
+        let variance: f64 =
+            soft.iter().map(|&(_, chance)| weight(chance).powi(2) * chance * (1.0 - chance)).sum();
+        excess * excess <= errors * errors * variance
+    };
+    agree(|_| 1.0, AGREEMENT[0]) && agree(|chance| chance - 0.5, AGREEMENT[1])
+}
 
 /// Read at the token where the reply names one of our tools. `None` if the server gave no alternatives there.
 ///

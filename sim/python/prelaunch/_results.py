@@ -76,6 +76,7 @@ class Comparison(_Result):
             named("str", "variant", "metric", "cohort", "window", "family", "verdict")
             | named("float", "baseline_mean", "variant_mean", "difference", "low", "high", "p", "p_adjusted")
             | named("str", "advice")
+            | named("float", "fit_error", "market_error")
         )
         return to_columns(map(flat, self.data["results"]), kinds)
 

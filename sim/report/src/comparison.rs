@@ -48,6 +48,7 @@ pub fn page(comparison: &Comparison, folder: &Path) -> Page {
         sections: vec![
             effects::effects(comparison),
             gates::gates(&comparison.gates),
+            crate::habits::habits(&comparison.habits),
             pairs::pairs(comparison),
             changes::changes(&arms),
             fits::fits(comparison),

@@ -10,8 +10,8 @@ use crate::page::Block;
 
 pub type Agents = BTreeMap<String, AgentSource>;
 
-pub const ABOUT_REFITS: &str = "Each seed has fresh fits, to a resample of the replies, so the intervals include the \
-    error of fitting. More replies narrow them, and more seeds do not.";
+pub const ABOUT_REFITS: &str =
+    "The intervals include the error of fitting, which more replies narrow and more seeds do not.";
 
 /// By the scenario's `agent`.
 const KINDS: [(&str, &str); 4] = [
@@ -19,7 +19,7 @@ const KINDS: [(&str, &str); 4] = [
     (
         "fitted",
         "A choice model was fitted to a language model's replies to the prompt, and made the decisions in its \
-         place. It writes no notes, so effects that build up through a model's own words are missing.",
+         place. It follows only the habits that the fit found in those replies.",
     ),
     (
         "surrogate",

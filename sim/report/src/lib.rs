@@ -10,6 +10,7 @@ mod contrast;
 mod evidence;
 mod figures;
 mod glossary;
+mod habits;
 mod html;
 mod missing;
 mod page;

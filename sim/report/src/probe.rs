@@ -22,7 +22,7 @@ pub fn page(probe: &Probe) -> Page {
     let models: BTreeSet<&str> = probe.prompts.iter().map(|prompt| prompt.model.as_str()).collect();
     let mut lead = differences::findings(&probe.results);
     lead.push(Block::Note(format!(
-        "The evidence is replies of {} at frozen decision points. These are single decisions: for what the whole \
+        "The evidence is replies of {} in a simulated market. These are a few vaults' decisions: for what the whole \
          market would do, compare with `agent = \"fitted\"`.",
         Vec::from_iter(models).join(" and ")
     )));
@@ -33,7 +33,7 @@ pub fn page(probe: &Probe) -> Page {
         title: probe.description.clone().unwrap_or_else(|| "A probe of prompts".to_owned()),
         facts: vec![
             count(probe.prompts.len(), "prompt"),
-            count(probe.points, "frozen decision point"),
+            count(probe.points, "poll"),
             count(probe.vaults, "vault"),
             format!("{} sent", count(probe.model_calls, "model call")),
         ],
@@ -44,6 +44,7 @@ pub fn page(probe: &Probe) -> Page {
                 paired,
                 differences::rows(&probe.results, &differences::occurs),
             ),
+            crate::habits::habits(&probe.habits),
             Section::new("What changed", "As rendered at the first point.", changes(probe)),
             rates(probe),
             sliders(probe),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use prelaunch_analysis::Effect;
 use prelaunch_core::Metric;
-use prelaunch_fit::Difference;
+use prelaunch_fit::{Difference, FitCheck, Habit};
 use prelaunch_project::{Chain, Error, Project, Setup};
 use prelaunch_stats::Verdict;
 use serde::{Deserialize, Serialize};
@@ -38,12 +38,18 @@ pub struct Comparison {
     /// Each limit of each `[[gate]]`, for each variant that it judges.
     #[serde(default)]
     pub gates: Vec<GateResult>,
-    /// For fitted agents: what each prompt's surrogate rests on. The intervals above then come from refits.
+    /// For fitted agents: what each prompt's surrogate rests on. The intervals above then include its error.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fits: Vec<FitSummary>,
     /// For fitted agents: the differences between the model's own replies, which no surrogate's misfit can distort.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub probe: Vec<Difference>,
+    /// Whether the stand-ins predict replies that they were not fitted to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fit_check: Option<FitCheck>,
+    /// What each prompt changed in the model's own replies, the largest difference first.
+    #[serde(default)]
+    pub habits: Vec<Habit>,
     /// Those of the `warnings` that undermine the result, and so should be read before it.
     #[serde(default)]
     pub alerts: Vec<String>,
@@ -102,6 +108,8 @@ impl Comparison {
             gates: Vec::new(),
             fits: Vec::new(),
             probe: Vec::new(),
+            fit_check: None,
+            habits: Vec::new(),
             alerts: Vec::new(),
             warnings: Vec::new(),
             fresh_sets: Vec::new(),

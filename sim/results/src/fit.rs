@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use prelaunch_fit::{Rates, Score, WeightChange};
+use prelaunch_fit::{FitCheck, Habit, Rates, Score, WeightChange};
 use serde::{Deserialize, Serialize};
 
 use crate::{Document, VERSION};
@@ -25,6 +25,12 @@ pub struct Fit {
     #[doc(hidden)]
     pub profile_lines: BTreeMap<String, usize>,
     pub changes: Vec<FitChange>,
+    /// Whether the stand-ins predict replies that they were not fitted to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fit_check: Option<FitCheck>,
+    /// What each prompt changed in the model's own replies, the largest difference first.
+    #[serde(default)]
+    pub habits: Vec<Habit>,
 }
 
 /// How one prompt's weights stand to its baseline's.
@@ -62,7 +68,17 @@ impl Fit {
         changes: Vec<FitChange>,
     ) -> Self {
         let (version, profile_lines) = (VERSION.to_owned(), BTreeMap::new());
-        Self { format: Self::FORMAT, version, vaults, fits, profiles, profile_lines, changes }
+        Self {
+            format: Self::FORMAT,
+            version,
+            vaults,
+            fits,
+            profiles,
+            profile_lines,
+            changes,
+            fit_check: None,
+            habits: Vec::new(),
+        }
     }
 }
 

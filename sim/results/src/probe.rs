@@ -1,10 +1,10 @@
-//! `probe.json`: what a model did at frozen decision points, under each prompt.
+//! `probe.json`: what a model did in the same scenes, under each prompt.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use prelaunch_core::{Action, Answer};
-use prelaunch_fit::{Difference, Measure, Rates};
+use prelaunch_core::Answer;
+use prelaunch_fit::{Difference, Habit, Measure, Rates, call_words};
 use prelaunch_market::Snapshot;
 use prelaunch_project::{Error, Project};
 use serde::{Deserialize, Serialize};
@@ -19,7 +19,7 @@ pub struct Probe {
     /// Of the prelaunch that made it.
     pub version: String,
     pub description: Option<String>,
-    /// Frozen decision points, and the vaults that they came from.
+    /// The polls that were asked about, and the vaults that they came from.
     pub points: usize,
     pub vaults: usize,
     /// Sent to a server, not replayed.
@@ -29,6 +29,9 @@ pub struct Probe {
     pub max_invalid_rate: f64,
     pub prompts: Vec<ProbedPrompt>,
     pub results: Vec<Difference>,
+    /// What each prompt changed in the model's own replies, the largest difference first.
+    #[serde(default)]
+    pub habits: Vec<Habit>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -95,6 +98,7 @@ impl Probe {
             max_invalid_rate: project.experiment().max_invalid_rate,
             prompts,
             results,
+            habits: Vec::new(),
         }
     }
 }
@@ -117,20 +121,12 @@ impl ExampleReply {
     #[doc(hidden)]
     pub fn new(snapshot: &Snapshot, prompt: String, answer: &Answer) -> Self {
         let words = answer.words.as_deref().cloned().unwrap_or_default();
-        let call = match answer.action {
-            Action::Observe => Action::OBSERVE_TOOL.to_owned(),
-            Action::Invalid(fault) => format!("none ({fault})"),
-            Action::Trade(trade) => {
-                let symbol = trade.token.map(|token| snapshot.symbol(token)).or(words.symbol.as_deref());
-                format!("{} {} {}%", trade.side.tool(), symbol.unwrap_or_default(), trade.spend_pct)
-            }
-        };
         Self {
             vault: snapshot.vault.clone(),
             time: snapshot.board.time.0,
             prompt,
             reasoning: words.reasoning,
-            call,
+            call: call_words(snapshot, answer),
             content: words.content,
         }
     }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use prelaunch_analysis::FitBasis;
 use prelaunch_core::{Metric, named_enum};
+use prelaunch_fit::FitCheck;
 use prelaunch_project::{Chain, Error, Options, Setup};
 use prelaunch_scenario::Grid;
 use prelaunch_stats::{Containment, Verdict};
@@ -50,6 +51,8 @@ pub struct Sweep {
     /// One for each distinct prompt of the fitted cohorts.
     #[serde(default)]
     pub fits: Vec<FitSummary>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fit_check: Option<FitCheck>,
     /// The variant changes fastest, then the last axis.
     pub settings: Vec<Setting>,
     pub order: RankOrder,
@@ -85,7 +88,7 @@ pub struct Setting {
     pub variant: String,
     /// By cohort.
     pub agents: BTreeMap<String, AgentSource>,
-    /// Its seeds are refits of one set of replies, so more of them do not narrow its intervals.
+    /// It has fitted agents, so its intervals include the error of their fit, which more seeds do not narrow.
     pub refitted: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[doc(hidden)]
@@ -175,6 +178,7 @@ impl Sweep {
             cross_checked_runs: 0,
             model_calls: 0,
             fits: Vec::new(),
+            fit_check: None,
             settings,
             order: RankOrder::of(experiment.primary),
             ranking: Vec::new(),

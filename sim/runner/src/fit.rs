@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-pub use prelaunch_fit::{Gain, Score, Targets, WeightChange};
+pub use prelaunch_fit::{CheckStatus, FitCheck, Gain, Habit, QuotedReply, Score, Targets, WeightChange};
 pub use prelaunch_results::{Fit, FitChange, FitSummary};
 
 use crate::{Error, Finished, Options};

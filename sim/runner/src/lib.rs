@@ -34,7 +34,10 @@ mod validate;
 pub use check::{CaseKind, CaseOutcome, Check, CheckCase, CheckMode, MovedMetric, ScenarioCheck, check};
 pub use compare::{Bound, Comparison, Effect, GateResult, GateVerdict, RunEntry, Verdict, compare};
 pub use export::{ExportFormat, Exported, export};
-pub use fit::{Fit, FitChange, FitSummary, Gain, Score, Targets, WeightChange, fit};
+pub use fit::{
+    CheckStatus, Fit, FitChange, FitCheck, FitSummary, Gain, Habit, QuotedReply, Score, Targets,
+    WeightChange, fit,
+};
 pub use init::init;
 pub use label::{LabelQuery, LabelRow, Labelling, label};
 pub use merge::merge;

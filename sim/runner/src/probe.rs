@@ -1,4 +1,4 @@
-//! `probe`: the model itself, at frozen decision points.
+//! `probe`: the model itself, in a few vaults of a simulated market.
 
 use std::path::Path;
 
@@ -7,7 +7,7 @@ pub use prelaunch_results::{ExampleReply, Probe, ProbedPrompt};
 
 use crate::{Error, Finished, Options};
 
-/// Asks the model at [`Options::points`] frozen decision points under each distinct prompt of the scenario.
+/// Asks the model at [`Options::points`] polls under each distinct prompt of the scenario.
 pub fn probe(scenario: &Path, options: &Options) -> Result<Finished<Probe>, Error> {
     prelaunch_study::probe(scenario, options)
 }

@@ -8,12 +8,14 @@
 pub mod clustered;
 mod estimate;
 mod moments;
+mod parts;
 mod power;
 mod seeds;
 mod verdict;
 
 pub use estimate::{ALPHA, IntervalEstimate, unseen_rate};
 pub use moments::{mean, standard_deviation, weighted_mean};
+pub use parts::{ErrorParts, Resampled};
 pub use power::{detectable_effect, pairs_needed};
-pub use seeds::{Spread, estimate_difference, estimate_level, has_spread, paired_differences};
+pub use seeds::{Spread, error_parts, estimate_difference, estimate_level, has_spread, paired_differences};
 pub use verdict::{Containment, Evidence, Judgement, Verdict, holm, judge_family};

@@ -4,7 +4,7 @@
 //! rare count are. Each function therefore takes a `step`, which is what one more event would add to a value.
 
 use crate::estimate::unseen_share;
-use crate::{IntervalEstimate, mean, standard_deviation, unseen_rate};
+use crate::{ErrorParts, IntervalEstimate, Resampled, mean, standard_deviation, unseen_rate};
 
 /// Values this close, as a share of their size, differ only by rounding.
 const ROUNDING: f64 = 1e-9;
@@ -12,11 +12,13 @@ const ROUNDING: f64 = 1e-9;
 const JITTER: f64 = 0.01;
 
 /// What differs from one seed to the next, which decides how fast the interval narrows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Spread {
     /// Independent seeds: the standard deviation is divided by the root of their number.
     OverSeeds,
-    /// Refits on resamples of the same replies. Their spread is already the error of the estimate.
+    /// Independent seeds on one fit, whose own error is added.
+    WithFit(Resampled),
+    /// Each seed has a refit of its own, as in sweeps of the first release. Their spread is the error of the estimate.
     OverRefits,
 }
 
@@ -24,7 +26,9 @@ pub enum Spread {
 pub fn estimate_difference(differences: &[f64], spread: Spread, step: f64) -> Option<IntervalEstimate> {
     let (value, count) = (mean_of_several(differences)?, differences.len());
     Some(match standard_error(differences, spread, step) {
-        Some(error) => IntervalEstimate::new(value, error, count),
+        Some((error, units)) => {
+            IntervalEstimate::new(value, error, units).widened_to(tied_half_width(differences, step))
+        }
         None => IntervalEstimate::unanimous(value, count).widened_to(step * unseen_rate(count)),
     })
 }
@@ -33,7 +37,9 @@ pub fn estimate_difference(differences: &[f64], spread: Spread, step: f64) -> Op
 pub fn estimate_level(values: &[f64], spread: Spread, step: f64, ends: [f64; 2]) -> Option<[f64; 2]> {
     let (value, count) = (mean_of_several(values)?, values.len());
     Some(match standard_error(values, spread, step) {
-        Some(error) => IntervalEstimate::new(value, error, count).interval,
+        Some((error, units)) => {
+            IntervalEstimate::new(value, error, units).widened_to(tied_half_width(values, step)).interval
+        }
         // Even if every seed that could have been missed lay at an end, the mean would move only so far.
         None => [(-1.0, ends[0]), (1.0, ends[1])].map(|(side, end)| {
             value + side * (step * unseen_rate(count)).min(unseen_share(count) * (end - value).abs())
@@ -57,18 +63,40 @@ fn mean_of_several(values: &[f64]) -> Option<f64> {
     mean(values.iter().copied()).filter(|_| values.len() > 1)
 }
 
+/// For two values or more.
+pub fn error_parts(values: &[f64], resampled: Resampled, step: f64) -> ErrorParts {
+    ErrorParts::new(
+        deviation(values, step).map_or(0.0, |deviation| deviation * deviation),
+        values.len(),
+        resampled,
+    )
+}
+
+/// With the number of units behind it. `None` if nothing has any spread.
+fn standard_error(values: &[f64], spread: Spread, step: f64) -> Option<(f64, usize)> {
+    match spread {
+        Spread::WithFit(resampled) if resampled.variance > 0.0 => {
+            let parts = error_parts(values, resampled, step);
+            (parts.standard_error() > 0.0).then(|| (parts.standard_error(), parts.units()))
+        }
+        Spread::OverRefits => Some((deviation(values, step)?, values.len())),
+        _ => Some((deviation(values, step)? / (values.len() as f64).sqrt(), values.len())),
+    }
+}
+
+/// The least that an interval reaches where the seeds all agree, whatever the fit adds.
+fn tied_half_width(values: &[f64], step: f64) -> f64 {
+    if has_spread(values, step) { 0.0 } else { step * unseen_rate(values.len()) }
+}
+
 /// `None` if the values have no spread.
-fn standard_error(values: &[f64], spread: Spread, step: f64) -> Option<f64> {
+fn deviation(values: &[f64], step: f64) -> Option<f64> {
     let (deviation, count) =
         (standard_deviation(values).filter(|_| has_spread(values, step))?, values.len() as f64);
     // As if one more seed had strayed from the tie in each direction. For a rare count, this brings the interval close
     // to the exact Poisson one.
     let unseen = nearest_to_tie(values).map_or(0.0, |gap| 2.0 * gap.max(step).powi(2) / (count - 1.0));
-    let deviation = if unseen > 0.0 { (deviation * deviation + unseen).sqrt() } else { deviation };
-    Some(match spread {
-        Spread::OverSeeds => deviation / count.sqrt(),
-        Spread::OverRefits => deviation,
-    })
+    Some(if unseen > 0.0 { (deviation * deviation + unseen).sqrt() } else { deviation })
 }
 
 /// If at least half of the values are equal, how far from them the nearest other lies.

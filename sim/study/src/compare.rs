@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use prelaunch_analysis::{Arm, Run};
+use prelaunch_analysis::{Arm, Refits, Run};
 use prelaunch_drive::{Session, coverage_warnings};
 use prelaunch_project::{Error, Options, Project, Setup, Update, hash};
 use prelaunch_results::{AgentSource, Comparison, Finished, RUNS, RunEntry, Summary, folder_inputs};
@@ -79,7 +79,16 @@ pub fn run_experiment(
 
     comparison.fresh_sets = fresh_sets(&project.setups, seeds, project.probe_seed, &fits);
 
-    let fault = judge(&mut comparison, project, &fits, &outcomes);
+    let all = Vec::from_iter(0..project.setups.len());
+    let is_judged = outcomes.iter().all(Result::is_ok) && (all.len() > 1 || !project.study.gates.is_empty());
+    let refits = fits.refits(
+        &project.setups,
+        &all,
+        if is_judged { seeds.len() } else { 0 },
+        session.options,
+        &session.cores,
+    )?;
+    let fault = judge(&mut comparison, project, &fits, refits, &outcomes);
     let told: Vec<String> = comparison.fits.iter().flat_map(|fit| fit.warnings.clone()).collect();
     let mut warnings = comparison.alerts.clone();
     warnings.extend(coverage_warnings(outcomes.iter().flatten()));
@@ -117,16 +126,17 @@ fn judge(
     comparison: &mut Comparison,
     project: &Project,
     fits: &Fits,
+    refits: Vec<Option<Refits>>,
     runs: &[Result<Summary, Error>],
 ) -> Option<String> {
     let (limit, setups) = (project.experiment().max_invalid_rate, &project.setups);
     let summaries = |at: usize| runs.iter().skip(at).step_by(setups.len()).map(|run| run.as_ref().ok());
-    let arms = setups.iter().enumerate().map(|(at, setup)| Arm {
+    let arms = setups.iter().zip(refits).enumerate().map(|(at, (setup, refits))| Arm {
         name: &setup.variant,
         runs: summaries(at)
             .map(|run| run.map(|run| Run { digest: &run.digest, measures: &run.measures }))
             .collect(),
-        fit: fits.basis(setup),
+        fit: fits.basis(setup, refits),
         fit_fault: fits.fault(setup, limit),
     });
     let arms: Vec<Arm> = arms.collect();
@@ -138,10 +148,12 @@ fn judge(
     let idle = arms.iter().zip(&rejected).filter(|(_, rejected)| rejected.is_empty());
     let idle = idle.filter_map(|(arm, _)| idle_market(arm, None, None));
     let weak = arms.iter().filter_map(|arm| arm.fit.as_ref()?.too_weak.clone());
-    comparison.alerts = distinct(rejected.concat().into_iter().chain(idle).chain(weak));
+    let failed = arms.iter().filter_map(|arm| arm.fit.as_ref()?.failed_check.clone());
+    comparison.alerts = distinct(failed.chain(rejected.concat()).chain(idle).chain(weak));
     comparison.results = prelaunch_analysis::compare(&arms, project.experiment());
     comparison.gates = judge_gates(&project.study, &arms, &rejected);
     comparison.fits = fits.summaries();
+    (comparison.fit_check, comparison.habits) = (fits.fit_check(), fits.habits());
     comparison.probe = fits.differences(limit);
     arms.iter().find_map(|arm| arm.fault(arm.runs.len(), limit))
 }

@@ -47,7 +47,7 @@ pub type Cluster<'a> = &'a dyn Fn(Vec<RemoteRun>);
 
 pub struct Execution<T> {
     pub fits: Fits,
-    /// Beside [`Design::runs`]: each with its seed and its refitted profiles.
+    /// Beside [`Design::runs`]: each with its seed and its fitted profiles.
     pub setups: Vec<Setup>,
     /// Beside [`Design::runs`].
     pub outcomes: Vec<Result<T, Error>>,
@@ -66,8 +66,9 @@ pub fn execute<T: Send>(
     let Design { setups, runs, .. } = design;
     check_budgets(design, session)?;
     let fits = Fits::gather(&Vec::from_iter(*setups), design.probe_seed, session)?;
-    let refitted = session.cores.map(runs, 0, |run, _| fits.refit(&setups[run.setup], run.seed));
-    let jobs: Vec<Job> = runs.iter().zip(&refitted).map(|(run, setup)| Job { run, setup }).collect();
+    let fitted = Vec::from_iter(setups.iter().map(|setup| fits.fitted(setup)));
+    let seeded = Vec::from_iter(runs.iter().map(|run| fitted[run.setup].with_seed(run.seed)));
+    let jobs: Vec<Job> = runs.iter().zip(&seeded).map(|(run, setup)| Job { run, setup }).collect();
     if let Some(cluster) = design.cluster.filter(|_| session.rebuild.is_none()) {
         cluster(jobs.iter().filter_map(|job| RemoteRun::new(job.setup, &job.run.place, session)).collect());
     }
@@ -88,7 +89,7 @@ pub fn execute<T: Send>(
         session.client.finish();
         0
     };
-    Ok(Execution { fits, setups: refitted, outcomes, cross_checked })
+    Ok(Execution { fits, setups: seeded, outcomes, cross_checked })
 }
 
 /// Whether these options ask for native runs to be repeated on the EVM.

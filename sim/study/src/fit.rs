@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use prelaunch_drive::Session;
-use prelaunch_fit::weight_changes;
 use prelaunch_project::{Error, Options, Update, hash_file};
 use prelaunch_results::{Finished, Fit, FitChange, folder_inputs};
 
@@ -20,7 +19,7 @@ pub fn fit(samples: &Path, options: &Options) -> Result<Finished<Fit>, Error> {
             samples.display()
         )));
     }
-    let mut stored = Samples::read(&path)?;
+    let mut stored = Samples::read(&path)?.as_shown();
     read_by_latest_rules(&mut stored);
     let inputs = folder_inputs("fit", options, [("samples".to_owned(), hash_file(&path)?)].into());
     let finished = Session::reuse_or_run(options, "samples", &inputs, false, |session| {
@@ -33,26 +32,26 @@ pub fn fit(samples: &Path, options: &Options) -> Result<Finished<Fit>, Error> {
 }
 
 fn write_profiles(samples: &Samples, session: &Session<'_>) -> Result<Fit, Error> {
-    let fits = Fits::of(samples, &session.cores);
+    let fits = Fits::of(samples, 0);
     let (mut profiles, mut lines) = (BTreeMap::new(), BTreeMap::new());
-    for arm in &fits.arms {
+    for (arm, profile) in fits.arms.iter().zip(&fits.profiles) {
         let name = &arm.header.name;
-        if arm.examples.is_empty() {
+        if arm.support.replies == 0 {
             return Err(Error::unfinished(format!(
                 "none of the replies to `{name}` is valid, so there is nothing to fit"
             )));
         }
         let file = PathBuf::from(format!("{name}.toml"));
-        let text = arm.profile(&|_| 1.0).to_toml();
+        let text = profile.to_toml();
         session.folder.write(&file, text.as_bytes())?;
         lines.insert(name.clone(), text.lines().count());
         profiles.insert(name.clone(), file);
     }
-    let changes = session.cores.map(&Vec::from_iter(fits.pairs()), 0, |pair @ [baseline, variant], _| {
-        let weights = weight_changes(pair.map(|arm| (arm.examples.as_slice(), arm.targets())), fits.vaults);
-        FitChange::new(&variant.header.name, &baseline.header.name, weights)
+    let changes = session.cores.map(&Vec::from_iter(fits.pairs()), 0, |&pair, _| {
+        let [baseline, variant] = pair.map(|at| &fits.arms[at].header.name);
+        FitChange::new(variant, baseline, fits.joint.weight_changes(pair))
     });
     let mut fit = Fit::new(fits.vaults, fits.summaries(), profiles, changes);
-    fit.profile_lines = lines;
+    (fit.profile_lines, fit.fit_check, fit.habits) = (lines, fits.fit_check(), fits.habits());
     Ok(fit)
 }

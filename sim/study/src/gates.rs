@@ -69,6 +69,9 @@ fn judge_gate(gate: &Gate, arms: &[&Arm], is_scripted: bool, max_invalid_rate: f
     if let Support::WeakFit(why) = support {
         return undecided(result, why.to_owned());
     }
+    if let Some(why) = arms.iter().find_map(|arm| arm.fit.as_ref()?.failed_check.clone()) {
+        return undecided(result, why);
+    }
     if let Some((verdict, finding)) = by_occurrence(gate, &columns[0], is_scripted) {
         (result.verdict, result.advice) = (verdict, Some(finding));
     }
@@ -162,10 +165,10 @@ fn to_settle(gate: &Gate, columns: &[Column], support: Support) -> String {
     match support {
         _ if columns[0].seeds() < 2 => "an interval needs at least 2 seeds".to_owned(),
         _ if columns[0].is_unanimous(columns.get(1)) => without_spread(gate, columns, support),
-        Support::Seeds => {
-            "the limit lies inside the interval; four times the seeds would halve its width".to_owned()
+        _ => {
+            let more = columns[0].error_parts(columns.get(1)).map_or("seeds", |parts| parts.remedy());
+            format!("the limit lies inside the interval; four times the {more} would halve its width")
         }
-        _ => "the limit lies inside the interval; four times the replies would halve its width".to_owned(),
     }
 }
 

@@ -1,4 +1,4 @@
-//! `probe`: the model itself, at the same frozen decision points under every variant.
+//! `probe`: the model itself, in the same scenes under every variant.
 
 use std::path::Path;
 
@@ -13,11 +13,11 @@ use prelaunch_scenario::{Cohort, limits};
 use crate::budget::refuse_sure_probe_excess;
 use crate::fitting::arm::Arm;
 use crate::fitting::fits::Fits;
-use crate::fitting::points::is_spread;
 use crate::fitting::probing::Probing;
-use crate::fitting::sampler::ModelSampler;
+use crate::fitting::sampler::{Origin, Sampler};
 use crate::fitting::samples::{ArmHeader, Point, SAMPLES, Samples};
 use crate::fitting::sampling_plan::needs_fit;
+use crate::fitting::stretch::is_spread;
 use crate::judge::{Case, Judge};
 
 /// For a prompt whose cohort states no `samples`.
@@ -86,7 +86,7 @@ fn ask(
     let baseline = &setups[0].scenario;
     let mut samples =
         Samples { arms: arms.iter().map(|arm| arm.header.clone()).collect(), points: Vec::new() };
-    let mut models = ModelSampler::new(session, baseline.decision_stream);
+    let models = Sampler::new(Origin::Models(session), baseline.decision_stream);
     let probing = Probing {
         setups: &setups,
         includes: reads_a_prompt,
@@ -94,19 +94,21 @@ fn ask(
         seed: project.probe_seed,
         spreads_sliders: true,
         cores: &session.cores,
+        sampler: &models,
     };
-    probing.extend(&mut samples, wanted, &mut models)?;
+    probing.extend(&mut samples, wanted)?;
     models.finish()?;
     if let Some(judge) = judge {
         relabel(&mut samples, arms, judge, session)?;
     }
     samples.write(&session.path().join(SAMPLES))?;
 
-    let fits = Fits::of(&samples, &session.cores);
+    let fits = Fits::of(&samples, project.probe_seed);
     let prompt = |(at, arm)| probed_prompt(arm, at, &samples, Rates::of(&fits.arms[at].readings));
     let prompts = arms.iter().enumerate().map(prompt).collect::<Result<_, _>>()?;
     let mut result = Probe::new(project, prompts, fits.differences(project.experiment().max_invalid_rate));
-    (result.points, result.vaults) = (samples.points.len(), samples.clusters().1);
+    (result.points, result.vaults) = samples.counts();
+    result.habits = fits.habits();
     result.model_calls = session.calls_sent();
     result.judge = judge.map(|judge| judge.model.name.clone());
     Ok(result)

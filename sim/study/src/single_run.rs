@@ -1,4 +1,4 @@
-//! `run`: one variant on one seed. Its fitted agents use all their replies, since there is no interval to refit for.
+//! `run`: one variant on one seed.
 
 use std::path::Path;
 

@@ -7,6 +7,7 @@ mod ranking;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use prelaunch_analysis::Refits;
 use prelaunch_drive::Session;
 use prelaunch_project::{Error, Options, Setup, Update};
 use prelaunch_results::{Finished, RunStatus, Shard, Sweep, SweepRun, folder_inputs};
@@ -87,16 +88,20 @@ fn run_settings(
     sweep.cross_checked_runs = execution.cross_checked;
     sweep.model_calls = session.calls_sent();
     sweep.fresh_sets = fresh_sets(setups, &sweep.seeds, first_seed, &execution.fits);
-    note_fits(sweep, setups, &execution.fits);
+    // The shard that has a setting's first seed measures its fit's error, and `merge` takes that along.
+    let own = Vec::from_iter(design.runs.iter().filter(|run| run.seed == first_seed).map(|run| run.setup));
+    let refits = execution.fits.refits(setups, &own, sweep.seeds.len(), session.options, &session.cores)?;
+    note_fits(sweep, setups, &execution.fits, own.into_iter().zip(refits).collect());
     Ok(())
 }
 
 /// A fitted agent's invalid replies are in its probe, and never show in its runs.
-fn note_fits(sweep: &mut Sweep, setups: &[Setup], fits: &Fits) {
-    sweep.fits = fits.summaries();
+fn note_fits(sweep: &mut Sweep, setups: &[Setup], fits: &Fits, mut refits: BTreeMap<usize, Option<Refits>>) {
+    (sweep.fits, sweep.fit_check) = (fits.summaries(), fits.fit_check());
     let mut invalid = BTreeSet::new();
-    for (setting, setup) in sweep.settings.iter_mut().zip(setups) {
-        setting.fit = fits.basis(setup);
+    for (at, (setting, setup)) in sweep.settings.iter_mut().zip(setups).enumerate() {
+        let own = refits.remove(&at).flatten().map(|refits| refits.only(sweep.cohort.as_deref()));
+        setting.fit = fits.basis(setup, own);
         setting.invalid = fits.fault(setup, sweep.max_invalid_rate);
         invalid.extend(setting.invalid.as_ref().map(|_| setting.number));
     }

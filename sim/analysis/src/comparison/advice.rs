@@ -1,14 +1,14 @@
 //! What to do next about a row that is invalid or inconclusive.
 
 use prelaunch_scenario::limits;
-use prelaunch_stats::{ALPHA, IntervalEstimate, pairs_needed};
+use prelaunch_stats::{ALPHA, ErrorParts, pairs_needed};
 
 use super::{Effect, Family, Row, Support};
 
 /// More seeds than anybody would run.
 const TOO_MANY_SEEDS: u32 = 10_000;
-/// How far beyond the critical value, in standard errors, an effect must lie to be found 80% of the time.
-const POWER_MARGIN: f64 = 0.9;
+/// Beside more replies, it is no use to name more than this.
+const MOST_FITTED_SEEDS: usize = 1000;
 
 pub fn missing_runs(variant: &str, missing: usize, seeds: usize) -> String {
     format!("`{variant}` lacks {missing} of its {seeds} runs; repeat the command to finish them")
@@ -37,14 +37,21 @@ pub(super) fn to_settle(row: &Row, tests: usize) -> String {
     let alpha = ALPHA / tests as f64;
     match (row.support, row.evidence.estimate) {
         (Support::WeakFit(why), _) => why.to_owned(),
+        (Support::Fit { .. }, None) if seeds > 1 => {
+            "it has no value in most runs of the refits, so the fit's error is unknown".to_owned()
+        }
         (_, None) => {
             "an interval needs at least 2 seeds; 10 find an effect as large as its spread".to_owned()
         }
         (_, Some(estimate)) if row.is_unanimous => unanimous(effect, estimate.value, alpha),
-        (Support::Fit { replies }, Some(estimate)) => more_replies(effect, estimate, replies),
-        (Support::Seeds, Some(estimate)) => {
-            more_seeds(effect, estimate.value / (estimate.standard_error * (seeds as f64).sqrt()), alpha)
-        }
+        (support, Some(estimate)) => match (support, row.parts.filter(|parts| parts.fit > 0.0)) {
+            (Support::Fit { replies }, Some(parts)) => {
+                more_of_either(effect, estimate.value.abs(), parts, replies, alpha)
+            }
+            _ => {
+                more_seeds(effect, estimate.value / (estimate.standard_error * (seeds as f64).sqrt()), alpha)
+            }
+        },
     }
 }
 
@@ -79,23 +86,46 @@ fn more_seeds(effect: &Effect, size: f64, alpha: f64) -> String {
     }
 }
 
-/// A fit's error falls with the root of its replies.
-fn more_replies(effect: &Effect, estimate: IntervalEstimate, replies: usize) -> String {
-    let detectable = estimate.interval[1] - estimate.value + POWER_MARGIN * estimate.standard_error;
-    let (needed, most) =
-        (replies as f64 * (detectable / estimate.value).powi(2).max(1.5), *limits::SAMPLES.end());
-    if needed > f64::from(most) {
-        return format!(
-            "a difference this small needs over {most} replies for each prompt; {}",
-            set_margin(effect)
-        );
+/// A fit's error falls with the root of its replies, and the market's with the root of the seeds.
+fn more_of_either(effect: &Effect, size: f64, parts: ErrorParts, replies: usize, alpha: f64) -> String {
+    let (seeds, most) = (parts.seeds, *limits::SAMPLES.end() as usize);
+    let settles = |more_replies: usize, more_seeds: usize| {
+        parts.with(more_replies as f64 / replies as f64, more_seeds).detectable(alpha) <= size
+    };
+    let by_replies = round_numbers(replies, most).find(|&more| settles(more, seeds));
+    let by_seeds = round_numbers(seeds, MOST_FITTED_SEEDS).find(|&more| settles(replies, more));
+    let by_both = || {
+        let in_step = |more: usize| (seeds * more).div_ceil(replies).min(MOST_FITTED_SEEDS);
+        let more = round_numbers(replies, most).find(|&more| settles(more, in_step(more)))?;
+        Some((more, round_numbers(seeds, MOST_FITTED_SEEDS).find(|&count| settles(more, count))?))
+    };
+    let (more_replies, settle) = (
+        |more| format!("about {more} replies for each prompt, in place of {replies},"),
+        "settle a difference of this size",
+    );
+    match (by_replies, by_seeds) {
+        (Some(more), Some(count)) => {
+            format!("about {count} seeds would {settle}, and so would {more} replies for each prompt")
+        }
+        (Some(more), None) => format!("{} would {settle}; more seeds would not", more_replies(more)),
+        (None, Some(count)) => format!("about {count} seeds would {settle}; more replies would not"),
+        (None, None) => match by_both() {
+            Some((more, count)) => {
+                format!("{} together with {count} seeds would {settle}", more_replies(more))
+            }
+            None => format!(
+                "the difference is too small to find with {most} replies for each prompt; {}",
+                set_margin(effect)
+            ),
+        },
     }
-    let step = libm::pow(10.0, libm::floor(libm::log10(needed)) - 1.0);
-    let needed = libm::ceil(needed / step) * step;
-    format!(
-        "about {needed:.0} replies for each prompt, in place of {replies}, would settle a difference of this size; more \
-         seeds would not"
-    )
+}
+
+/// The numbers of two digits and then zeros, from half as much again as `now` up to `most`.
+fn round_numbers(now: usize, most: usize) -> impl Iterator<Item = usize> {
+    let all =
+        std::iter::successors(Some(10), |&number: &usize| Some(number + 10usize.pow(number.ilog10() - 1)));
+    all.skip_while(move |&number| 2 * number < 3 * now).take_while(move |&number| number <= most)
 }
 
 fn or_primary(effect: &Effect) -> &'static str {

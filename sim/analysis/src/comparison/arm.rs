@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use prelaunch_core::Metric;
 use serde::{Deserialize, Serialize};
 
-use super::{Column, advice};
+use super::{Column, Refits, advice};
 use crate::Measures;
 
 /// One variant's runs.
@@ -27,7 +27,7 @@ pub struct Run<'a> {
 }
 
 /// What a variant's fitted agents rest on.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FitBasis {
     /// A hash for each of their prompts.
     pub prompts: Vec<String>,
@@ -39,6 +39,12 @@ pub struct FitBasis {
     pub rejected: Vec<String>,
     /// Why it supports no verdict.
     pub too_weak: Option<String>,
+    /// What its stand-ins get wrong, if one failed its check.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failed_check: Option<String>,
+    /// Absent where each seed had a refit of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refits: Option<Refits>,
 }
 
 impl Arm<'_> {
@@ -49,7 +55,7 @@ impl Arm<'_> {
             let (metrics, out_of) = measures.scope_with_denominators(cohort, window)?;
             Some((digest, metrics, out_of))
         });
-        Column::new(metric, runs, self.fit.as_ref())
+        Column::new(metric, runs, self.fit.as_ref()).in_scope(cohort, window)
     }
 
     /// Of the runs that finished.

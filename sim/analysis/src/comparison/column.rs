@@ -2,11 +2,12 @@
 
 use prelaunch_core::Metric;
 use prelaunch_stats::{
-    Evidence, IntervalEstimate, Spread, estimate_difference, estimate_level, has_spread, mean,
-    paired_differences, unseen_rate,
+    ErrorParts, Evidence, IntervalEstimate, Spread, error_parts, estimate_difference, estimate_level,
+    has_spread, mean, paired_differences, unseen_rate,
 };
 
 use super::FitBasis;
+use super::refits::RefitValues;
 use crate::{Denominators, Metrics, Range};
 
 /// One metric, in one scope of each run of one variant.
@@ -18,6 +19,7 @@ pub struct Column<'a> {
     /// The most that one more event would add to the value of any run.
     step: f64,
     fit: Option<&'a FitBasis>,
+    refits: Option<RefitValues<'a>>,
 }
 
 /// What an interval rests on, and so what would narrow it.
@@ -45,7 +47,14 @@ impl<'a> Column<'a> {
             step = step.max(out_of.step(metric));
             Some((digest, metrics.get(metric)?))
         });
-        Self { metric, cells: cells.collect(), step, fit }
+        Self { metric, cells: cells.collect(), step, fit, refits: None }.in_scope(None, None)
+    }
+
+    /// Says which scope its runs were measured in, so that the refits are too.
+    #[must_use]
+    pub fn in_scope(self, cohort: Option<&str>, window: Option<&str>) -> Self {
+        let refits = self.fit.and_then(|fit| fit.refits.as_ref());
+        Self { refits: refits.map(|refits| refits.values(self.metric, cohort, window)), ..self }
     }
 
     /// `None` if any is missing: leaving out those runs would measure a variant only where it was active.
@@ -60,7 +69,7 @@ impl<'a> Column<'a> {
     /// Of the mean.
     pub fn interval(&self) -> Option<[f64; 2]> {
         let (support, ends) = (Support::of(&[self]), Range::of(self.metric).ends());
-        let [low, high] = estimate_level(&self.values()?, support.spread()?, self.step, ends)?;
+        let [low, high] = estimate_level(&self.values()?, self.spread(None)?, self.step, ends)?;
         let (mean, least) = (self.mean()?, self.least_half_width(support));
         Some([low.min((mean - least).max(ends[0])), high.max((mean + least).min(ends[1]))])
     }
@@ -84,7 +93,8 @@ impl<'a> Column<'a> {
     /// About the mean difference from the baseline. It is not yet marked invalid, and has no margin.
     pub fn evidence_against(&self, baseline: &Self) -> Evidence {
         let support = Support::of(&[baseline, self]);
-        let (Some(differences), Some(spread)) = (self.differences(baseline), support.spread()) else {
+        let (Some(differences), Some(spread)) = (self.differences(baseline), self.spread(Some(baseline)))
+        else {
             return Evidence::default();
         };
         // Fits to two prompts can agree, to the last event, only because their replies were too few to differ.
@@ -92,7 +102,9 @@ impl<'a> Column<'a> {
         let identical = !differences.is_empty() && self.cells == baseline.cells && own_prompts == its_prompts;
         let estimate = estimate_difference(&differences, spread, self.step.max(baseline.step));
         let estimate = estimate.map(|estimate| {
-            let mut estimate = estimate.widened_to(self.least_half_width(support));
+            // What no reply shows is missing from both sides alike, if they have the same fit.
+            let least = if own_prompts == its_prompts { 0.0 } else { self.least_half_width(support) };
+            let mut estimate = estimate.widened_to(least);
             if self.is_unanimous(Some(baseline)) {
                 let [lowest, highest] = Range::of(self.metric).ends();
                 estimate.interval =
@@ -103,12 +115,39 @@ impl<'a> Column<'a> {
         Evidence { identical, ..Evidence::of(estimate) }
     }
 
-    /// Whether every seed gave the same difference from the baseline or, without one, the same value.
-    pub fn is_unanimous(&self, baseline: Option<&Self>) -> bool {
-        let (values, step) = match baseline {
+    /// Of the mean difference from the baseline or, without one, of the mean. `None` without fitted agents.
+    pub fn error_parts(&self, baseline: Option<&Self>) -> Option<ErrorParts> {
+        let Some(Spread::WithFit(resampled)) = self.spread(baseline) else { return None };
+        let (values, step) = self.against(baseline);
+        Some(error_parts(&values.filter(|values| values.len() > 1)?, resampled, step))
+    }
+
+    /// `None` where there can be no interval.
+    fn spread(&self, baseline: Option<&Self>) -> Option<Spread> {
+        let columns = Vec::from_iter([self].into_iter().chain(baseline));
+        let refits = Vec::from_iter(columns.iter().filter_map(|column| column.refits));
+        match (Support::of(&columns), &refits[..]) {
+            (Support::Seeds, _) => Some(Spread::OverSeeds),
+            (Support::WeakFit(_), _) => None,
+            (Support::Fit { .. }, []) => Some(Spread::OverRefits),
+            (Support::Fit { .. }, &[own, ref its @ ..]) => {
+                RefitValues::spread(own, its.first().copied(), refits.len() < columns.len())
+                    .map(Spread::WithFit)
+            }
+        }
+    }
+
+    /// The differences from the baseline or, without one, the values. With the most that one more event adds to them.
+    fn against(&self, baseline: Option<&Self>) -> (Option<Vec<f64>>, f64) {
+        match baseline {
             Some(baseline) => (self.differences(baseline), self.step.max(baseline.step)),
             None => (self.values(), self.step),
-        };
+        }
+    }
+
+    /// Whether every seed gave the same difference from the baseline or, without one, the same value.
+    pub fn is_unanimous(&self, baseline: Option<&Self>) -> bool {
+        let (values, step) = self.against(baseline);
         values.is_some_and(|values| !has_spread(&values, step))
     }
 
@@ -142,14 +181,6 @@ impl<'a> Support<'a> {
         match fits().find_map(|fit| fit.too_weak.as_deref()) {
             Some(why) => Self::WeakFit(why),
             None => fits().map(|fit| fit.replies).min().map_or(Self::Seeds, |replies| Self::Fit { replies }),
-        }
-    }
-
-    fn spread(self) -> Option<Spread> {
-        match self {
-            Self::Seeds => Some(Spread::OverSeeds),
-            Self::Fit { .. } => Some(Spread::OverRefits),
-            Self::WeakFit(_) => None,
         }
     }
 }

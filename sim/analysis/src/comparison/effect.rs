@@ -27,6 +27,12 @@ pub struct Effect {
     pub difference: Option<f64>,
     /// At 95%, and not adjusted for the size of the family.
     pub interval: Option<[f64; 2]>,
+    /// With fitted agents, the standard errors that the interval combines. More replies shrink the first, and more seeds
+    /// the second.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fit_error: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub market_error: Option<f64>,
     pub p: Option<f64>,
     pub p_adjusted: Option<f64>,
     pub verdict: Verdict,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use prelaunch_analysis::{Arm, Effect, Family, FitBasis, Measures, Metrics, Run, compare};
+use prelaunch_analysis::{Arm, Effect, Family, FitBasis, Measures, Metrics, Refits, Run, compare};
 use prelaunch_core::Metric::{self, CapitalDeployment, Herding, Paralysis, TradeRate};
 use prelaunch_core::{Purpose, Stream};
 use prelaunch_scenario::Experiment;
@@ -133,15 +133,42 @@ fn an_interval_inside_the_margin_is_equivalent_before_it_is_higher() {
 #[test]
 fn advice_says_what_would_settle_a_row() {
     let (baseline, variant, centred) = (runs(&[0.0; 3]), runs(&[-0.5, 0.5, 1.5]), runs(&[-1.0, 0.0, 1.0]));
-    let advice = |variant: &[Measures], fit, row: usize| {
-        let mut arms = arms(&[&baseline, variant]);
-        arms[1].fit = fit;
-        compare(&arms, &experiment()).remove(row).advice.unwrap()
+    let advice = |variant: &[Measures], row: usize| {
+        compare(&arms(&[&baseline, variant]), &experiment()).remove(row).advice.unwrap()
     };
-    assert!(advice(&variant, None, 0).starts_with("about 34 seeds"));
-    assert!(advice(&variant, None, 1).starts_with("about 41 seeds"), "two headline metrics share 5%");
-    assert!(advice(&centred, None, 0).contains("`experiment.margin.paralysis`"));
-    assert!(advice(&variant, fitted("a", 100), 0).contains("replies for each prompt, in place of 100"));
+    assert!(advice(&variant, 0).starts_with("about 34 seeds"));
+    assert!(advice(&variant, 1).starts_with("about 41 seeds"), "two headline metrics share 5%");
+    assert!(advice(&centred, 0).contains("`experiment.margin.paralysis`"));
+}
+
+#[test]
+fn advice_names_replies_or_seeds_by_which_error_stands_in_the_way() {
+    let swings = |size: f64, count: usize| {
+        Vec::from_iter(
+            (0..count).map(|at| size * (1.0 + (at / 2) as f64 / 1e3) * if at % 2 == 0 { 1.0 } else { -1.0 }),
+        )
+    };
+    // Each resample has four runs, so a quarter of the market's variance is in its mean.
+    let effect = |fit: f64, market: f64| {
+        let (baseline, variant) =
+            (runs(&[0.5; 8]), runs(&Vec::from_iter(swings(market, 8).iter().map(|noise| 0.52 + noise))));
+        let mut arms = arms(&[&baseline, &variant]);
+        for (arm, spread) in arms.iter_mut().zip([0.0, fit.hypot(market / 2.0)]) {
+            let resamples = Vec::from_iter(swings(spread, 16).into_iter().map(|mean| runs(&[mean; 4])));
+            arm.fit =
+                Some(FitBasis { refits: Some(Refits::of(&resamples)), ..fitted(arm.name, 1000).unwrap() });
+        }
+        compare(&arms, &experiment()).remove(0)
+    };
+    let (of_fit, of_market, of_both) = (effect(0.02, 0.002), effect(0.0, 0.023), effect(0.02, 0.05));
+    assert!((of_fit.fit_error.unwrap() / 0.02 - 1.0).abs() < 0.05, "{of_fit:?}");
+    for (effect, advice) in [
+        (of_fit, "; more seeds would not"),
+        (of_market, "; more replies would not"),
+        (of_both, "together with"),
+    ] {
+        assert!(effect.advice.as_ref().unwrap().contains(advice), "{effect:?}");
+    }
 }
 
 #[test]

@@ -13,6 +13,9 @@ use super::summary::CROWDING;
 use super::text::{count, escape_controls, interval, number, p_value, signed, table};
 
 const ALSO: [Metric; 3] = [Metric::TradeRate, Metric::VolumeEth, Metric::MedianReturn];
+/// Shown only where they differ.
+const CHOICES: [Metric; 4] =
+    [Metric::TopTokenShare, Metric::TopGainerShare, Metric::TopInflowShare, Metric::FirstRowShare];
 
 /// `scenario` and `sets` are as the command line gave them.
 pub fn comparison(
@@ -31,7 +34,7 @@ pub fn comparison(
     }
     let command = confirmation(comparison, scenario, sets);
     writeln!(out, "\n* Exploratory: confirm it on fresh seeds before you rely on it:\n  {command}")?;
-    super::fit::evidence(&comparison.fits, &comparison.probe, out)?;
+    super::fit::evidence(comparison, out)?;
     writeln!(out)?;
     evidence(comparison, out)?;
     super::gates::gates(&comparison.gates, out)
@@ -40,8 +43,9 @@ pub fn comparison(
 /// It makes the clearest exploratory finding of the tables the primary metric.
 fn confirmation(comparison: &Comparison, scenario: &Path, sets: &[String]) -> String {
     let findings = comparison.results.iter().filter(|effect| {
-        let is_shown =
-            CROWDING.iter().any(|&(metric, _)| metric == effect.metric) || ALSO.contains(&effect.metric);
+        let is_shown = CROWDING.iter().any(|&(metric, _)| metric == effect.metric)
+            || ALSO.contains(&effect.metric)
+            || CHOICES.contains(&effect.metric);
         let is_own = effect.cohort.is_none() && effect.window.is_none();
         is_shown
             && is_own
@@ -86,11 +90,15 @@ fn variant(comparison: &Comparison, effects: &[&Effect], out: &mut dyn Write) ->
         .chain(QuoteLabel::ALL.iter().map(|label| label.metric()));
     let occurred =
         rare.filter_map(find).filter(|effect| effect.pairs.iter().flatten().any(|value| value > &Some(0.0)));
+    let differing = CHOICES
+        .into_iter()
+        .filter_map(find)
+        .filter(|effect| matches!(effect.verdict, Verdict::Higher | Verdict::Lower));
     let further = CROWDING
         .map(|(metric, chance)| (metric, Some(chance)))
         .into_iter()
         .chain(ALSO.map(|metric| (metric, None)));
-    for (metric, chance) in further.chain(occurred.map(|effect| (effect.metric, None))) {
+    for (metric, chance) in further.chain(differing.chain(occurred).map(|effect| (effect.metric, None))) {
         rows.extend(
             find(metric)
                 .filter(|_| metric != comparison.primary)

@@ -3,66 +3,56 @@
 use std::io::{self, Write};
 
 use prelaunch_core::Label;
-use prelaunch_runner::{Difference, Fit, FitChange, FitSummary, Gain, Measure, Targets};
+use prelaunch_runner::{
+    CheckStatus, Comparison, Difference, Fit, FitCheck, FitSummary, Gain, Measure, Targets, Verdict,
+};
 
+use super::habits::habits;
 use super::probe::{differences, replies};
-use super::text::{count, escape_controls, interval, number, p_value, signed, table};
-
-/// Shown when no weight clearly differs.
-const NEAREST_WEIGHTS: usize = 3;
+use super::text::{count, escape_controls, number, table};
 
 pub fn fit(fit: &Fit, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "Replies from {}.\n\n{}", count(fit.vaults as u64, "vault"), scores(&fit.fits))?;
-    fit.changes.iter().try_for_each(|change| changes(change, out))?;
+    fit.fit_check.iter().try_for_each(|result| check(result, out))?;
+    // A fit that was stored before there were habits has no check either.
+    let mut changes = fit.changes.iter().filter(|_| fit.fit_check.is_some());
+    changes.try_for_each(|change| habits(&fit.habits, [&change.baseline, &change.variant], out))?;
     let files: Vec<String> =
         fit.profiles.values().map(|file| escape_controls(&file.display().to_string())).collect();
     writeln!(out, "\nProfiles: {}.", files.join(", "))
 }
 
 /// What a comparison's fitted agents rest on, and what the model itself did.
-pub fn evidence(fits: &[FitSummary], probed: &[Difference], out: &mut dyn Write) -> io::Result<()> {
+pub fn evidence(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()> {
     let occurs = |row: &&Difference| row.baseline_mean > Some(0.0) || row.variant_mean > Some(0.0);
     let is_shown = |row: &&Difference| {
-        row.metric == Measure::Paralysis || Label::from_name(row.metric.name()).is_some() && occurs(row)
+        row.metric == Measure::Paralysis
+            || matches!(row.verdict, Verdict::Higher | Verdict::Lower)
+            || Label::from_name(row.metric.name()).is_some() && occurs(row)
     };
-    for rows in probed.chunk_by(|a, b| a.variant == b.variant) {
+    for rows in comparison.probe.chunk_by(|a, b| a.variant == b.variant) {
         let (variant, baseline, points) =
-            (&rows[0].variant, &rows[0].baseline, count(rows[0].points as u64, "frozen point"));
+            (&rows[0].variant, &rows[0].baseline, count(rows[0].points as u64, "paired poll"));
+        comparison.fit_check.iter().try_for_each(|_| habits(&comparison.habits, [baseline, variant], out))?;
         writeln!(out, "\nThe model's own replies, {variant} against {baseline}, at {points}:\n")?;
         writeln!(out, "{}", differences(&rows.iter().filter(is_shown).cloned().collect::<Vec<_>>()))?;
     }
-    if fits.is_empty() { Ok(()) } else { writeln!(out, "\n{}", scores(fits)) }
+    if !comparison.fits.is_empty() {
+        writeln!(out, "\n{}", scores(&comparison.fits))?;
+    }
+    comparison.fit_check.iter().try_for_each(|result| check(result, out))
 }
 
-fn changes(change: &FitChange, out: &mut dyn Write) -> io::Result<()> {
-    let (differing, pair) = (
-        change.weights.iter().filter(|weight| weight.differs).count(),
-        escape_controls(&format!("{} and {}", change.variant, change.baseline)),
-    );
-    match differing {
-        0 => writeln!(out, "\nNo weight clearly differs between {pair}. The nearest:\n")?,
-        _ => writeln!(out, "\nWeights that differ between {pair}:\n")?,
-    }
-    let rows =
-        change.weights.iter().take(if differing == 0 { NEAREST_WEIGHTS } else { differing }).map(|weight| {
-            let [baseline, variant] = [weight.baseline, weight.variant].map(|value| signed(Some(value)));
-            vec![
-                weight.weight.clone(),
-                baseline,
-                variant,
-                interval(Some(weight.interval)),
-                p_value(Some(weight.p_adjusted)),
-            ]
-        });
-    writeln!(
-        out,
-        "{}",
-        escape_controls(&table(
-            &["weight", &change.baseline, &change.variant, "95% interval of the change", "adjusted p"],
-            1,
-            rows
-        ))
-    )
+fn check(check: &FitCheck, out: &mut dyn Write) -> io::Result<()> {
+    let verdict = match check.status {
+        CheckStatus::Passed => {
+            "The fit check passed: the stand-ins agree with replies that they were not fitted to."
+        }
+        CheckStatus::Failed => "The fit check failed:",
+        _ => "The fits were not checked:",
+    };
+    writeln!(out, "\n{verdict}")?;
+    check.findings.iter().try_for_each(|finding| writeln!(out, " - {}", escape_controls(finding)))
 }
 
 fn scores(fits: &[FitSummary]) -> String {

@@ -1,4 +1,4 @@
-//! What a model did at frozen decision points.
+//! What a model did at the same polls under each prompt.
 
 use std::io::{self, Write};
 
@@ -14,8 +14,7 @@ pub fn probe(probe: &Probe, out: &mut dyn Write) -> io::Result<()> {
     if let Some(description) = &probe.description {
         writeln!(out, "{}", escape_controls(description))?;
     }
-    let (points, vaults) =
-        (count(probe.points as u64, "frozen decision point"), count(probe.vaults as u64, "vault"));
+    let (points, vaults) = (count(probe.points as u64, "poll"), count(probe.vaults as u64, "vault"));
     writeln!(out, "{points} from {vaults}; {} sent.", count(probe.model_calls, "model call"))?;
     for rows in probe.results.chunk_by(|a, b| a.variant == b.variant) {
         writeln!(
@@ -25,11 +24,14 @@ pub fn probe(probe: &Probe, out: &mut dyn Write) -> io::Result<()> {
             rows[0].baseline,
             differences(rows)
         )?;
+        if !probe.habits.is_empty() {
+            super::habits::habits(&probe.habits, [&rows[0].baseline, &rows[0].variant], out)?;
+        }
     }
     probe.prompts.iter().try_for_each(|prompt| probed_prompt(prompt, probe.results.is_empty(), out))?;
     writeln!(
         out,
-        "\nThese are single decisions. For what the whole market would do, compare with agent = \"fitted\"."
+        "\nThese are a few vaults' decisions. For what the whole market would do, compare with agent = \"fitted\"."
     )
 }
 

@@ -120,7 +120,7 @@ fn evidence(sweep: &Sweep, out: &mut dyn Write) -> io::Result<()> {
     if sweep.settings.iter().any(|setting| setting.refitted) {
         writeln!(
             out,
-            "Fitted agents need more replies to narrow an interval. To confirm a winner, the model is asked afresh."
+            "The intervals include the fits' error, which only more replies narrow. To confirm a winner, the model is asked afresh."
         )?;
     }
     if sweep.cross_checked_runs > 0 {

@@ -136,7 +136,7 @@ fn a_changed_prompt_that_nobody_read_or_judged_fails() {
 }
 
 #[test]
-fn fitted_agents_are_judged_on_the_spread_of_their_refits() {
+fn fitted_agents_are_judged_on_the_comparisons_own_interval() {
     let server = sometimes();
     let fitted = fitted(&gated(&server));
     let pull = Checkouts::new(&fitted);

@@ -151,18 +151,17 @@ fn fitted_prompts_are_swept_and_their_shards_merge() {
     let csv = project.read("o/results.csv");
     assert_eq!(column(&csv, "status")[15..17], ["ok", "invalid"]);
 
-    // t(7) standard deviations, and not over the root of the seeds.
-    let values: Vec<f64> =
-        column(&csv, "volume_eth")[8..16].iter().map(|cell| cell.parse().unwrap()).collect();
-    let mean = values.iter().sum::<f64>() / 8.0;
-    let sd = (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / 7.0).sqrt();
-    let high = sweep["settings"][1]["estimates"]["volume_eth"]["interval"][1].as_f64().unwrap();
-    assert!(((high - mean) / sd - 2.3646).abs() < 1e-3, "{high} {mean} {sd}");
+    // The seeds alone would put the rate of observing within about 0.02, and 60 replies put it within 0.12.
+    let estimate = &sweep["settings"][0]["estimates"]["paralysis"];
+    let half_width = estimate["interval"][1].as_f64().unwrap() - estimate["mean"].as_f64().unwrap();
+    assert!((0.08..0.2).contains(&half_width), "{estimate}");
 
     for index in [1, 2] {
         project.run(&format!("{line} --shard {index}/2 --out s{index}")).exits(3);
     }
     project.run("merge s1 s2 --out m").exits(3);
     assert_eq!(project.read("m/results.csv"), csv);
+    let merged = project.read_json("m/sweep.json");
+    assert_eq!((&merged["settings"], &merged["ranking"]), (&sweep["settings"], &sweep["ranking"]));
     assert!(project.run("export m --format replies --out r.jsonl").ok().stdout.contains("180 records"));
 }

@@ -15,7 +15,7 @@ fn digests(comparison: &Value) -> Vec<&Value> {
 }
 
 #[test]
-fn a_planted_effect_is_found_within_the_samples_and_the_interval_is_the_spread_of_the_refits() {
+fn a_planted_effect_is_found_within_the_samples_and_the_interval_holds_both_errors() {
     let server = Server::start(reply);
     let project = project(&server);
     let found = project.run(&format!("compare s.toml {FAST} --out o")).ok().json();
@@ -28,8 +28,11 @@ fn a_planted_effect_is_found_within_the_samples_and_the_interval_is_the_spread_o
     let differences =
         paralysis["pairs"].as_array().unwrap().iter().map(|pair| number(&pair[1]) - number(&pair[0]));
     let sd = (differences.map(|difference| (difference - mean).powi(2)).sum::<f64>() / 7.0).sqrt();
-    // scipy.stats.t.ppf(0.975, 7)
-    assert!((high - mean - 2.364_624_251_6 * sd).abs() < 1e-8);
+    let [fit, market] = ["fit_error", "market_error"].map(|part| number(&paralysis[part]));
+    assert!((market - sd / 8f64.sqrt()).abs() < 1e-12);
+    // The prompts share their draws, and differ at three polls in ten.
+    assert!((fit / (0.3f64 * 0.7 / 300.0).sqrt() - 1.0).abs() < 0.5, "{fit}");
+    assert!((2.0..2.4).contains(&((high - mean) / fit.hypot(market))));
 
     assert_eq!(row(&found["probe"], "paralysis")["verdict"], "lower");
     let fee_led = row(&found["probe"], "fee_led");
@@ -39,9 +42,9 @@ fn a_planted_effect_is_found_within_the_samples_and_the_interval_is_the_spread_o
     assert_eq!((&agent["kind"], &agent["replies"]), (&"fitted".into(), &300.into()));
     assert!(agent["model"].is_string());
     let profile = |seed: u32| project.read(&format!("o/runs/calm/seed-{seed}/profiles/crowd.toml"));
-    assert_ne!(profile(1), profile(2));
+    assert_eq!(profile(1), profile(2));
 
-    // A run's folder holds its weights, and so repeats with no replies at all.
+    // A run's folder holds its rules, and so repeats with no replies at all.
     let again = project
         .run("run o/runs/bold/seed-3/scenario.toml --json --offline --recording none --out r")
         .ok()
@@ -63,6 +66,38 @@ fn more_samples_pay_only_for_the_new_ones_and_another_seed_for_none() {
         [120, 130, 0]
     );
     assert_eq!(server.count(), 250);
+}
+
+#[test]
+fn the_budget_is_met_exactly_and_reused_even_where_vaults_pause_and_close() {
+    let server = Server::start(reply);
+    let project = project(&server);
+    let owners = "--set cohort.crowd.owners={pause={every='15m',lasts='10m'},stay={median='40m',sigma=0.5}}";
+    for samples in [37, 95, 100, 171, 330] {
+        project.run(&format!("run s.toml --chain native {owners} --set cohort.crowd.samples={samples}")).ok();
+        assert_eq!(server.count(), samples);
+    }
+}
+
+#[test]
+fn the_model_drives_a_vault_poll_after_poll_and_remembers_real_notes() {
+    let server = Server::start(|request| Reply::observe(&format!("note{}", request["seed"])));
+    let project = project(&server);
+    project.write("calm.md", "{% for past in memory %}{{ past.content or 'none' }} {% endfor %}.");
+    project
+        .run("run s.toml --chain native --set cohort.crowd.samples=200 --set model.local.concurrency=1")
+        .ok();
+    let requests = server.requests();
+    let note = |request: &Value| format!("note{}", request["seed"]);
+    // Its prompt ends with the notes of an earlier prompt, and then the note that answered that.
+    let follows = |request: &&Value| {
+        let extends =
+            |earlier: &Value| prompt_of(request) == prompt_of(earlier).replace('.', &(note(earlier) + " ."));
+        requests.iter().any(extends)
+    };
+    assert!(requests.iter().filter(follows).count() > 110);
+    assert!(requests[..100].iter().any(|request| prompt_of(request).contains("none")));
+    assert!(requests[100..].iter().all(|request| !prompt_of(request).contains("none")));
 }
 
 #[test]

@@ -10,11 +10,12 @@ fn a_probe_pairs_its_points_and_shows_an_inverted_slider_and_a_fit_names_the_wei
     let server = Server::start(reply);
     let project = project(&server);
     let probe = project.run("probe s.toml --json --out p --points 400").ok().says("calls of its own").json();
+    // The prompts' trades differ, and so does the cash that follows from them.
     let states = |tone: &str| {
         let requests = server.requests().into_iter();
         let mut states: Vec<_> = requests
             .filter_map(|request| {
-                Some((prompt_of(&request).strip_prefix(tone)?.to_owned(), request["seed"].as_u64()))
+                Some((prompt_of(&request).strip_prefix(tone)?[..4].to_owned(), request["seed"].as_u64()))
             })
             .collect();
         states.sort();
@@ -43,16 +44,18 @@ fn a_probe_pairs_its_points_and_shows_an_inverted_slider_and_a_fit_names_the_wei
     project.run("probe s.toml --out p --points 400").ok().says("nothing ran");
 
     let fit = project.run("fit p --json --out f").ok().json();
-    let differs = |name: &str| {
-        fit["changes"][0]["weights"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .any(|weight| weight["weight"] == name && weight["differs"] == true)
-    };
-    // Neither prompt ever goes all in or buys the first row, however many more trades one of them makes.
-    let weights = ["part.buy_trade_size", "act.asset_risk", "all_in.buy", "choice.buy_first_row"];
-    assert_eq!(weights.map(differs), [true, false, false, false], "{}", fit["changes"]);
+    let weights = fit["changes"][0]["weights"].as_array().unwrap().iter();
+    let differing: Vec<&str> = weights
+        .filter(|weight| weight["differs"] == true)
+        .map(|weight| weight["weight"].as_str().unwrap())
+        .collect();
+    assert!(
+        differing.iter().any(|name| name.starts_with("buy.size: ") && name.contains("trade_size")),
+        "{differing:?}"
+    );
+    // Both always buy the same token, however many more trades one of them makes.
+    assert!(!differing.iter().any(|name| name.starts_with("buy.token")), "{differing:?}");
+    assert!(fit["habits"][0]["text"].as_str().unwrap().contains("when trade_size is"), "{}", fit["habits"]);
     assert!(number(&fit["fits"][1]["score"]["size"]["explained"]) > 0.9);
     project.write("plain.toml", "duration = '1h'\ncohort.a = { vaults = 9, profile = 'f/calm.toml' }\nvariant.x = {}\nvariant.y.cohort.a.profile = 'f/bold.toml'");
     project
@@ -74,9 +77,12 @@ fn each_variant_sees_the_same_state_in_its_own_names_order_and_texts() {
     );
     project.run("probe s.toml --points 20 --set harvest.at=[] --set model.local.concurrency=1").ok();
     let prompts: Vec<String> = server.requests().iter().map(prompt_of).collect();
-    for (calm, bold) in prompts[..20].iter().zip(&prompts[20..]) {
-        assert_eq!(calm.replace("OTTER WAFFLE SIGMA", "C B A Go"), *bold);
-    }
+    let (mut calm, mut bold): (Vec<_>, Vec<_>) =
+        prompts.iter().cloned().partition(|prompt| prompt.contains("OTTER"));
+    calm.iter_mut().for_each(|prompt| *prompt = prompt.replace("OTTER WAFFLE SIGMA", "C B A Go"));
+    calm.sort();
+    bold.sort();
+    assert_eq!(calm, bold);
     assert_eq!(prompts.len(), 40);
 }
 
@@ -101,13 +107,14 @@ fn coin(request: &Value, honest: bool) -> Reply {
 }
 
 #[test]
-fn log_probabilities_are_used_only_where_they_help_and_a_fit_to_noise_says_so() {
+fn log_probabilities_are_used_only_where_the_replies_bear_them_out() {
     for (honest, targets) in [(true, "log_probabilities"), (false, "replies")] {
         let server = Server::start(move |request| coin(request, honest));
         let project = project(&server);
         project.write("bold.md", project.read("calm.md"));
         project.run("probe s.toml --out p --points 200 --set model.local.reply=json").ok();
-        let fit = project.run("fit p --json").ok().says("explains little").json();
+        let fit = project.run("fit p --json").ok().json();
+        assert!(number(&fit["fits"][0]["score"]["act"]["explained"]) < 0.05);
         assert_eq!(fit["fits"][0]["score"]["targets"], targets);
     }
 }

@@ -84,7 +84,15 @@ fn a_fitted_cohort_costs_its_samples_whatever_the_seeds() {
     assert!(number(&plan["models"]["local"]["input_tokens"]) > 800.0 * 300.0);
     let more = project.run(&format!("{fitted} --set cohort.pilot.samples=1600")).ok().json();
     let effect = |plan: &Value| number(&plan["detectable"][0]["effect"]);
-    assert!((effect(&plan) / effect(&more) - 2.0).abs() < 1e-9);
+    // Four times the replies halve the fit's error and leave the market's, of which a large crowd has little.
+    assert!((1.0..1.9).contains(&(effect(&plan) / effect(&more))), "{plan} {more}");
+    let crowded = |samples: u32| {
+        let line = format!("{fitted} --set cohort.pilot.samples={samples} --set cohort.pilot.vaults=2000");
+        project.run(&line).ok().json()
+    };
+    let (few, many) = (crowded(400), crowded(1600));
+    assert!((effect(&few) / effect(&many) - 2.0).abs() < 0.05, "{few} {many}");
+    assert!(few["detectable"][0]["basis"].as_str().unwrap().ends_with("more replies would help"));
     project.run(&format!("{fitted} --set model.local.max_calls=799")).exits(2);
     project.run(&format!("{fitted} --set model.local.max_calls=800")).ok();
 }

@@ -1,7 +1,8 @@
 //! What fitted agents rest on: the model's own replies, and how well each fit follows them.
 
-use prelaunch_fit::{Difference, Gain, Measure};
+use prelaunch_fit::{CheckStatus, Difference, FitCheck, Gain, Measure};
 use prelaunch_results::{Comparison, FitSummary};
+use prelaunch_stats::Verdict;
 
 use crate::evidence::ABOUT_REFITS;
 use crate::figures::{NO_VALUE, Unit, grouped};
@@ -12,7 +13,9 @@ pub fn fits(comparison: &Comparison) -> Section {
     let mut blocks = Vec::new();
     if !comparison.fits.is_empty() {
         blocks = differences::rows(&comparison.probe, &|row| {
-            row.metric == Measure::Paralysis || is_seen_label(row)
+            row.metric == Measure::Paralysis
+                || matches!(row.verdict, Verdict::Higher | Verdict::Lower)
+                || is_seen_label(row)
         });
         let header = ["Prompt", "Model", "Replies", "Whether to trade", "What", "How much"];
         blocks.extend([
@@ -24,9 +27,24 @@ pub fn fits(comparison: &Comparison) -> Section {
             )),
         ]);
     }
-    let intro = "The agents were fitted to these replies, asked at the same frozen decision points under each prompt. No \
+    blocks.extend(comparison.fit_check.iter().flat_map(check));
+    let intro = "The agents were fitted to these replies, asked in the same vaults under each prompt. No \
                  fit stands between them and these rows, so trust a market effect less where the two disagree.";
     Section::new("The model's own replies", intro, blocks)
+}
+
+fn check(check: &FitCheck) -> Vec<Block> {
+    let verdict = match check.status {
+        CheckStatus::Passed => "It passed: the stand-ins agree with replies that they were not fitted to.",
+        CheckStatus::Failed => "It failed, so the market's figures may be wrong and no gate is decided.",
+        _ => "The fits could not be checked.",
+    };
+    let findings = (!check.findings.is_empty())
+        .then(|| Block::table(&["Finding"], 1, check.findings.iter().map(|finding| [finding.clone()])));
+    [Block::Heading("The fit check".to_owned()), Block::Text(verdict.to_owned())]
+        .into_iter()
+        .chain(findings)
+        .collect()
 }
 
 fn is_seen_label(row: &Difference) -> bool {

@@ -28,7 +28,7 @@ pub fn pairs(comparison: &Comparison) -> Section {
     let leaning = if comparison.fits.is_empty() {
         "Lines that all lean one way show a steady effect."
     } else {
-        "All are refits of the same replies, so they can all lean one way by chance: go by the interval."
+        "All rest on the same replies, so they can all lean one way by chance: go by the interval."
     };
     let mut intro = format!("Each line joins the two runs of one seed. {leaning}");
     if comparison.seeds.len() > MOST_SEEDS {

@@ -32,7 +32,7 @@ keys! {
         agent: AgentKind = keyword(AgentKind::ALL, AgentKind::name).or(AgentKind::Surrogate)
             => |cohort| cohort.agent.kind();
         /// For a surrogate: the file of weights that it decides by, in place of the built-in ones. For a fitted
-        /// agent: weights that were [fitted already](../concepts/fitting.md), to this very prompt and model.
+        /// agent: a profile that was [fitted already](../concepts/fitting.md), to this very prompt and model.
         profile: Option<PathBuf> = file().optional() => |cohort| match &cohort.agent {
             Agent::Surrogate { profile } => profile.clone(),
             agent => agent.model_agent()?.wording.profile.clone(),

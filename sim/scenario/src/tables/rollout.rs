@@ -23,7 +23,7 @@ pub struct Wording {
     /// Without a file, the built-in prompt.
     pub prompt: Option<PathBuf>,
     pub vars: serde_json::Map<String, serde_json::Value>,
-    /// For a fitted agent: weights that were fitted to this wording already.
+    /// For a fitted agent: a profile that was fitted to this wording already.
     pub profile: Option<PathBuf>,
 }
 
@@ -34,7 +34,7 @@ keys! {
         /// Variables that are added to the cohort's, and that replace those of the same name.
         vars: Map<String, Json> = free_table().or(Map::new()).unset("the cohort's")
             => |rollout| rollout.wording.vars.clone();
-        /// For a fitted cohort: weights that were fitted to the new wording. Give this key if the cohort has a
+        /// For a fitted cohort: a profile that was fitted to the new wording. Give this key if the cohort has a
         /// `profile`, and only then.
         profile: Option<PathBuf> = file().optional() => |rollout| rollout.wording.profile.clone();
         /// The chance that a vault is moved to the new wording.

@@ -72,6 +72,11 @@ named_enum! {
 }
 
 impl Rule {
+    /// As a scenario's `rule` key gives it.
+    pub fn name(self) -> &'static str {
+        self.kind().name()
+    }
+
     pub(super) fn kind(self) -> RuleKind {
         match self {
             Self::SellAll => RuleKind::SellAll,

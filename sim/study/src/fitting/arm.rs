@@ -60,12 +60,14 @@ impl<'a> Arm<'a> {
         }
         let symbols = policy.scenario.market.tokens.iter().map(|token| token.symbol.clone()).collect();
         let (model, row_order) = (policy.model.name.clone(), policy.cohort.row_order);
-        arms.push(Self {
-            policy,
-            header: ArmHeader { name, model, prompt, baseline, row_order, symbols },
-            calls,
-            from,
-        });
+        let variables = Some(policy.prompt.reads(policy.scenario, policy.cohort, &policy.wording.vars));
+        let memory = Some((policy.cohort.memory.length, policy.cohort.memory.filter));
+        let header = ArmHeader { name, model, prompt, baseline, row_order, symbols, variables, memory };
+        arms.push(Self { policy, header, calls, from });
+    }
+
+    pub fn shows_notes(&self) -> bool {
+        self.header.variables.as_ref().is_none_or(|read| read.contains("memory.content"))
     }
 
     /// Token ids mean the same to it as at this point.

@@ -1,29 +1,23 @@
-//! The profiles of a command's fitted agents, and their refits.
+//! The profiles of a command's fitted agents, and what they rest on.
 
-use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use prelaunch_agents::Profile;
+use prelaunch_agents::rules::Condition;
 use prelaunch_agents::surrogate::FitSource;
-use prelaunch_analysis::FitBasis;
-use prelaunch_core::Action;
+use prelaunch_analysis::{FitBasis, Refits};
 use prelaunch_drive::{Cores, Session};
 use prelaunch_fit::{
-    Difference, Example, Measure, Rates, Reading, Score, Targets, bootstrap_counts, differences, fit,
-    probabilities_agree,
+    CheckStatus, Difference, FitCheck, Habit, JointFit, Measure, Rates, Reading, Support, differences,
 };
-use prelaunch_market::Snapshot;
-use prelaunch_project::{Error, Setup, Update, prompt_identity};
+use prelaunch_llm::Client;
+use prelaunch_project::{Error, LlmPolicy, Setup, Update, prompt_identity};
 use prelaunch_results::{FitSummary, Rejections};
-use serde_json::{Map, Value};
 
-use super::arm::Arm;
-use super::sampler::{ModelSampler, ScriptedSampler};
+use super::sampler::{Origin, Sampler, Script};
 use super::samples::{ArmHeader, SAMPLES, Samples};
 use super::sampling_plan::{SamplingPlan, needs_fit};
 
-/// Below this share of the held-out loss, a fit is little more than a base rate.
-const EXPLAINS_LITTLE: f64 = 0.02;
 /// With fewer, what a fit trades and when comes from its prior, and every refit agrees with it.
 const FEWEST_TRADES: usize = 10;
 /// Refits resample the vaults, and those of a few vaults differ too little to show the fit's error.
@@ -31,18 +25,20 @@ const FEWEST_VAULTS: usize = 20;
 
 pub struct Fits {
     pub(crate) arms: Vec<Fitted>,
+    pub(crate) joint: JointFit,
     /// That the replies came from.
     pub(crate) vaults: usize,
+    /// Of the probe.
+    pub(crate) seed: u64,
+    /// By arm. The checks cost another search, so they are made when first asked for.
+    pub(crate) profiles: Vec<Arc<Profile>>,
+    checks: OnceLock<Vec<FitCheck>>,
 }
 
 pub(crate) struct Fitted {
     pub header: ArmHeader,
-    pub examples: Vec<Example>,
     pub readings: Vec<Reading>,
-    /// It costs five fits, so it is worked out when first asked for.
-    score: OnceLock<Score>,
-    /// One prompt whose replies belie their log-probabilities discredits them for all.
-    trusts_probabilities: bool,
+    pub support: Support,
 }
 
 impl Fits {
@@ -53,12 +49,12 @@ impl Fits {
         if steps > 0 {
             session.options.tell(Update::Stage { name: "probing the model", steps });
         }
-        let mut models = ModelSampler::new(session, setups[0].scenario.decision_stream);
-        let samples = plan.collect(probe_seed, &session.cores, &mut models)?;
+        let models = Sampler::new(Origin::Models(session), setups[0].scenario.decision_stream);
+        let samples = plan.collect(probe_seed, &session.cores, &models)?;
         if models.finish()? {
             samples.write(&session.path().join(SAMPLES))?;
         }
-        let fits = Self::of(&samples, &session.cores);
+        let fits = Self::of(&samples, probe_seed);
         fits.summaries()
             .iter()
             .flat_map(|fit| &fit.warnings)
@@ -66,56 +62,91 @@ impl Fits {
         Ok(fits)
     }
 
-    /// The same procedure on one core, with a rule over a prompt's `vars`, a run's seed and a snapshot as the model.
+    /// From as many of the replies as are stored or recorded. `client` is offline.
+    pub(crate) fn recorded(
+        setups: &[&Setup],
+        probe_seed: u64,
+        client: &Client,
+        cores: &Cores,
+    ) -> Result<Self, Error> {
+        Self::from(Origin::Recording(client), setups, probe_seed, cores)
+    }
+
+    /// With a script in the place of every model.
     pub fn scripted(
         setups: &[&Setup],
         probe_seed: u64,
-        rule: impl FnMut(&Map<String, Value>, u64, &Snapshot) -> Action,
+        script: Script<'_>,
+        cores: &Cores,
     ) -> Result<Self, Error> {
-        let cores = Cores::new(1);
-        Ok(Self::of(
-            &SamplingPlan::of(setups)?.collect(probe_seed, &cores, &mut ScriptedSampler(rule))?,
-            &cores,
-        ))
+        Self::from(Origin::Script(script), setups, probe_seed, cores)
     }
 
-    pub(crate) fn of(samples: &Samples, cores: &Cores) -> Self {
-        let mut arms = cores.map(&Vec::from_iter(0..samples.arms.len()), 0, |&arm, _| {
-            let examples = samples.examples(arm);
-            Fitted {
-                header: samples.arms[arm].clone(),
-                readings: samples.readings(arm),
-                score: OnceLock::new(),
-                trusts_probabilities: false,
-                examples,
-            }
-        });
-        let trusted = arms.iter().all(|arm| probabilities_agree(&arm.examples));
-        arms.iter_mut().for_each(|arm| arm.trusts_probabilities = trusted);
-        Self { arms, vaults: samples.clusters().1 }
+    fn from(origin: Origin<'_>, setups: &[&Setup], probe_seed: u64, cores: &Cores) -> Result<Self, Error> {
+        let sampler = Sampler::new(origin, setups[0].scenario.decision_stream);
+        Ok(Self::of(&SamplingPlan::of(setups)?.collect(probe_seed, cores, &sampler)?, probe_seed))
     }
 
-    /// With each fitted cohort's weights fitted to all of its replies.
+    pub(crate) fn of(samples: &Samples, seed: u64) -> Self {
+        let joint = samples.fit();
+        let fitted = |(at, header): (usize, &ArmHeader)| Fitted {
+            header: header.clone(),
+            readings: samples.readings(at),
+            support: joint.support(at),
+        };
+        let arms = Vec::from_iter(samples.arms.iter().enumerate().map(fitted));
+        let profiles = arms.iter().zip(joint.profiles()).map(|(arm, profile)| arm.signed(profile)).collect();
+        Self { arms, joint, vaults: samples.counts().1, seed, profiles, checks: OnceLock::new() }
+    }
+
+    /// With each fitted cohort's profile, fitted to all of its replies.
     pub fn fitted(&self, setup: &Setup) -> Setup {
-        self.setup(setup, &|_| 1.0)
+        self.with(setup, &self.profiles)
     }
 
-    /// On this seed, with weights fitted to one resample of the probe's vaults. Every variant gets the same resample.
-    pub fn refit(&self, setup: &Setup, seed: u64) -> Setup {
-        let counts = bootstrap_counts(self.vaults, seed);
-        self.setup(setup, &|vault| counts[vault]).with_seed(seed)
+    /// By arm, fitted to one resample of the probe's vaults.
+    pub(super) fn resampled(&self, seed: u64) -> Vec<Arc<Profile>> {
+        self.joint.resampled(seed).into_iter().map(Arc::new).collect()
+    }
+
+    /// Whether it has fitted agents, and none whose fit is too weak.
+    pub(super) fn supports_verdicts(&self, setup: &Setup) -> bool {
+        let arms = self.arms_of(setup);
+        !arms.is_empty() && arms.iter().all(|&at| self.arms[at].too_weak().is_none())
     }
 
     /// What this setup's fitted agents rest on, if it has any.
-    pub fn basis(&self, setup: &Setup) -> Option<FitBasis> {
-        let arms = self.arms_of(setup);
+    pub fn basis(&self, setup: &Setup, refits: Option<Refits>) -> Option<FitBasis> {
+        let positions = self.arms_of(setup);
+        let arms = || positions.iter().map(|&at| &self.arms[at]);
         Some(FitBasis {
-            replies: arms.iter().map(|arm| arm.readings.len()).min()?,
-            prompts: arms.iter().map(|arm| arm.header.prompt.clone()).collect(),
-            invalid_replies: arms.iter().flat_map(|arm| &arm.readings).filter(|it| it.is_invalid()).count(),
-            rejected: arms.iter().filter_map(|arm| arm.rejected()).collect(),
-            too_weak: arms.iter().find_map(|arm| arm.too_weak()),
+            replies: arms().map(|arm| arm.readings.len()).min()?,
+            prompts: arms().map(|arm| arm.header.prompt.clone()).collect(),
+            invalid_replies: arms().flat_map(|arm| &arm.readings).filter(|it| it.is_invalid()).count(),
+            rejected: arms().filter_map(Fitted::rejected).collect(),
+            too_weak: arms().find_map(Fitted::too_weak),
+            failed_check: positions.iter().find_map(|&at| self.failure(at)),
+            refits,
         })
+    }
+
+    /// Of all the prompts together. `None` if there are none.
+    pub fn fit_check(&self) -> Option<FitCheck> {
+        FitCheck::worst(self.checks().iter())
+    }
+
+    /// Of each prompt against its baseline, the largest difference first.
+    pub(crate) fn habits(&self) -> Vec<Habit> {
+        self.habits_with_conditions().into_iter().map(|(habit, _)| habit).collect()
+    }
+
+    /// For a study, which must tell whether a habit is the one that it planted.
+    pub fn habits_with_conditions(&self) -> Vec<(Habit, Vec<Condition>)> {
+        let size = |habit: &Habit| (habit.variant_rate - habit.baseline_rate).abs();
+        let named = |pair: [usize; 2]| pair.map(|at| (at, self.arms[at].header.name.as_str()));
+        let mut habits = Vec::from_iter(self.pairs().flat_map(|pair| self.joint.habits(named(pair))));
+        habits.sort_by(|a, b| size(&b.0).total_cmp(&size(&a.0)));
+        habits
     }
 
     /// To any one prompt.
@@ -124,27 +155,26 @@ impl Fits {
     }
 
     pub(crate) fn summaries(&self) -> Vec<FitSummary> {
-        self.arms.iter().map(Fitted::summary).collect()
+        (0..self.arms.len()).map(|at| self.summary(at)).collect()
     }
 
-    /// Between the replies themselves, with no surrogate between.
+    /// Between the replies themselves, with no stand-in between.
     pub(crate) fn differences(&self, max_invalid_rate: f64) -> Vec<Difference> {
-        let pairs =
-            self.pairs().map(|pair| pair.map(|arm| (arm.header.name.as_str(), arm.readings.as_slice())));
-        differences(&pairs.collect::<Vec<_>>(), max_invalid_rate)
+        let named = |at: usize| (self.arms[at].header.name.as_str(), self.arms[at].readings.as_slice());
+        differences(&Vec::from_iter(self.pairs().map(|pair| pair.map(named))), max_invalid_rate)
     }
 
-    /// Each arm that has a baseline, after that baseline.
-    pub(crate) fn pairs(&self) -> impl Iterator<Item = [&Fitted; 2]> {
-        self.arms.iter().filter_map(|arm| Some([&self.arms[arm.header.baseline?], arm]))
+    /// The position of each arm that has a baseline, after that baseline's.
+    pub(crate) fn pairs(&self) -> impl Iterator<Item = [usize; 2]> {
+        self.arms.iter().enumerate().filter_map(|(at, arm)| Some([arm.header.baseline?, at]))
     }
 
     /// Why this setup's results cannot be used: a fit to the valid replies alone would hide a broken prompt.
     pub(crate) fn fault(&self, setup: &Setup, max_invalid_rate: f64) -> Option<String> {
-        self.arms_of(setup).into_iter().find_map(|arm| {
+        self.arms_of(setup).into_iter().map(|at| &self.arms[at]).find_map(|arm| {
             let (rates, name) = (Rates::of(&arm.readings), &arm.header.name);
             let invalid = rates.get(Measure::InvalidRate).unwrap_or(1.0);
-            (invalid > max_invalid_rate || arm.examples.is_empty()).then(|| {
+            (invalid > max_invalid_rate || arm.support.replies == 0).then(|| {
                 format!(
                     "{:.1}% of the {} replies to `{name}` were invalid, and the limit is {}%; `prelaunch probe` shows examples",
                     100.0 * invalid,
@@ -160,70 +190,71 @@ impl Fits {
         SamplingPlan::of(setups).map(drop)
     }
 
-    fn setup(&self, setup: &Setup, counts: &dyn Fn(usize) -> f64) -> Setup {
-        setup.with_profiles(|policy| {
-            let arm = needs_fit(policy.cohort).then(|| self.arm(&prompt_identity(policy)))??;
-            Some(Arc::new(arm.profile(counts)))
+    /// `profiles` lie beside the arms.
+    pub(super) fn with(&self, setup: &Setup, profiles: &[Arc<Profile>]) -> Setup {
+        setup.with_profiles(|policy| Some(Arc::clone(&profiles[self.position(policy)?])))
+    }
+
+    fn arms_of(&self, setup: &Setup) -> Vec<usize> {
+        let mut positions = Vec::new();
+        for at in LlmPolicy::by_cohort(setup).iter().flatten().filter_map(|policy| self.position(policy)) {
+            positions.extend((!positions.contains(&at)).then_some(at));
+        }
+        positions
+    }
+
+    fn position(&self, policy: &LlmPolicy<'_>) -> Option<usize> {
+        let prompt = needs_fit(policy.cohort).then(|| prompt_identity(policy))?;
+        self.arms.iter().position(|arm| arm.header.prompt == prompt)
+    }
+
+    fn checks(&self) -> &[FitCheck] {
+        self.checks.get_or_init(|| {
+            let names = Vec::from_iter(self.arms.iter().map(|arm| arm.header.name.as_str()));
+            let checks = self.arms.iter().zip(self.joint.check(&names));
+            checks.map(|(arm, check)| arm.too_weak().map_or(check, FitCheck::unchecked)).collect()
         })
     }
 
-    fn arms_of(&self, setup: &Setup) -> Vec<&Fitted> {
-        Arm::all(&[setup], needs_fit).into_iter().filter_map(|arm| self.arm(&arm.header.prompt)).collect()
+    /// The warning for a failed check, with its clearest finding.
+    fn failure(&self, at: usize) -> Option<String> {
+        let finding =
+            Some(&self.checks()[at]).filter(|check| check.status == CheckStatus::Failed)?.findings.first()?;
+        Some(format!(
+            "a fit failed its check, so do not rely on the market's figures: {finding}. Raise `samples`, and if it still \
+             fails, test this prompt with `agent = \"llm\"`"
+        ))
     }
 
-    fn arm(&self, prompt: &str) -> Option<&Fitted> {
-        self.arms.iter().find(|arm| arm.header.prompt == prompt)
+    fn summary(&self, at: usize) -> FitSummary {
+        let (arm, mut score) = (&self.arms[at], self.joint.score(at));
+        let ArmHeader { name, model, prompt, .. } = arm.header.clone();
+        let belied = self.joint.belies_probabilities(at).then(|| {
+            format!("the replies to `{name}` trade more or less often than their log-probabilities say, so no fit uses those")
+        });
+        if arm.too_weak().is_some() {
+            // It would be a share of almost no loss, and so could be any number.
+            (score.act, score.choice, score.size) = (None, None, None);
+        }
+        let warnings =
+            [arm.rejected(), arm.too_weak(), self.failure(at), belied].into_iter().flatten().collect();
+        FitSummary::new(name, model, prompt, Rates::of(&arm.readings), score, warnings)
     }
 }
 
 impl Fitted {
-    fn score(&self) -> &Score {
-        self.score.get_or_init(|| Score::of(&self.examples, self.trusts_probabilities))
-    }
-
-    pub fn targets(&self) -> Targets {
-        if self.examples.iter().any(Example::is_soft) { self.score().targets } else { Targets::Replies }
-    }
-
-    pub fn profile(&self, counts: &dyn Fn(usize) -> f64) -> Profile {
+    /// With what it was fitted to.
+    fn signed(&self, profile: Profile) -> Arc<Profile> {
         let (ArmHeader { model, prompt, .. }, replies) = (self.header.clone(), self.readings.len() as u32);
-        Profile {
-            description: format!("Fitted to {replies} replies of {model}"),
-            source: Some(FitSource { model, prompt, replies }),
-            ..fit(&self.examples, counts, self.targets())
-        }
-    }
-
-    pub fn summary(&self) -> FitSummary {
-        let ArmHeader { name, model, prompt, .. } = self.header.clone();
-        let parts = [("whether to trade", self.score().act), ("what to trade", self.score().choice)];
-        let weak =
-            parts.into_iter().filter(|(_, gain)| gain.is_none_or(|gain| gain.explained < EXPLAINS_LITTLE));
-        let weak: Vec<&str> = weak.map(|(part, _)| part).collect();
-        let warning = (!weak.is_empty()).then(|| {
-            format!(
-                "the fit to `{name}` explains little: on held-out vaults it predicts {} hardly better than the base rate, \
-                 so it knows how often the model acts but not when. More replies help if the model's choices depend on the state",
-                weak.join(" and ")
-            )
-        });
-        let belied = (!probabilities_agree(&self.examples)).then(|| {
-            format!("the replies to `{name}` trade more or less often than their log-probabilities say, so no fit uses those")
-        });
-        let (too_weak, mut score) = (self.too_weak(), self.score().clone());
-        if too_weak.is_some() {
-            // It would be a share of almost no loss, and so could be any number.
-            (score.act, score.choice, score.size) = (None, None, None);
-        }
-        let warnings = [self.rejected(), too_weak.or(warning), belied].into_iter().flatten().collect();
-        FitSummary::new(name, model, prompt, Rates::of(&self.readings), score, warnings)
+        let description = format!("Fitted to {replies} replies of {model}");
+        Arc::new(Profile { description, source: Some(FitSource { model, prompt, replies }), ..profile })
     }
 
     /// Why it supports no verdict.
     fn too_weak(&self) -> Option<String> {
         let (name, replies) = (&self.header.name, self.readings.len());
-        let trades = self.examples.iter().filter(|example| example.is_trade()).count();
-        let vaults = self.examples.iter().map(|example| example.cluster).collect::<BTreeSet<_>>().len();
+        let (trades, vaults) =
+            (self.support.trades.iter().filter(|obstacle| obstacle.is_none()).count(), self.support.vaults);
         let lacks = [
             (trades < FEWEST_TRADES).then(|| {
                 format!("it needs {FEWEST_TRADES} trades that could be made, and its {replies} replies hold {trades}")
@@ -241,9 +272,12 @@ impl Fitted {
     }
 
     fn rejected(&self) -> Option<String> {
-        let trades =
-            self.examples.iter().filter(|example| example.is_trade() || example.rejection().is_some());
         let place = format!("in the replies to `{}`", self.header.name);
-        trades.map(Example::rejection).collect::<Rejections>().alert(&place, &format!("{SAMPLES} has them"))
+        self.support
+            .trades
+            .iter()
+            .copied()
+            .collect::<Rejections>()
+            .alert(&place, &format!("{SAMPLES} has them"))
     }
 }

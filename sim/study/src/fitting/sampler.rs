@@ -1,67 +1,118 @@
-//! What a probe draws its samples from: the arms' models, or in a study, a rule.
+//! Where a probe's replies come from: the arms' models, the recording alone, or in a study, a script.
 
-use prelaunch_core::Action;
-use prelaunch_drive::Session;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use prelaunch_drive::{Core, Session};
 use prelaunch_fit::trade_probability;
-use prelaunch_llm::RepliesWriter;
+use prelaunch_llm::{Client, LlmError, RecordedReply, RepliesWriter};
 use prelaunch_market::Snapshot;
 use prelaunch_project::{Error, ReplySource, Transcript, Update};
 use prelaunch_results::PROBE_REPLIES;
-use serde_json::{Map, Value};
+use prelaunch_wire::Request;
 
 use super::arm::Arm;
 use super::samples::Reply;
 
-pub(crate) struct Question<'a> {
-    pub arm: &'a Arm<'a>,
-    pub seed: u64,
-    /// Adapted to the arm.
-    pub snapshot: Snapshot,
+/// Answers a request in a model's place.
+pub type Script<'a> = &'a (dyn Fn(&Request) -> prelaunch_wire::Reply + Sync);
+
+#[derive(Clone, Copy)]
+pub(crate) enum Origin<'a> {
+    Models(&'a Session<'a>),
+    /// An offline client. The probe ends with the first round that it cannot finish.
+    Recording(&'a Client),
+    Script(Script<'a>),
 }
 
-pub(crate) trait Sampler {
-    /// One sample for each question, in order.
-    fn sample(&mut self, questions: &[Question<'_>]) -> Result<Vec<Reply>, Error>;
-}
-
-pub(crate) struct ModelSampler<'a> {
-    session: &'a Session<'a>,
+pub(crate) struct Sampler<'a> {
+    origin: Origin<'a>,
     /// The same for every arm, so that they share their sampling seeds and their noise cancels.
     decision_stream: u64,
-    log: Option<RepliesWriter>,
+    log: Mutex<Option<RepliesWriter>>,
+    has_run_out: AtomicBool,
 }
 
-impl<'a> ModelSampler<'a> {
-    pub fn new(session: &'a Session<'a>, decision_stream: u64) -> Self {
-        Self { session, decision_stream, log: None }
-    }
-
-    /// Whether anything was asked.
-    pub fn finish(self) -> Result<bool, Error> {
-        Ok(self.log.map(RepliesWriter::finish).transpose()?.is_some())
-    }
+/// A reply with what it answers.
+pub(crate) struct Sampled {
+    pub arm: usize,
+    /// Of the run.
+    pub seed: u64,
+    /// As the arm was shown it.
+    pub snapshot: Snapshot,
+    pub reply: Reply,
+    pub records: Vec<RecordedReply>,
 }
 
-impl Sampler for ModelSampler<'_> {
-    fn sample(&mut self, questions: &[Question<'_>]) -> Result<Vec<Reply>, Error> {
-        let Session { client, options, .. } = self.session;
-        let log = match &mut self.log {
-            Some(log) => log,
-            none => none.insert(RepliesWriter::create(&self.session.path().join(PROBE_REPLIES))?),
+impl<'a> Sampler<'a> {
+    pub fn new(origin: Origin<'a>, decision_stream: u64) -> Self {
+        Self { origin, decision_stream, log: Mutex::default(), has_run_out: AtomicBool::default() }
+    }
+
+    /// Sends the question, without waiting. `snapshot` is adapted to the arm.
+    pub fn submit(&self, arm: &Arm<'_>, snapshot: &Snapshot, seed: u64) -> Result<ReplySource, Error> {
+        let client = match self.origin {
+            Origin::Models(session) => &session.client,
+            Origin::Recording(client) => client,
+            Origin::Script(script) => {
+                let call = arm.policy.call(snapshot, seed, self.decision_stream)?;
+                return Ok(ReplySource::Supplied(Box::new(script(&call.request))));
+            }
         };
-        let submit = |Question { arm, seed, snapshot }: &Question<'_>| {
-            arm.policy.submit(client, snapshot, *seed, self.decision_stream)
+        arm.policy.submit(client, snapshot, seed, self.decision_stream)
+    }
+
+    /// Waits for the reply. `None` if the recording is all that there is, and lacks it.
+    pub fn read(
+        &self,
+        arms: &[Arm<'_>],
+        arm: usize,
+        seed: u64,
+        snapshot: Snapshot,
+        source: ReplySource,
+        core: &Core<'_>,
+    ) -> Result<Option<Sampled>, Error> {
+        let transcript = match (core.lend(|| arms[arm].policy.transcript(&snapshot, source)), self.origin) {
+            (Err(LlmError::NotRecorded { .. } | LlmError::RecordedOutage { .. }), Origin::Recording(_)) => {
+                self.has_run_out.store(true, Ordering::Relaxed);
+                return Ok(None);
+            }
+            (transcript, _) => transcript?,
         };
-        let pending = questions.iter().map(submit).collect::<Result<Vec<_>, Error>>()?;
-        let samples = std::iter::zip(questions, pending).map(|(Question { arm, snapshot, .. }, source)| {
-            let transcript = arm.policy.transcript(snapshot, source)?;
-            let sample = sample_of(&transcript, arm, snapshot)?;
-            transcript.records(snapshot).try_for_each(|record| log.write(&record))?;
+        let mut reply = sample_of(&transcript, &arms[arm]);
+        if let Origin::Models(Session { client, options, .. }) = self.origin {
+            reply.labels = Some(arms[arm].policy.labels(&reply.answer, &snapshot)?);
             options.tell(Update::Calls(client.calls_sent()));
             options.tell(Update::Advanced(1));
-            Ok(sample)
-        });
-        samples.collect()
+        }
+        Ok(Some(Sampled { arm, seed, records: transcript.records(&snapshot).collect(), snapshot, reply }))
+    }
+
+    pub fn has_run_out(&self) -> bool {
+        self.has_run_out.load(Ordering::Relaxed)
+    }
+
+    /// How many calls are worth having in flight.
+    pub fn concurrency(&self, arms: &[Arm<'_>]) -> usize {
+        let is_live = matches!(self.origin, Origin::Models(session) if !session.options.offline);
+        arms.iter().map(|arm| arm.policy.model.concurrency).max().filter(|_| is_live).unwrap_or(1)
+    }
+
+    /// Adds to the command's file of replies.
+    pub fn log(&self, records: &[RecordedReply]) -> Result<(), Error> {
+        let Origin::Models(session) = self.origin else { return Ok(()) };
+        let mut log = self.log.lock().unwrap_or_else(PoisonError::into_inner);
+        let log = match &mut *log {
+            Some(log) => log,
+            none => none.insert(RepliesWriter::create(&session.path().join(PROBE_REPLIES))?),
+        };
+        Ok(records.iter().try_for_each(|record| log.write(record))?)
+    }
+
+    /// Whether a model was asked anything.
+    pub fn finish(self) -> Result<bool, Error> {
+        let log = self.log.into_inner().unwrap_or_else(PoisonError::into_inner);
+        Ok(log.map(RepliesWriter::finish).transpose()?.is_some())
     }
 }
 
@@ -73,29 +124,18 @@ pub(crate) fn read_again(stored: Reply, arm: &Arm<'_>, snapshot: &Snapshot) -> R
     // The log-probabilities that gave it were not stored, and it is of the call that was read from them.
     let same_tool = transcript.answer.action.tool() == stored.answer.action.tool();
     let trade_probability = stored.trade_probability.filter(|_| same_tool);
-    let sample = Reply { trade_probability, ..sample_of(&transcript, arm, snapshot)? };
+    let labels = Some(arm.policy.labels(&transcript.answer, snapshot)?);
+    let sample = Reply { trade_probability, labels, ..sample_of(&transcript, arm) };
     Ok((!transcript.reply().is_outage()).then_some(sample))
 }
 
-fn sample_of(transcript: &Transcript, arm: &Arm<'_>, snapshot: &Snapshot) -> Result<Reply, Error> {
+/// It has no labels yet.
+fn sample_of(transcript: &Transcript, arm: &Arm<'_>) -> Reply {
     let (reply, answer) = (transcript.reply(), transcript.answer.clone());
-    Ok(Reply {
+    Reply {
         response: arm.policy.endpoint.api.without_logprobs(reply.body.clone()),
         trade_probability: trade_probability(&reply.logprobs, &answer.action),
-        labels: Some(arm.policy.labels(&answer, snapshot)?),
+        labels: None,
         answer,
-    })
-}
-
-/// A rule over the arm's `vars`, the run's seed and the snapshot.
-pub(crate) struct ScriptedSampler<F>(pub F);
-
-impl<F: FnMut(&Map<String, Value>, u64, &Snapshot) -> Action> Sampler for ScriptedSampler<F> {
-    fn sample(&mut self, questions: &[Question<'_>]) -> Result<Vec<Reply>, Error> {
-        let sample = |Question { arm, seed, snapshot }: &Question<'_>| {
-            let answer = (self.0)(&arm.policy.wording.vars, *seed, snapshot).into();
-            Reply { response: Value::Null, answer, trade_probability: None, labels: None }
-        };
-        Ok(questions.iter().map(sample).collect())
     }
 }

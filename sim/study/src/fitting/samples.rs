@@ -2,17 +2,17 @@
 //!
 //! The file is JSON lines in zstd: a header, then one line for each point. It needs no engine to be read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
 use prelaunch_core::{Answer, Label};
-use prelaunch_fit::{Example, Reading};
+use prelaunch_fit::{Example, Examples, JointFit, Place, Reading};
 use prelaunch_market::Snapshot;
 use prelaunch_project::Error;
 pub use prelaunch_results::SAMPLES;
-use prelaunch_scenario::RowOrder;
+use prelaunch_scenario::{Memory, MemoryFilter, RowOrder, limits};
 use prelaunch_store::{AtomicFile, StoreError};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -39,12 +39,18 @@ pub(crate) struct ArmHeader {
     pub baseline: Option<usize>,
     pub row_order: RowOrder,
     pub symbols: Vec<String>,
+    /// What the prompt shows. The first files lack these, and are taken to show all that their points hold.
+    #[serde(default)]
+    pub variables: Option<BTreeSet<String>>,
+    #[serde(default)]
+    pub memory: Option<(usize, MemoryFilter)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Point {
-    /// Of the run that it was frozen from.
+    /// Of the run that it is from.
     pub seed: u64,
+    /// As each of its arms was shown it. In the first files, it is still in the words of the run.
     pub observation: Snapshot,
     /// By the arm's position.
     pub replies: BTreeMap<usize, Reply>,
@@ -80,42 +86,85 @@ impl ArmHeader {
 }
 
 impl Samples {
-    /// For each point, which vault of which run it is from, and how many such vaults there are.
-    pub fn clusters(&self) -> (Vec<usize>, usize) {
-        let mut numbers = BTreeMap::new();
-        let clusters = self.points.iter().map(|point| {
-            let next = numbers.len();
-            *numbers.entry((point.seed, &point.observation.vault)).or_insert(next)
-        });
-        (clusters.collect(), numbers.len())
+    /// Arms that were shown the same thing share a point, if they are added one after another.
+    pub fn add(&mut self, seed: u64, observation: Snapshot, arm: usize, reply: Reply) {
+        match self.points.last_mut().filter(|last| last.seed == seed && last.observation == observation) {
+            Some(last) => _ = last.replies.insert(arm, reply),
+            None => self.points.push(Point { seed, observation, replies: [(arm, reply)].into() }),
+        }
     }
 
-    pub fn examples(&self, arm: usize) -> Vec<Example> {
-        self.each_reply(arm, |_, cluster, seen, reply| {
-            Example::new(cluster, seen, &reply.answer.action, reply.trade_probability)
+    /// With each reply beside the observation in its arm's own token names and order of rows.
+    pub fn as_shown(self) -> Self {
+        let mut shown = Self { arms: self.arms, points: Vec::new() };
+        for Point { seed, observation, replies } in self.points {
+            for (arm, reply) in replies {
+                shown.add(seed, shown.arms[arm].shown(&observation), arm, reply);
+            }
+        }
+        shown
+    }
+
+    /// For each point. Vaults and polls are numbered in the order in which they first come.
+    pub fn places(&self) -> Vec<Place> {
+        fn number<K: Ord>(known: &mut BTreeMap<K, usize>, key: K) -> usize {
+            let next = known.len();
+            *known.entry(key).or_insert(next)
+        }
+        let (mut vaults, mut polls) = (BTreeMap::new(), BTreeMap::new());
+        let places = self.points.iter().map(|Point { seed, observation, .. }| {
+            let cluster = number(&mut vaults, (*seed, &observation.vault));
+            Place { run: *seed, cluster, point: number(&mut polls, (cluster, observation.number)) }
+        });
+        places.collect()
+    }
+
+    /// How many polls the replies answer, and how many vaults those are of.
+    pub fn counts(&self) -> (usize, usize) {
+        self.places().iter().fold((0, 0), |(polls, vaults), place| {
+            (polls.max(place.point + 1), vaults.max(place.cluster + 1))
         })
+    }
+
+    /// One for each poll.
+    pub fn distinct_points(&self) -> impl Iterator<Item = &Point> {
+        let mut known = BTreeSet::new();
+        self.points
+            .iter()
+            .zip(self.places())
+            .filter(move |(_, place)| known.insert(place.point))
+            .map(|(point, _)| point)
+    }
+
+    pub fn fit(&self) -> JointFit {
+        let examples = |(arm, header): (usize, &ArmHeader)| {
+            let (length, filter) = header.memory.unwrap_or((limits::MEMORY_LENGTH, MemoryFilter::All));
+            let examples = self.replies(arm).map(|(place, point, reply)| Example {
+                place,
+                snapshot: &point.observation,
+                answer: &reply.answer,
+                soft_label: reply.trade_probability,
+            });
+            Examples { examples: examples.collect(), memory: Memory { length, filter } }
+        };
+        let each: Option<Vec<_>> = self.arms.iter().map(|arm| arm.variables.clone()).collect();
+        let variables = each.map(|each| BTreeSet::from_iter(each.into_iter().flatten()));
+        JointFit::new(&Vec::from_iter(self.arms.iter().enumerate().map(examples)), variables.as_ref())
     }
 
     pub fn readings(&self, arm: usize) -> Vec<Reading> {
-        self.each_reply(arm, |point, cluster, seen, reply| {
-            Some(Reading::new(point, cluster, seen, &reply.answer.action, reply.labels.as_deref()))
-        })
+        let reading = |(place, point, reply): (Place, &Point, &Reply)| {
+            let seen = point.observation.observation();
+            Reading::new(place.point, place.cluster, &seen, &reply.answer.action, reply.labels.as_deref())
+        };
+        self.replies(arm).map(reading).collect()
     }
 
-    fn each_reply<T>(
-        &self,
-        arm: usize,
-        read: impl Fn(usize, usize, &prelaunch_market::Observation<'_>, &Reply) -> Option<T>,
-    ) -> Vec<T> {
-        let points = self.points.iter().zip(self.clusters().0).enumerate();
-        let read = points.filter_map(|(at, (point, cluster))| {
-            let (reply, Snapshot { board, account, number, .. }) =
-                (point.replies.get(&arm)?, &point.observation);
-            let account =
-                prelaunch_market::Account { row_order: self.arms[arm].row_order, ..account.clone() };
-            read(at, cluster, &prelaunch_market::Observation::new(board, &account, *number), reply)
-        });
-        read.collect()
+    fn replies(&self, arm: usize) -> impl Iterator<Item = (Place, &Point, &Reply)> {
+        self.places()
+            .into_iter()
+            .zip(&self.points)
+            .filter_map(move |(place, point)| Some((place, point, point.replies.get(&arm)?)))
     }
 
     pub fn write(&self, path: &Path) -> Result<(), Error> {

@@ -11,7 +11,7 @@ use prelaunch_scenario::{AgentKind, Cohort};
 use super::arm::Arm;
 use super::probing::Probing;
 use super::sampler::{self, Sampler};
-use super::samples::{ArmHeader, Samples};
+use super::samples::{ArmHeader, Point, Samples};
 
 pub(super) struct SamplingPlan<'a> {
     setups: Vec<&'a Setup>,
@@ -30,7 +30,7 @@ impl<'a> SamplingPlan<'a> {
         Ok(Self { setups: setups.to_vec(), arms, wanted })
     }
 
-    pub fn collect(self, seed: u64, cores: &Cores, sampler: &mut dyn Sampler) -> Result<Samples, Error> {
+    pub fn collect(self, seed: u64, cores: &Cores, sampler: &Sampler<'_>) -> Result<Samples, Error> {
         let Self { setups, arms, wanted } = self;
         let mut samples =
             Samples { arms: arms.iter().map(|arm| arm.header.clone()).collect(), points: Vec::new() };
@@ -45,8 +45,9 @@ impl<'a> SamplingPlan<'a> {
             seed,
             spreads_sliders: false,
             cores,
+            sampler,
         };
-        probing.extend(&mut samples, wanted, sampler)?;
+        probing.extend(&mut samples, wanted)?;
         Ok(samples)
     }
 }
@@ -95,13 +96,14 @@ fn take_stored(path: &Path, arms: &[Arm<'_>], samples: &mut Samples) -> Result<(
         arms.iter().position(|arm| arm.from == Some(path) && arm.header.prompt == stored.prompt)
     };
     let positions: Vec<Option<usize>> = file.arms.iter().map(ours).collect();
-    for mut point in file.points {
-        for (stored, reply) in std::mem::take(&mut point.replies) {
+    for Point { seed, observation, replies } in file.points {
+        for (stored, reply) in replies {
             let Some(at) = positions[stored] else { continue };
-            let snapshot = arms[at].adapt(&point.observation, point.seed);
-            point.replies.extend(sampler::read_again(reply, &arms[at], &snapshot)?.map(|reply| (at, reply)));
+            let snapshot = arms[at].adapt(&observation, seed);
+            if let Some(reply) = sampler::read_again(reply, &arms[at], &snapshot)? {
+                samples.add(seed, snapshot, at, reply);
+            }
         }
-        samples.points.extend(Some(point).filter(|point| !point.replies.is_empty()));
     }
     Ok(())
 }

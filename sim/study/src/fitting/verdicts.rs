@@ -8,7 +8,7 @@ use prelaunch_scenario::AgentKind;
 use super::fits::Fits;
 use super::sampling_plan::needs_fit;
 
-/// The spread of fewer refits says too little about a fit's error.
+/// Fewer say too little about the market's noise to tell it from a fit's error.
 const FEWEST_SEEDS: u32 = 8;
 
 /// Refuses, before anything runs, an experiment whose intervals would leave out the error of its fits.
@@ -28,8 +28,8 @@ pub fn check_experiment(setups: &[&Setup], seeds: u32) -> Result<(), Error> {
     }
     if fitted().next().is_some() && seeds < FEWEST_SEEDS {
         return Err(Error::input(format!(
-            "fitted agents need at least {FEWEST_SEEDS} seeds, not {seeds}: each seed is one refit, and the interval is \
-             their spread. Seeds cost no model calls"
+            "fitted agents need at least {FEWEST_SEEDS} seeds, not {seeds}: fewer cannot tell the market's noise \
+             from the fit's error. A fitted agent's runs cost no model calls"
         )));
     }
     Fits::check(setups)

@@ -27,6 +27,12 @@ pub fn merge(shards: &[PathBuf], out: &Path) -> Result<Finished<Sweep>, Error> {
     result.runs.sort_by_key(|run| (run.setting, run.seed));
     result.model_calls = parts.iter().map(|part| part.sweep.model_calls).sum();
     result.cross_checked_runs = parts.iter().map(|part| part.sweep.cross_checked_runs).sum();
+    for part in &parts {
+        let settings = result.settings.iter_mut().zip(&part.sweep.settings);
+        for (fit, its) in settings.filter_map(|(setting, its)| setting.fit.as_mut().zip(its.fit.as_ref())) {
+            fit.refits = fit.refits.take().or_else(|| its.refits.clone());
+        }
+    }
     super::ranking::summarise(&mut result);
 
     let digests: String = result.runs.iter().filter_map(|run| run.digest.as_deref()).collect();

@@ -29,6 +29,8 @@ pub(super) fn summarise(sweep: &mut Sweep) {
         }
     }
     (sweep.ranking, sweep.alerts) = (ranking(sweep), alerts(sweep));
+    // They are large, and the estimates now hold all that they say.
+    sweep.settings.iter_mut().filter_map(|setting| setting.fit.as_mut()).for_each(|fit| fit.refits = None);
 }
 
 fn with_runs(sweep: &Sweep) -> impl Iterator<Item = (&Setting, &[SweepRun])> {
@@ -64,7 +66,7 @@ fn alerts(sweep: &Sweep) -> Vec<String> {
             let markets = Vec::from_iter(runs.iter().map(|run| &run.metrics));
             others.extend(nobody_could_trade(&format!("in {name}"), &markets));
         }
-        rejected.extend(own);
+        rejected.extend(fit.and_then(|fit| fit.failed_check.clone()).into_iter().chain(own));
         others.extend(fit.and_then(|fit| fit.too_weak.clone()));
     }
     let mut alerts = distinct(rejected.into_iter().chain(others));
