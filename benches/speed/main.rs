@@ -3,6 +3,7 @@
 //! Exits with 1 if a target is missed, and with 2 if something could not be measured.
 
 mod anvil;
+mod fitted;
 mod floor;
 mod history;
 mod jobs;
@@ -28,7 +29,7 @@ const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 #[derive(Parser)]
 #[command(bin_name = "cargo bench -p prelaunch-benches --bench speed --")]
 struct Args {
-    #[arg(value_name = "PART", default_values = ["floor", "scale", "jobs", "anvil"])]
+    #[arg(value_name = "PART", default_values = ["floor", "scale", "jobs", "anvil", "fitted"])]
     parts: Vec<Part>,
     /// The market to measure
     #[arg(long, value_name = "FILE", default_value = "scenarios/dx-terminal-pro.toml")]
@@ -58,6 +59,8 @@ enum Part {
     Jobs,
     /// Speed and balances against anvil
     Anvil,
+    /// Fitted agents: their speed, the cost of fitting, and how busy a probe keeps its server
+    Fitted,
     /// Only balances against anvil, over all of a small run. It times nothing
     Balances,
 }
@@ -94,6 +97,7 @@ fn measure(args: &Args) -> Result<ExitCode> {
             }
             Part::Jobs => jobs::measure(&scenario()?, &mut lab, &mut table)?,
             Part::Anvil => anvil::race(&scenario()?, &mut lab, &mut table)?,
+            Part::Fitted => fitted::measure(&args.scenario, &mut table)?,
             Part::Balances => anvil::check_small_run(&mut lab, &mut table)?,
         }
     }
