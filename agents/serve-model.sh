@@ -4,11 +4,12 @@ set -euo pipefail
 
 usage() {
     cat <<'TEXT'
-Usage: agents/serve-model.sh [--port N] [--context N] [--threads N] [-- COMMAND...]
+Usage: agents/serve-model.sh [--size SIZE] [--port N] [--context N] [--threads N] [-- COMMAND...]
 
-Serves SmolLM2-360M-Instruct as the model "smollm2" at http://127.0.0.1:PORT/v1, until stopped.
+Serves SmolLM2-Instruct at http://127.0.0.1:PORT/v1, until stopped.
 With a COMMAND, runs it once the model is ready, stops the server and exits with its status.
 
+  --size SIZE   360M, as the model "smollm2", or 1.7B, as "smollm2-1.7b"; default 360M
   --port N      default 11434
   --context N   tokens for the prompt and the reply together, up to 8192; default 4096
   --threads N   default: chosen by Ollama
@@ -18,14 +19,11 @@ Everything is kept under ${XDG_CACHE_HOME:-~/.cache}/prelaunch.
 TEXT
 }
 
-readonly NAME=smollm2
-readonly REPOSITORY=HuggingFaceTB/SmolLM2-360M-Instruct
-readonly IMPORTED=smollm2-weights
 readonly MAX_CONTEXT=8192
 readonly START_SECONDS=120
 readonly CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/prelaunch
 
-port=11434 context=4096 threads=''
+size=360M port=11434 context=4096 threads=''
 command=()
 server_pid='' command_pid=''
 
@@ -47,6 +45,7 @@ number() {
 read_arguments() {
     while (($#)); do
         case $1 in
+        --size) size=${2-} ;;
         --port) port=$(number "$1" "${2-}" 65535) ;;
         --context) context=$(number "$1" "${2-}" "$MAX_CONTEXT") ;;
         --threads) threads=$(number "$1" "${2-}" 1024) ;;
@@ -60,6 +59,17 @@ read_arguments() {
         esac
         shift 2
     done
+}
+
+# Each size has a name of its own, since a recording tells models apart by name.
+choose_model() {
+    case $size in
+    360M) name=smollm2 download='720 MB' ;;
+    1.7B) name=smollm2-1.7b download='3.4 GB' ;;
+    *) fail 2 "--size takes 360M or 1.7B, not '$size'" ;;
+    esac
+    repository=HuggingFaceTB/SmolLM2-$size-Instruct
+    imported=$name-weights
 }
 
 find_ollama() {
@@ -112,30 +122,30 @@ start_server() {
 }
 
 import_weights() {
-    local folder=$CACHE/download file
-    say "downloading $REPOSITORY (720 MB)"
+    local folder=$CACHE/download-$name file
+    say "downloading $repository ($download)"
     mkdir -p "$folder"
     for file in config.json tokenizer.json tokenizer_config.json model.safetensors; do
         if [[ -e $folder/$file ]]; then continue; fi
         curl --fail --location --silent --show-error --retry 3 --output "$folder/part" \
-            "${HF_ENDPOINT:-https://huggingface.co}/$REPOSITORY/resolve/main/$file" ||
+            "${HF_ENDPOINT:-https://huggingface.co}/$repository/resolve/main/$file" ||
             fail 3 "could not download $file; run this again to go on"
         mv "$folder/part" "$folder/$file"
     done
     say "converting it to 8 bits"
     echo "FROM ." >"$folder/Modelfile"
-    ollama create "$IMPORTED" --quantize q8_0 --file "$folder/Modelfile" ||
+    ollama create "$imported" --quantize q8_0 --file "$folder/Modelfile" ||
         fail_with_log "Ollama could not import the model"
     rm -rf "$folder"
 }
 
-# Ollama takes a thread count only as a parameter of a model, so NAME is made afresh each time.
+# Ollama takes a thread count only as a parameter of a model, so the served one is made afresh each time.
 load_model() {
     local modelfile=$CACHE/Modelfile-$port
-    echo "FROM $IMPORTED" >"$modelfile"
+    echo "FROM $imported" >"$modelfile"
     if [[ $threads ]]; then echo "PARAMETER num_thread $threads" >>"$modelfile"; fi
-    ollama create "$NAME" --file "$modelfile" || fail_with_log "Ollama could not create the model"
-    api generate --data "{\"model\": \"$NAME\"}" || fail_with_log "Ollama could not load the model"
+    ollama create "$name" --file "$modelfile" || fail_with_log "Ollama could not create the model"
+    api generate --data "{\"model\": \"$name\"}" || fail_with_log "Ollama could not load the model"
 }
 
 stop() {
@@ -159,6 +169,7 @@ run_command() {
 }
 
 read_arguments "$@"
+choose_model
 type -P curl >/dev/null || fail 3 "install curl, then run this again"
 mkdir -p "$CACHE/home" "$CACHE/models"
 log=$CACHE/ollama-$port.log
@@ -169,9 +180,9 @@ trap 'exit 143' TERM
 
 find_ollama
 start_server
-ollama show "$IMPORTED" || import_weights
+ollama show "$imported" || import_weights
 load_model
-say "$NAME is ready at http://127.0.0.1:$port/v1"
+say "$name is ready at http://127.0.0.1:$port/v1"
 
 if ((${#command[@]})); then
     run_command
