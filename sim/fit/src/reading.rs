@@ -1,4 +1,4 @@
-//! What one reply at one frozen point counts toward.
+//! What one reply at one point counts toward.
 
 use prelaunch_core::{Action, Label, Side, Slider, Sliders, Span, TokenId, named_enum};
 use prelaunch_market::{Board, Observation, Row};

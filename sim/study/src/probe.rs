@@ -30,8 +30,8 @@ pub fn probe(scenario: &Path, options: &Options) -> Result<Finished<Probe>, Erro
     let setups: Vec<&Setup> = project.setups.iter().collect();
     if setups.iter().any(|setup| setup.scenario.quotes.is_some()) {
         return Err(Error::input(format!(
-            "{} has [quotes], which a probe cannot test: at a frozen point no time passes, and nothing checks the \
-             quote. Use `prelaunch compare`, or add --set quotes.enabled=false",
+            "{} has [quotes], which a probe cannot test, since its results and its fits leave out failed \
+             quotes. Use `prelaunch compare`, or add --set quotes.enabled=false",
             scenario.display()
         )));
     }
