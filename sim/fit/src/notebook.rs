@@ -7,9 +7,11 @@ use prelaunch_core::{Action, Side, TokenId};
 
 use crate::example::Reply;
 
-/// By side, then by kind of note, then by token.
+type NotesByToken = BTreeMap<Option<TokenId>, Vec<String>>;
+
+/// By side, then by kind of note.
 #[derive(Debug, Default)]
-pub struct Notebook(BTreeMap<Option<Side>, BTreeMap<u64, BTreeMap<Option<TokenId>, Vec<String>>>>);
+pub struct Notebook(BTreeMap<Option<Side>, BTreeMap<u64, NotesByToken>>);
 
 impl Notebook {
     /// A note's kind says which of `words` it has.

@@ -19,7 +19,7 @@ pub fn fit(samples: &Path, options: &Options) -> Result<Finished<Fit>, Error> {
             samples.display()
         )));
     }
-    let mut stored = Samples::read(&path)?.as_shown();
+    let mut stored = Samples::read(&path)?.into_shown();
     read_by_latest_rules(&mut stored);
     let inputs = folder_inputs("fit", options, [("samples".to_owned(), hash_file(&path)?)].into());
     let finished = Session::reuse_or_run(options, "samples", &inputs, false, |session| {

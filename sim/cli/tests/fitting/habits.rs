@@ -1,5 +1,7 @@
 //! Models with habits that no stand-in was built for.
 
+#![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
+
 use serde_json::Value;
 
 use crate::harness::{Project, Reply, Server, prompt_of};

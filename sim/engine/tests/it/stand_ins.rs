@@ -1,5 +1,7 @@
 //! Vaults that follow fitted rules.
 
+#![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
+
 use std::sync::Arc;
 
 use prelaunch_agents::Profile;

@@ -95,7 +95,7 @@ impl Samples {
     }
 
     /// With each reply beside the observation in its arm's own token names and order of rows.
-    pub fn as_shown(self) -> Self {
+    pub fn into_shown(self) -> Self {
         let mut shown = Self { arms: self.arms, points: Vec::new() };
         for Point { seed, observation, replies } in self.points {
             for (arm, reply) in replies {
