@@ -160,7 +160,7 @@ fn advice_names_replies_or_seeds_by_which_error_stands_in_the_way() {
         }
         compare(&arms, &experiment()).remove(0)
     };
-    let (of_fit, of_market, of_both) = (effect(0.02, 0.002), effect(0.0, 0.023), effect(0.02, 0.05));
+    let (of_fit, of_market, of_both) = (effect(0.02, 0.002), effect(0.0, 0.021), effect(0.02, 0.05));
     assert!((of_fit.fit_error.unwrap() / 0.02 - 1.0).abs() < 0.05, "{of_fit:?}");
     for (effect, advice) in [
         (of_fit, "; more seeds would not"),
