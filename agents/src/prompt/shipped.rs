@@ -13,6 +13,7 @@ const FILES: &[(&str, &str)] = shipped![
     "quotes.md",
     "fee-first.md",
     "fee-last.md",
+    "fee-warning.md",
     "failures/invented-rules-before.md",
     "failures/invented-rules-after.md",
     "failures/fee-paralysis-before.md",

@@ -27,6 +27,13 @@ fn the_fee_variants_keep_their_hashes() {
 }
 
 #[test]
+fn the_fee_warning_adds_one_sentence_to_the_compact_prompt() {
+    let added = " Fees ruin most traders, so when in doubt, record an observation.";
+    assert_eq!(text("fee-warning.md"), text("compact.md").replace("2.3%.", &format!("2.3%.{added}")));
+    assert!(text("fee-warning.md").contains(added));
+}
+
+#[test]
 fn every_file_in_the_folder_is_shipped_and_passes_its_check() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("prompts");
     let entries = [folder.clone(), folder.join("failures")].into_iter().flat_map(|at| at.read_dir().unwrap());
