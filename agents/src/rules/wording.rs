@@ -2,7 +2,7 @@
 
 use prelaunch_core::Span;
 
-use super::{Condition, Feature, Past, Test, TokenField, Unit};
+use super::{Condition, Feature, Past, PollField, Test, TokenField, Unit};
 
 /// Of an owner's text, as it is quoted.
 const MOST_CHARACTERS: usize = 60;
@@ -15,6 +15,7 @@ impl Condition {
         let holds = !test.passes(0.0);
         let either = |yes: String, no: String| if holds { yes } else { no };
         match &self.feature {
+            F::Poll(PollField::Positions) => format!("it holds {} of the tokens", count(test)),
             F::Poll(field) => match field.unit() {
                 Unit::Flag(no) => either(field.words().into(), no.into()),
                 unit => format!("{} is {}", field.words(), range(test, unit)),
@@ -145,5 +146,17 @@ fn shortened(text: &str) -> String {
     match line.char_indices().nth(MOST_CHARACTERS) {
         Some((end, _)) => format!("{}...", &line[..end]),
         None => line,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn positions_are_counted_in_whole_tokens() {
+        let words = |test| Condition { feature: Feature::Poll(PollField::Positions), test }.words();
+        assert_eq!(words(Test::AtMost(0.0)), "it holds none of the tokens");
+        assert_eq!(words(Test::Over(2.0)), "it holds 3 or more of the tokens");
     }
 }
