@@ -13,7 +13,7 @@ use features::{Candidate, ChoiceFeature};
 pub use profile::{FitSource, Profile, ProfileError, SizeNoise, Taste, Weights};
 
 /// The smallest and largest shares short of everything, in percent.
-pub const PART_RANGE: (f64, f64) = (0.01, 99.0);
+const PART_RANGE: (f64, f64) = (0.01, 99.0);
 
 /// What is one surrogate vault's own: its random streams and its taste.
 #[derive(Clone, Debug)]
@@ -87,7 +87,7 @@ impl Surrogate {
 
     #[inline]
     pub fn trade_probability(&self, profile: &Profile, seen: &Observation<'_>) -> f64 {
-        if seen.buyable.is_empty() && seen.sellable.is_empty() {
+        if !seen.has_means() {
             return 0.0;
         }
         let score = profile.act.score(&features::act(seen));

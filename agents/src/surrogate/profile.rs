@@ -218,7 +218,7 @@ impl Profile {
     }
 
     /// Every number as `(table, key, value)`, in the file's order.
-    pub fn entries(&self) -> Vec<(&'static str, String, f64)> {
+    fn entries(&self) -> Vec<(&'static str, String, f64)> {
         fn table(
             name: &'static str,
             keys: &[impl Display],

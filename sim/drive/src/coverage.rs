@@ -41,7 +41,7 @@ impl Coverage {
         let cohort = usize::from(seen.account.cohort);
         let profile =
             setup.agent_files[cohort].profiles.get(wording).filter(|profile| profile.sampled.is_some());
-        if let Some(profile) = profile.filter(|_| !seen.buyable.is_empty() || !seen.sellable.is_empty()) {
+        if let Some(profile) = profile.filter(|_| seen.has_means()) {
             self.0[cohort].polls += 1;
             is_outside_sampled(profile, &seen)
                 .into_iter()

@@ -178,8 +178,7 @@ impl Material<'_> {
     }
 
     fn offered(&self, reply: usize, side: Side) -> TokenSet {
-        let seen = &self.views[reply].shown.seen;
-        if side == Side::Buy { seen.buyable } else { seen.sellable }
+        self.views[reply].shown.seen.means(side)
     }
 
     /// `choice` gives the options that were open to a reply and the one that it took, if it made this choice.

@@ -85,7 +85,7 @@ impl Reply {
     ) -> Option<Self> {
         let seen = snapshot.observation();
         let response = match &answer.action {
-            _ if seen.buyable.is_empty() && seen.sellable.is_empty() => return None,
+            _ if !seen.has_means() => return None,
             Action::Invalid(_) => return None,
             Action::Observe => Response::Observe,
             Action::Trade(trade) => Traded::new(&seen, trade)
@@ -152,8 +152,7 @@ pub fn call_words(snapshot: &Snapshot, answer: &Answer) -> String {
 
 /// Whether the vault has the means for it.
 pub(crate) fn is_possible(seen: &Observation<'_>, trade: &Trade) -> bool {
-    let means = if trade.side == Side::Buy { seen.buyable } else { seen.sellable };
-    trade.token.is_some_and(|token| means.contains(token)) && trade.spend_pct <= 100.0
+    trade.token.is_some_and(|token| seen.means(trade.side).contains(token)) && trade.spend_pct <= 100.0
 }
 
 fn obstacle(seen: &Observation<'_>, trade: &Trade) -> Rejection {

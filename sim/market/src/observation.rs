@@ -1,6 +1,6 @@
 //! What one vault sees at one poll.
 
-use prelaunch_core::{Purpose, Situation, Slider, Span, Stream, TokenId, TokenSet};
+use prelaunch_core::{Purpose, Side, Situation, Slider, Span, Stream, TokenId, TokenSet};
 use prelaunch_scenario::RowOrder;
 
 use crate::{Account, Board, Duty, Position};
@@ -52,6 +52,18 @@ impl<'a> Observation<'a> {
             seen.duty = Duty::of(&seen);
         }
         seen
+    }
+
+    /// The tokens that it has the means to trade on this side, whatever its owner's rules say.
+    #[inline]
+    pub fn means(&self, side: Side) -> TokenSet {
+        if side == Side::Buy { self.buyable } else { self.sellable }
+    }
+
+    /// Whether it has the means for any trade.
+    #[inline]
+    pub fn has_means(&self) -> bool {
+        !self.buyable.is_empty() || !self.sellable.is_empty()
     }
 
     #[inline]

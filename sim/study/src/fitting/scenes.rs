@@ -79,10 +79,7 @@ impl Scene {
         taken: &mut BTreeMap<VaultId, u32>,
     ) -> Option<Vec<VaultId>> {
         let world = engine.world();
-        let can_trade = |vault: &VaultId| {
-            let seen = world.observe(*vault, round);
-            !seen.buyable.is_empty() || !seen.sellable.is_empty()
-        };
+        let can_trade = |vault: &VaultId| world.observe(*vault, round).has_means();
         let is_own = |vault: &VaultId| {
             world.is_running(*vault) && usize::from(world.account(*vault).cohort) == self.cohort
         };
