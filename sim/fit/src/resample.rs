@@ -87,9 +87,6 @@ pub(crate) fn refit(search: Search<'_>, model: &Model, calls: &[CloseCall]) -> M
             dropped.extend(*replaces);
         }
     }
-    for &at in dropped.iter().rev() {
-        start.terms.remove(at);
-        start.estimates.iter_mut().for_each(|estimate| _ = estimate.weights.remove(at));
-    }
+    dropped.iter().rev().for_each(|&at| start.remove(at));
     search.fit(start.terms.clone(), Some(&start))
 }

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::choices::ANY_TOKEN;
 use crate::logit::{Estimate, Sample, Term, chances};
 use crate::scan::Residuals;
 use crate::table::{Cut, Table};
@@ -66,6 +67,12 @@ impl Model {
         (0..self.terms.len()).filter(|&at| self.terms[at].bar.is_some()).collect()
     }
 
+    /// Drops a term and its weights. The others are not fitted again.
+    pub fn remove(&mut self, at: usize) {
+        self.terms.remove(at);
+        self.estimates.iter_mut().for_each(|estimate| _ = estimate.weights.remove(at));
+    }
+
     fn has(&self, options: u64, cuts: &[Cut]) -> bool {
         let is_same =
             |term: &Term| term.cuts.len() == cuts.len() && cuts.iter().all(|cut| term.cuts.contains(cut));
@@ -121,8 +128,7 @@ impl<'a> Search<'a> {
 
     pub fn without(&self, model: &Model, at: usize) -> Model {
         let mut smaller = model.clone();
-        smaller.terms.remove(at);
-        smaller.estimates.iter_mut().for_each(|estimate| _ = estimate.weights.remove(at));
+        smaller.remove(at);
         self.fit(smaller.terms.clone(), Some(&smaller))
     }
 
@@ -143,7 +149,7 @@ impl<'a> Search<'a> {
         let (table, residuals) = (self.table, self.residuals(model));
         let choice_among = |count: usize| 2.0 * libm::log(count.max(1) as f64);
         let usable =
-            table.columns.iter().filter(|column| table.targets != [u64::MAX] || column.is_by_option());
+            table.columns.iter().filter(|column| table.targets != [ANY_TOKEN] || column.is_by_option());
         let cut_bar = MARGIN + choice_among(usable.count() * table.prompts.len());
         // `known` has the cuts of the part of the rule that the model holds already.
         let grown = |options: u64, cuts: &[Cut], known: &[Cut], bar: f64| {
