@@ -1,6 +1,7 @@
 //! Internal to prelaunch: policies, prompt rendering and reply parsing
 
 mod label;
+mod lookups;
 mod pattern;
 mod prompt;
 mod quotes;
@@ -11,7 +12,8 @@ pub mod surrogate;
 mod tools;
 
 pub use label::{JudgedNote, labels};
-pub use prompt::{Prompt, PromptError, PromptFiles, Rendered, context, worded_strategies};
+pub use lookups::Lookups;
+pub use prompt::{Prompt, PromptError, PromptFiles, Rendered, context, observation_json, worded_strategies};
 pub use quotes::{ask_for_quote, take_quote};
 pub use reply::{choice_of_tool, parse_own_reply, parse_reply, text_without_reasoning};
 pub use script::ScriptCursor;

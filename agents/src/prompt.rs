@@ -1,13 +1,17 @@
 //! From a template and a snapshot to the messages that a model reads.
 
+mod chat_list;
 mod check;
 mod context;
 mod engine;
 mod error;
 mod filters;
+mod functions;
 mod hint;
 mod inheritance;
+mod normal_form;
 mod reads;
+mod review;
 mod rule_words;
 mod shipped;
 mod sources;
@@ -21,15 +25,22 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-pub use context::{context, worded_strategies};
-use engine::Engine;
+pub use context::{context, observation_json, worded_strategies};
+use engine::{Engine, View};
 pub use error::PromptError;
 use prelaunch_market::Snapshot;
 use prelaunch_scenario::{Cohort, Memory, MemoryFilter, Scenario};
+use prelaunch_wire::{Message, Role};
+use serde_json::Value;
 use sources::{Origin, Sources};
+
+use crate::Lookups;
 
 /// The values of a scenario's `vars`.
 type Vars = serde_json::Map<String, serde_json::Value>;
+
+/// A template, with example arguments if it is a lookup's.
+type Trial<'a> = (&'a Compiled, Option<Value>);
 
 /// A template with all the files that it names, read and compiled once. Clones share them.
 #[derive(Clone)]
@@ -44,6 +55,8 @@ struct Compiled {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rendered {
     pub system: Option<String>,
+    /// Those that go between the other two. With any, an empty `user` is not sent.
+    pub earlier: Vec<Message>,
     pub user: String,
 }
 
@@ -56,8 +69,30 @@ pub struct PromptFiles {
 }
 
 impl Prompt {
+    /// The file holds a template, or a JSON list of chat messages whose contents are templates.
     pub fn load(path: &Path) -> Result<Self, PromptError> {
+        let origin = Origin::File(path.into());
+        let text = origin.read()?;
+        match chat_list::template(&origin, &text)? {
+            Some(template) => Self::of_text(Origin::ChatList(path.into()), template),
+            None => Self::of_text(origin, text),
+        }
+    }
+
+    /// As a template, even if it looks like a list of messages. A run's folder keeps such a list as its template, so
+    /// one that is found there was sent as text, by the first release.
+    pub fn load_verbatim(path: &Path) -> Result<Self, PromptError> {
         Self::compile(Origin::File(path.into()))
+    }
+
+    /// Stands for the prompt of a program, which is given every variable.
+    pub fn of_program() -> Self {
+        static ALL: LazyLock<Prompt> = LazyLock::new(|| {
+            let text = "{{ [time, vault, market, harvest, payout, launches, strategies, portfolio, limits, quotes, \
+                        memory, aliases, candles, vars] | tojson }}";
+            Prompt::of_text(Origin::Shipped("program".into()), text.to_owned()).expect("it compiles")
+        });
+        ALL.clone()
     }
 
     /// The prompt of a cohort that names none.
@@ -73,7 +108,12 @@ impl Prompt {
     }
 
     fn compile(entry: Origin) -> Result<Self, PromptError> {
-        let sources = Sources::read(entry)?;
+        let text = entry.read()?;
+        Self::of_text(entry, text)
+    }
+
+    fn of_text(entry: Origin, text: String) -> Result<Self, PromptError> {
+        let sources = Sources::read(entry, text)?;
         let engine = Engine::compile(&sources)?;
         Ok(Self(Arc::new(Compiled { sources, engine })))
     }
@@ -95,8 +135,28 @@ impl Prompt {
         self.0.sources.entry().hash.to_hex().to_string()
     }
 
+    /// The same for templates that differ only in ways that cannot change what is sent, such as in their comments.
+    pub fn normal_hash(&self) -> String {
+        normal_form::hash(&self.0.sources)
+    }
+
     pub fn render(&self, snapshot: &Snapshot, memory: Memory, vars: &Vars) -> Result<Rendered, PromptError> {
-        self.0.engine.render(&self.0.sources, &context(snapshot, memory, vars))
+        self.0.render(&self.0.view(snapshot, memory, vars, None))
+    }
+
+    /// The result of a lookup that has these arguments.
+    pub fn answer(
+        &self,
+        snapshot: &Snapshot,
+        memory: Memory,
+        vars: &Vars,
+        args: Value,
+    ) -> Result<String, PromptError> {
+        Ok(self.0.render(&self.0.view(snapshot, memory, vars, Some(args)))?.text())
+    }
+
+    pub fn shows_candles(&self) -> bool {
+        self.0.engine.shows_candles
     }
 
     /// What the prompt itself holds, apart from the model's own past words: the text that [`crate::labels`] needs.
@@ -104,14 +164,71 @@ impl Prompt {
         Ok(self.render(snapshot, Memory { length: 0, filter: MemoryFilter::All }, vars)?.text())
     }
 
-    /// The variables that it may show a vault of this cohort, such as `market.tokens.holders`.
-    pub fn reads(&self, scenario: &Scenario, cohort: &Cohort, vars: &Vars) -> BTreeSet<String> {
-        reads::reads(&self.0, scenario, cohort, vars)
+    /// The variables that it or its lookups may show a vault of this cohort, such as `market.tokens.holders`.
+    pub fn reads(
+        &self,
+        scenario: &Scenario,
+        cohort: &Cohort,
+        vars: &Vars,
+        lookups: Option<&Lookups>,
+    ) -> BTreeSet<String> {
+        self.with(lookups, scenario)
+            .flat_map(|(each, args)| reads::reads(each, scenario, cohort, vars, args))
+            .collect()
     }
 
     /// Looks for whatever would make rendering fail in mid-run for a vault of this cohort.
-    pub fn check(&self, scenario: &Scenario, cohort: &Cohort, vars: &Vars) -> Result<(), PromptError> {
-        check::check(&self.0, scenario, cohort, vars)
+    pub fn check(
+        &self,
+        scenario: &Scenario,
+        cohort: &Cohort,
+        vars: &Vars,
+        lookups: Option<&Lookups>,
+    ) -> Result<(), PromptError> {
+        let mut all = self.with(lookups, scenario);
+        all.try_for_each(|(each, args)| check::check_names(each, scenario, cohort, vars, args))?;
+        check::check_renderings(&Vec::from_iter(self.with(lookups, scenario)), scenario, cohort, vars)
+    }
+
+    /// Looks for slips that render, but not as their author meant. The lesser ones are given as warnings.
+    ///
+    /// This is apart from [`Prompt::check`], since a stored run must open whatever its prompt.
+    pub fn review(
+        &self,
+        scenario: &Scenario,
+        cohort: &Cohort,
+        vars: &Vars,
+        lookups: Option<&Lookups>,
+    ) -> Result<Vec<String>, PromptError> {
+        review::review(&Vec::from_iter(self.with(lookups, scenario)), scenario, cohort, vars)
+    }
+
+    /// Itself, then each lookup's template with arguments to try it on.
+    fn with<'a>(
+        &'a self,
+        lookups: Option<&'a Lookups>,
+        scenario: &'a Scenario,
+    ) -> impl Iterator<Item = Trial<'a>> {
+        let examples =
+            lookups.into_iter().flat_map(|lookups| lookups.examples(&scenario.market.tokens[0].symbol));
+        std::iter::once((&*self.0, None)).chain(examples.map(|(template, args)| (&*template.0, Some(args))))
+    }
+}
+
+impl Compiled {
+    fn view<'a>(&self, snapshot: &'a Snapshot, memory: Memory, vars: &Vars, args: Option<Value>) -> View<'a> {
+        let mut context = context(snapshot, memory, vars);
+        if self.engine.shows_candles {
+            context["candles"] = serde_json::to_value(context::Candles(snapshot)).expect("its keys are text");
+        }
+        if let Some(args) = args {
+            context["args"] = args;
+        }
+        View { context, snapshot, is_reviewed: false }
+    }
+
+    fn render(&self, view: &View<'_>) -> Result<Rendered, PromptError> {
+        self.engine.render(&self.sources, view)
     }
 }
 
@@ -122,8 +239,19 @@ impl fmt::Debug for Prompt {
 }
 
 impl Rendered {
-    /// Both messages, with a blank line between them.
+    pub fn new(system: Option<String>, user: String) -> Self {
+        Self { system, earlier: Vec::new(), user }
+    }
+
+    pub fn into_messages(self) -> Vec<Message> {
+        let user = Some(self.user).filter(|user| !user.is_empty() || self.earlier.is_empty());
+        let message = |role| move |content| Message { role, content };
+        let [system, user] = [self.system.map(message(Role::System)), user.map(message(Role::User))];
+        system.into_iter().chain(self.earlier).chain(user).collect()
+    }
+
+    /// All the messages, with a blank line between them.
     pub fn text(&self) -> String {
-        self.system.as_ref().map_or_else(|| self.user.clone(), |system| format!("{system}\n\n{}", self.user))
+        Vec::from_iter(self.clone().into_messages().into_iter().map(|message| message.content)).join("\n\n")
     }
 }

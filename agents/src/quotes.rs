@@ -5,7 +5,7 @@ use prelaunch_scenario::Model;
 use prelaunch_wire::{Output, Reply, Request, Tool};
 use serde_json::{Value, json};
 
-use crate::reply::one_call;
+use crate::reply::{calls_in, orders_in};
 use crate::tools;
 
 /// Twice the longest quote, so that what is cut off here was wrong already.
@@ -40,8 +40,11 @@ pub fn ask_for_quote(request: &mut Request, model: &Model, argument: &str) {
 /// Puts the quote of a trade among the answer's words. Nothing is tidied, since every byte counts.
 pub fn take_quote(answer: &mut Answer, reply: &Reply, model: &Model, argument: &str) {
     if let (Some(_), Some(words)) = (answer.action.trade(), &mut answer.words) {
-        let call = one_call(reply, model.reply, &tools::names(model.tools.as_ref()));
-        let quote = call.and_then(|call| tools::text(&call.arguments[argument]));
+        let own = model.tools.as_ref();
+        let orders = calls_in(reply, model.reply, &tools::names(own)).and_then(|calls| orders_in(calls, own));
+        let quote = orders
+            .ok()
+            .and_then(|orders| tools::text(prelaunch_scenario::argument(&orders[0].arguments, argument)));
         words.quote = quote.map(|quote| quote.chars().take(MAX_CHARS).collect());
     }
 }

@@ -29,7 +29,7 @@ const MAX_LABEL: usize = 200;
 /// Whatever has more than one reading, or none, is [`Action::Invalid`], with its raw text as the content.
 pub fn parse_reply(reply: &Reply, mode: ReplyMode, find_token: impl Fn(&str) -> Option<TokenId>) -> Answer {
     let symbols = Symbols { find: &find_token, rules: reply.rules };
-    answer(reply, mode, &tools::names(None), |call| tools::interpret(call, symbols))
+    answer(reply, mode, None, |call| tools::interpret(call, symbols))
 }
 
 /// As [`parse_reply`], from a model that was offered the user's own tools at this snapshot.
@@ -41,7 +41,7 @@ pub fn parse_own_reply(
 ) -> Answer {
     let symbols = Symbols { find: &find_token, rules: reply.rules };
     let interpret = |call: &ParsedCall| tools::interpret_own(call, own, snapshot, symbols);
-    answer(reply, ReplyMode::Tools, &tools::names(Some(own)), interpret)
+    answer(reply, ReplyMode::Tools, Some(own), interpret)
 }
 
 /// What the model wrote outside its reasoning.
@@ -63,9 +63,28 @@ pub fn choice_of_tool(text: &str, tool: &str) -> Option<usize> {
     Some(span.start + named.or_else(|| call.find(tool))?)
 }
 
+pub(crate) fn calls_in(
+    reply: &Reply,
+    mode: ReplyMode,
+    tools: &[&str],
+) -> Result<Vec<ParsedCall>, ReplyFault> {
+    take_apart(reply, mode, tools).1
+}
+
 pub(crate) fn one_call(reply: &Reply, mode: ReplyMode, tools: &[&str]) -> Option<ParsedCall> {
-    let [call] = take_apart(reply, mode, tools).1.ok()?.try_into().ok()?;
+    let [call] = calls_in(reply, mode, tools).ok()?.try_into().ok()?;
     Some(call)
+}
+
+/// The calls that decide, one for each order.
+pub(crate) fn orders_in(
+    calls: Vec<ParsedCall>,
+    own: Option<&OwnTools>,
+) -> Result<Vec<ParsedCall>, ReplyFault> {
+    match own {
+        Some(own) => tools::orders(calls, own),
+        None => Ok(calls),
+    }
 }
 
 fn take_apart(
@@ -88,7 +107,7 @@ type Meaning = Result<(Action, Words), ReplyFault>;
 fn answer(
     reply: &Reply,
     mode: ReplyMode,
-    tools: &[&str],
+    own: Option<&OwnTools>,
     interpret: impl Fn(&ParsedCall) -> Meaning,
 ) -> Answer {
     let meaning = |call: &ParsedCall| match (interpret(call), call.fault_unless_observing) {
@@ -96,11 +115,15 @@ fn answer(
         (read, _) => read
             .map(|(action, words)| (action, Words { recovered: words.recovered || call.recovered, ..words })),
     };
-    let (split, calls) = take_apart(reply, mode, tools);
-    let read = calls.and_then(|calls| match calls.as_slice() {
-        [call] => meaning(call),
-        several => one_observation(several.iter().map(meaning)),
-    });
+    let (split, calls) = take_apart(reply, mode, &tools::names(own));
+    let read = match calls.and_then(|calls| orders_in(calls, own)).as_deref() {
+        Ok([call]) => meaning(call),
+        Ok(several) => one_observation(several.iter().map(meaning)),
+        Err(ReplyFault::NoCall) if own.is_some_and(|own| own.no_call) => {
+            Ok((Action::Observe, Words { content: Some(split.text.clone()), ..Words::default() }))
+        }
+        Err(fault) => Err(*fault),
+    };
     let (action, words) = read.unwrap_or_else(|fault| {
         (Action::Invalid(fault), Words { content: Some(raw_text(reply, &split)), ..Words::default() })
     });

@@ -8,6 +8,7 @@ mod floor;
 mod history;
 mod jobs;
 mod lab;
+mod program;
 mod scale;
 mod table;
 mod usage;
@@ -29,7 +30,7 @@ const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 #[derive(Parser)]
 #[command(bin_name = "cargo bench -p prelaunch-benches --bench speed --")]
 struct Args {
-    #[arg(value_name = "PART", default_values = ["floor", "scale", "jobs", "anvil", "fitted"])]
+    #[arg(value_name = "PART", default_values = ["floor", "scale", "jobs", "anvil", "fitted", "program"])]
     parts: Vec<Part>,
     /// The market to measure
     #[arg(long, value_name = "FILE", default_value = "scenarios/dx-terminal-pro.toml")]
@@ -61,6 +62,8 @@ enum Part {
     Anvil,
     /// Fitted agents: their speed, the cost of fitting, and how busy a probe keeps its server
     Fitted,
+    /// The decisions a second of a trivial program. It needs python3
+    Program,
     /// Only balances against anvil, over all of a small run. It times nothing
     Balances,
 }
@@ -98,6 +101,7 @@ fn measure(args: &Args) -> Result<ExitCode> {
             Part::Jobs => jobs::measure(&scenario()?, &mut lab, &mut table)?,
             Part::Anvil => anvil::race(&scenario()?, &mut lab, &mut table)?,
             Part::Fitted => fitted::measure(&args.scenario, &mut table)?,
+            Part::Program => program::measure(&mut table)?,
             Part::Balances => anvil::check_small_run(&mut lab, &mut table)?,
         }
     }

@@ -5,6 +5,7 @@ use prelaunch_scenario::{Model, ReplyMode};
 use prelaunch_wire::{Output, Reply, Request};
 use serde_json::{Map, Value, json};
 
+use crate::Rendered;
 use crate::reply::one_call;
 use crate::tools::{request, schema};
 
@@ -64,7 +65,7 @@ impl JudgedNote {
                 Output::Json(schema::strict_object("labels", fields.into()))
             }
         };
-        request(judge, output, Some(&task), &self.data, seed)
+        request(judge, output, Rendered::new(Some(task), self.data.clone()).into_messages(), seed)
     }
 
     /// `None` unless the reply says true or false of every label that was asked about.

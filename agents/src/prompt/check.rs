@@ -6,27 +6,43 @@ use serde_json::{Value, json};
 
 use super::sources::{Source, Sources};
 use super::tags::Tag;
-use super::{Compiled, PromptError, Vars, context, filters, hint, synthetic};
+use super::{Compiled, PromptError, Trial, Vars, filters, hint, synthetic};
 use crate::pattern::pattern;
 
-pub fn check(
+/// The longest that any cohort can have.
+pub const WHOLE_MEMORY: Memory = Memory { length: usize::MAX, filter: MemoryFilter::All };
+
+pub fn check_names(
     prompt: &Compiled,
     scenario: &Scenario,
     cohort: &Cohort,
     vars: &Vars,
+    args: Option<Value>,
 ) -> Result<(), PromptError> {
-    let memory = Memory { length: usize::MAX, filter: MemoryFilter::All };
-    let full = context(&synthetic::fullest(scenario, cohort), memory, vars);
+    let fullest = synthetic::fullest(scenario, cohort);
+    let full = prompt.view(&fullest, WHOLE_MEMORY, vars, args).context;
     for source in prompt.sources.iter() {
         check_variables(prompt, source, &full)?;
         check_loops(&prompt.sources, source, &full)?;
         check_filters(prompt, source)?;
     }
+    Ok(())
+}
+
+/// `all` has the prompt, then its lookups. A lookup that fails only gives the model an error.
+pub fn check_renderings(
+    all: &[Trial<'_>],
+    scenario: &Scenario,
+    cohort: &Cohort,
+    vars: &Vars,
+) -> Result<(), PromptError> {
+    let prompt = all[0].0;
     let render = |snapshot: &Snapshot| {
-        prompt
-            .engine
-            .render(&prompt.sources, &context(snapshot, memory, vars))
-            .map(|rendered| rendered.text())
+        let mut texts = all.iter().map(|(each, args)| {
+            Ok(each.render(&each.view(snapshot, WHOLE_MEMORY, vars, args.clone()))?.text())
+        });
+        let own: Result<String, PromptError> = texts.next().expect("the prompt comes first");
+        own.map(|own| own + &texts.flatten().collect::<String>())
     };
     let (mut shows_quotes, mut shows_hints) = (false, false);
     for mut snapshot in synthetic::snapshots(scenario, cohort) {
@@ -54,7 +70,13 @@ pub fn check(
 fn check_variables(prompt: &Compiled, source: &Source, full: &Value) -> Result<(), PromptError> {
     let undeclared = prompt.engine.undeclared(source);
     for tag in &source.tags {
-        for path in paths(tag).filter(|path| undeclared.iter().any(|undeclared| undeclared == path)) {
+        let is_undeclared = |path: &&str| {
+            undeclared.iter().any(|name| {
+                name == path
+                    || name.rsplit_once('.').is_some_and(|(owner, _)| owner == *path && is_method(tag, name))
+            })
+        };
+        for path in paths(tag).filter(is_undeclared) {
             // A file sees what those around it have set, which MiniJinja's list for one file leaves out.
             let root = path.split('.').next().unwrap_or(path);
             if root != "loop" && !all_tags(&prompt.sources).any(|tag| binds(tag, root)) {
@@ -129,9 +151,16 @@ fn all_tags(sources: &Sources) -> impl Iterator<Item = &Tag> {
     sources.iter().flat_map(|source| &source.tags)
 }
 
-/// The dotted names in a tag's code.
+/// The dotted names in a tag's code, less any method that is called on one.
 fn paths(tag: &Tag) -> impl Iterator<Item = &str> {
-    tag.code.split(|c: char| !c.is_alphanumeric() && !"_.".contains(c)).filter(|path| !path.is_empty())
+    let written =
+        tag.code.split(|c: char| !c.is_alphanumeric() && !"_.".contains(c)).filter(|path| !path.is_empty());
+    written
+        .map(|path| path.rsplit_once('.').filter(|_| is_method(tag, path)).map_or(path, |(owner, _)| owner))
+}
+
+fn is_method(tag: &Tag, path: &str) -> bool {
+    tag.code.match_indices(path).any(|(at, _)| tag.code[at + path.len()..].trim_start().starts_with('('))
 }
 
 /// Whether the tag may give `name` a value.

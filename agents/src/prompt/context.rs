@@ -1,41 +1,81 @@
 //! The variables that a template sees. Their names are public: each is listed in `docs/reference/prompts.md`.
 
 use prelaunch_core::{Action, Share, Slider, Time, TokenId};
-use prelaunch_market::{Position, QuoteSheet, Remembered, Snapshot, Stage, Standing};
+use prelaunch_market::{Candle, Position, QuoteSheet, Remembered, Snapshot, Stage, Standing};
 use prelaunch_scenario::Memory;
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::Vars;
 use super::rule_words::rule_words;
 
+/// By symbol, the candles of each token that trades, as rows of start, open, high, low, close and volume.
+///
+/// They are more than all the other variables together, so they are written only for those who read them.
+pub(super) struct Candles<'a>(pub &'a Snapshot);
+
+impl Serialize for Candles<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let row = |it: &Candle| (it.start.0, it.open, it.high, it.low, it.close, it.volume_eth);
+        let tokens = self.0.observation().screen().into_iter().map(|token| &self.0.tokens[token.index()]);
+        serializer
+            .collect_map(tokens.map(|facts| (&facts.symbol, Vec::from_iter(facts.candles.iter().map(row)))))
+    }
+}
+
+/// Every variable, as the text of a JSON object. This is what a program is given.
+pub fn observation_json(snapshot: &Snapshot, memory: Memory, vars: &Vars) -> String {
+    #[derive(Serialize)]
+    struct All<'a> {
+        #[serde(flatten)]
+        rest: Value,
+        candles: Candles<'a>,
+    }
+    let all = All { rest: context(snapshot, memory, vars), candles: Candles(snapshot) };
+    serde_json::to_string(&all).expect("its keys are text")
+}
+
+/// Every variable but `candles`.
+///
+/// A new one goes at the top level, since prompts write whole tables with `tojson`, and must render as they did.
 pub fn context(snapshot: &Snapshot, memory: Memory, vars: &Vars) -> Value {
     let (board, account) = (&snapshot.board, &snapshot.account);
     let screen = snapshot.observation().screen();
     let mut positions = Vec::from_iter(&account.positions);
     positions.sort_by_key(|held| screen.iter().position(|&token| token == held.token).unwrap_or(usize::MAX));
-    json!({
-        "time": time(snapshot),
-        "vault": vault(snapshot),
-        "market": {
-            "fee_pct": percent(board.fee),
-            "round_trip_fee_pct": 100.0 * board.round_trip_fee(),
-            "leader": board.leader.map(|token| snapshot.symbol(token)),
-            "tokens": Value::from_iter(screen.iter().map(|&id| token(snapshot, id))),
-        },
-        "harvest": board.next_harvest.map(|at| harvest(snapshot, at)),
-        "payout": account.claim.map(|claim| json!({
+    let market = object([
+        ("fee_pct", percent(board.fee).into()),
+        ("round_trip_fee_pct", (100.0 * board.round_trip_fee()).into()),
+        ("leader", board.leader.map(|token| snapshot.symbol(token)).into()),
+        ("tokens", screen.iter().map(|&id| token(snapshot, id)).collect()),
+    ]);
+    let payout = account.claim.map(|claim| {
+        json!({
             "source": snapshot.symbol(claim.source),
             "target": snapshot.symbol(claim.target),
             "value_eth": claim.value.to_f64(),
-        })),
-        "launches": launches(snapshot),
-        "strategies": strategies(snapshot),
-        "portfolio": Value::from_iter(positions.into_iter().map(|held| position(snapshot, held))),
-        "limits": limits(snapshot),
-        "quotes": snapshot.quotes.as_ref().map(|sheet| quotes(snapshot, sheet)),
-        "memory": Value::from_iter(snapshot.recall(memory).into_iter().map(|past| decision(snapshot, past))),
-        "vars": vars,
-    })
+        })
+    });
+    object([
+        ("time", time(snapshot)),
+        ("vault", vault(snapshot)),
+        ("market", market),
+        ("harvest", board.next_harvest.map(|at| harvest(snapshot, at)).into()),
+        ("payout", payout.into()),
+        ("launches", launches(snapshot)),
+        ("strategies", strategies(snapshot)),
+        ("portfolio", positions.into_iter().map(|held| position(snapshot, held)).collect()),
+        ("limits", limits(snapshot)),
+        ("quotes", snapshot.quotes.as_ref().map(|sheet| quotes(snapshot, sheet)).into()),
+        ("memory", snapshot.recall(memory).into_iter().map(|past| decision(snapshot, past)).collect()),
+        ("aliases", snapshot.tokens.iter().map(|facts| (&facts.symbol, facts.aliases.clone())).collect()),
+        ("vars", vars.clone().into()),
+    ])
+}
+
+/// Unlike `json!`, this does not copy the fields.
+fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    fields.into_iter().collect()
 }
 
 fn time(snapshot: &Snapshot) -> Value {
@@ -63,7 +103,7 @@ fn vault(snapshot: &Snapshot) -> Value {
     })
 }
 
-fn token(snapshot: &Snapshot, id: TokenId) -> Value {
+pub(super) fn token(snapshot: &Snapshot, id: TokenId) -> Value {
     let (row, facts, account) = (snapshot.board.row(id), &snapshot.tokens[id.index()], &snapshot.account);
     let (change, volume) = (facts.change, facts.volume_eth);
     let quote = snapshot.quotes.as_ref().and_then(|sheet| sheet.quote(id));

@@ -15,6 +15,11 @@ impl PromptError {
         Self { file: file.to_string(), line, problem: problem.into(), help: None }
     }
 
+    /// On one line, without the help.
+    pub fn summary(&self) -> String {
+        Self { help: None, ..self.clone() }.to_string()
+    }
+
     pub(super) fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }

@@ -1,10 +1,13 @@
 //! Filters that write numbers and notes as a reader expects them.
 
-use minijinja::value::Kwargs;
+use minijinja::formatting::{FormatStyle, format};
+use minijinja::value::{Kwargs, Rest, ValueOrKwargs};
 use minijinja::{Environment, Error, ErrorKind, State, Value};
 use prelaunch_core::Span;
 
-pub const NAMES: [&str; 5] = ["digits", "signed_pct", "compact", "duration", "one_line"];
+pub const NAMES: [&str; 6] = ["digits", "signed_pct", "compact", "duration", "one_line", "message"];
+/// A variable that is set while a prompt is reviewed. No template can write this name.
+pub const REVIEWED: &str = "under review";
 
 pub fn add_to(environment: &mut Environment<'_>) {
     environment.add_filter("digits", |value: &Value, count: Option<u8>| {
@@ -17,6 +20,39 @@ pub fn add_to(environment: &mut Environment<'_>) {
     environment.add_filter("duration", |value: &Value| number(value).map(duration));
     environment.add_filter("one_line", one_line);
     environment.add_filter("tojson", tojson);
+    environment.add_filter(
+        "format",
+        |state: &mut State<'_, '_>, text: &Value, values: Rest<ValueOrKwargs>| {
+            let given = Vec::from_iter(values.iter().map(|value| Value::clone(value)));
+            let formatted = minijinja::filters::format(state, text, values)?;
+            refuse_unused(state, FormatStyle::Printf, text, &given).map(|()| formatted)
+        },
+    );
+    environment.set_unknown_method_callback(|state, value, method, values| {
+        let result = minijinja_contrib::pycompat::unknown_method_callback(state, value, method, values)?;
+        if method == "format" {
+            refuse_unused(state, FormatStyle::StrFormat, value, values)?;
+        }
+        Ok(result)
+    });
+}
+
+/// MiniJinja drops a value that the text has no place for, so the model would never see it.
+fn refuse_unused(
+    state: &State<'_, '_>,
+    style: FormatStyle,
+    text: &Value,
+    values: &[Value],
+) -> Result<(), Error> {
+    let (Some(text), [others @ .., _]) = (text.as_str(), values) else { return Ok(()) };
+    if state.lookup(REVIEWED).is_none() || format(style, text, others).is_err() {
+        return Ok(());
+    }
+    let advice = r#"write "%.2f" | format(x), or "{:.2f}".format(x)"#;
+    Err(Error::new(
+        ErrorKind::TooManyArguments,
+        format!("{text:?} has no place for a value that it is given: {advice}"),
+    ))
 }
 
 /// MiniJinja's own builds its whole text before it counts the work, so a huge indent would use up the memory.

@@ -2,18 +2,33 @@
 
 use std::collections::BTreeSet;
 
-use prelaunch_scenario::{Cohort, Memory, MemoryFilter, Scenario};
+use prelaunch_scenario::{Cohort, Scenario};
 use serde_json::Value;
 
-use super::{Compiled, Vars, context, synthetic};
+use super::check::WHOLE_MEMORY;
+use super::{Compiled, Vars, synthetic};
 use crate::pattern::pattern;
+
+/// A fit has no features of candles or of quotes, so they count as the fields of a token that they reveal.
+const REVEALING: [(&str, &[&str]); 4] = [
+    ("candles", &["symbol", "price_eth", "change_5m", "change_1h", "volume_5m_eth", "volume_1h_eth"]),
+    ("buy_quote", &["symbol", "price_eth", "pool_eth"]),
+    ("sell_quote", &["symbol", "price_eth", "pool_eth"]),
+    ("find_token", &["symbol"]),
+];
 
 /// It errs toward too many, since a variable that is left out could never explain a habit.
 ///
 /// A variable counts if the template names it, in whatever branch, or if the text changes without it, as under `tojson`.
-pub fn reads(prompt: &Compiled, scenario: &Scenario, cohort: &Cohort, vars: &Vars) -> BTreeSet<String> {
-    let memory = Memory { length: usize::MAX, filter: MemoryFilter::All };
-    let full = context(&synthetic::fullest(scenario, cohort), memory, vars);
+pub fn reads(
+    prompt: &Compiled,
+    scenario: &Scenario,
+    cohort: &Cohort,
+    vars: &Vars,
+    args: Option<Value>,
+) -> BTreeSet<String> {
+    let fullest = synthetic::fullest(scenario, cohort);
+    let view = prompt.view(&fullest, WHOLE_MEMORY, vars, args);
     let code = prompt.sources.iter().flat_map(|source| &source.tags).map(|tag| tag.code.as_str());
     // A tag's code has no strings, and those name fields too, as in `sort(attribute="holders")`.
     let quoted =
@@ -21,18 +36,30 @@ pub fn reads(prompt: &Compiled, scenario: &Scenario, cohort: &Cohort, vars: &Var
     let names = code.chain(quoted.map(|string| string.as_str()));
     let named =
         BTreeSet::from_iter(names.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_')));
-    let render = |context: &Value| prompt.engine.render(&prompt.sources, context).ok();
-    let whole = render(&full);
+    let whole = prompt.render(&view).ok();
+    // A row that `find_token` gives may be written whole, and is no part of the context.
+    let is_found = |path: &[&str]| {
+        named.contains("find_token")
+            && path.starts_with(&["market", "tokens"])
+            && (named.contains(path[2]) || named.contains("tojson"))
+    };
     let is_read = |path: &Vec<&str>| {
-        path.iter().all(|part| named.contains(part)) || {
-            let mut without = full.clone();
-            remove(&mut without, path);
-            render(&without) != whole
+        path.iter().all(|part| named.contains(part)) || is_found(path) || {
+            let mut without = view.clone();
+            remove(&mut without.context, path);
+            prompt.render(&without).ok() != whole
         }
     };
-    let is_offered =
-        |path: &Vec<&str>| path[0] != "vars" && (path[0] != "memory" || cohort.memory.length > 0);
-    paths(&full).into_iter().filter(is_offered).filter(is_read).map(|path| path.join(".")).collect()
+    let is_offered = |path: &Vec<&str>| {
+        !["vars", "args", "aliases", "candles"].contains(&path[0])
+            && (path[0] != "memory" || cohort.memory.length > 0)
+    };
+    let revealed = REVEALING
+        .iter()
+        .filter(|(name, _)| prompt.sources.words().any(|word| word == *name))
+        .flat_map(|(_, fields)| *fields);
+    let read = paths(&view.context).into_iter().filter(is_offered).filter(is_read).map(|path| path.join("."));
+    read.chain(revealed.map(|field| format!("market.tokens.{field}"))).collect()
 }
 
 /// To each value that is no table. The items of a list share their paths.

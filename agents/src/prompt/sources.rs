@@ -47,13 +47,15 @@ pub enum LinkKind {
 #[derive(Clone, PartialEq, Eq)]
 pub enum Origin {
     File(PathBuf),
+    /// A file of chat messages, whose template has other lines than the file.
+    ChatList(PathBuf),
     /// Without the prefix.
     Shipped(String),
 }
 
 impl Sources {
-    pub fn read(entry: Origin) -> Result<Self, PromptError> {
-        let text = entry.read()?;
+    /// `text` is the entry's.
+    pub fn read(entry: Origin, text: String) -> Result<Self, PromptError> {
         refuse_fence(&entry, &text)?;
         let mut reader = Reader { done: Self(Vec::new()), open: Vec::new(), names: Vec::new() };
         reader.add(entry, text)?;
@@ -66,6 +68,11 @@ impl Sources {
 
     pub fn get(&self, index: usize) -> &Source {
         &self.0[index]
+    }
+
+    /// The names in the code of all its tags.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.iter().flat_map(|source| &source.tags).flat_map(Tag::words)
     }
 
     /// The entry first.
@@ -81,7 +88,11 @@ impl Source {
     }
 
     pub fn error(&self, line: usize, problem: impl Into<String>) -> PromptError {
-        PromptError::new(&self.origin, Some(line), problem)
+        PromptError::new(
+            &self.origin,
+            Some(line).filter(|_| !matches!(self.origin, Origin::ChatList(_))),
+            problem,
+        )
     }
 }
 
@@ -205,7 +216,7 @@ impl Origin {
             return Self::Shipped(name.into());
         }
         match self {
-            Self::File(path) => Self::File(path.parent().unwrap_or(path).join(name)),
+            Self::File(path) | Self::ChatList(path) => Self::File(path.parent().unwrap_or(path).join(name)),
             Self::Shipped(own) => {
                 let mut parts: Vec<&str> = own.split('/').collect();
                 parts.pop();
@@ -219,7 +230,7 @@ impl Origin {
 
     fn path(&self) -> &Path {
         match self {
-            Self::File(path) => path,
+            Self::File(path) | Self::ChatList(path) => path,
             Self::Shipped(name) => Path::new(name),
         }
     }
@@ -234,9 +245,9 @@ impl Origin {
         }
     }
 
-    fn read(&self) -> Result<String, PromptError> {
+    pub fn read(&self) -> Result<String, PromptError> {
         match self {
-            Self::File(path) => {
+            Self::File(path) | Self::ChatList(path) => {
                 read_text(path).map_err(|error| PromptError::new(self, None, error.fault.to_string()))
             }
             Self::Shipped(name) => shipped::text(name).ok_or_else(|| {

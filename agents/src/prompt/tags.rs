@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use regex::Captures;
+use regex::{Captures, Regex};
 
 use crate::pattern::pattern;
 
-const STRING: &str = r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"#;
+pub const STRING: &str = r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"#;
 
 /// A `{% statement %}`, a `{{ value }}`, or a stretch of text that is not blank.
 #[derive(Debug)]
@@ -42,14 +42,27 @@ impl Tag {
     }
 }
 
-/// The tags are right only if `text` is valid MiniJinja.
-pub fn scan(text: &str) -> Vec<Tag> {
+/// Matches each comment, `raw` block, `value`, `statement` and stretch of `text`, and passes over only white space.
+pub fn pieces() -> &'static Regex {
     const RAW: &str = r"\{%[-+]?\s*raw\s*[-+]?%\}.*?\{%[-+]?\s*endraw\s*[-+]?%\}";
-    let tags = pattern!(
+    pattern!(
         r"(?sx) \{{\#.*?\#\}} | (?<raw>{RAW})
         | \{{\{{ (?<value>(?:{STRING}|.)*?) \}}\}} | \{{% (?<statement>(?:{STRING}|.)*?) %\}}
         | (?<text>[^\s{{][^{{]* | \{{)"
-    );
+    )
+}
+
+/// What is outside every tag, comment and raw block. Each of those leaves a space.
+pub fn plain_text(text: &str) -> String {
+    pieces()
+        .replace_all(text, |found: &Captures<'_>| {
+            found.name("text").map_or(" ", |text| text.as_str()).to_owned()
+        })
+        .into_owned()
+}
+
+/// The tags are right only if `text` is valid MiniJinja.
+pub fn scan(text: &str) -> Vec<Tag> {
     let strings = pattern!("(?s){STRING}");
     let (mut line, mut counted) = (1, 0);
     let tag = |found: Captures<'_>| {
@@ -64,7 +77,7 @@ pub fn scan(text: &str) -> Vec<Tag> {
         let code = strings.replace_all(code.trim_matches(['-', '+']).trim(), "\"\"").into_owned();
         Some(Tag { kind, code, span, line })
     };
-    tags.captures_iter(text).filter_map(tag).collect()
+    pieces().captures_iter(text).filter_map(tag).collect()
 }
 
 /// Where the file name lies in a tag that extends, includes or imports, if it is one plain string.

@@ -25,6 +25,20 @@ impl ParsedCall {
         Self::new(name, &call.arguments, mode != ReplyMode::Tools || !call.well_formed)
     }
 
+    /// As [`ParsedCall::native`], where the arguments may also be a list of one object.
+    pub(crate) fn listed(call: &ToolCall, mode: ReplyMode) -> Result<Self, ReplyFault> {
+        Self::native(call, mode).or_else(|fault| {
+            let values =
+                call.arguments.as_str().map_or_else(|| Ok(vec![call.arguments.clone()]), json::values)?;
+            match (&call.name, values.as_slice()) {
+                (Some(name), [Value::Array(list)]) if list.len() == 1 && list[0].is_object() => {
+                    Self::new(name, &list[0], true)
+                }
+                _ => Err(fault),
+            }
+        })
+    }
+
     /// `arguments` is an object, the JSON text of one, or empty.
     pub(super) fn new(name: &str, arguments: &Value, recovered: bool) -> Result<Self, ReplyFault> {
         let mut values = match arguments {

@@ -25,7 +25,7 @@ pub fn calls(
         _ if split.unfinished && !ends_in_real_call(reply, split, tools) => return Err(ReplyFault::CutOff),
         StopReason::Stop | StopReason::Unknown => {}
     }
-    let native = reply.tool_calls.iter().map(|call| ParsedCall::native(call, mode));
+    let native = reply.tool_calls.iter().map(|call| ParsedCall::listed(call, mode));
     let mut calls = native.collect::<Result<Vec<_>, _>>()?;
     found.broken_block.map_or(Ok(()), Err)?;
     if calls.is_empty() {

@@ -2,11 +2,11 @@
 
 use prelaunch_core::{Action, ReplyFault, Side, TokenId, Trade, Wei, Words};
 use prelaunch_market::Snapshot;
-use prelaunch_scenario::{AmountUnit, OwnTools, ToolMapping, ToolMeaning};
+use prelaunch_scenario::{AmountUnit, OwnTools, ToolMapping, ToolMeaning, argument};
 use serde_json::Value;
 
-use super::Symbols;
 use super::built_in::{percentage, text};
+use super::{Symbols, orders};
 use crate::reply::{ParsedCall, bare_name};
 
 const DECIMALS: usize = 18;
@@ -20,8 +20,14 @@ pub fn interpret_own(
     snapshot: &Snapshot,
     symbols: Symbols<'_>,
 ) -> Result<(Action, Words), ReplyFault> {
+    let given = |path: &str| argument(&call.arguments, path);
+    let said = |path: &Option<String>| text(given(path.as_ref()?));
+    if orders::is_empty(call, tools) {
+        let mut same_tool = tools.mappings.iter().filter(|mapping| mapping.tool == call.name);
+        let content = same_tool.find_map(|mapping| said(&mapping.reason));
+        return Ok((Action::Observe, Words { content, ..Words::default() }));
+    }
     let (mapping, recovered) = mapping(call, tools)?;
-    let said = |argument: &Option<String>| text(&call.arguments[argument.as_ref()?]);
     let mut words = Words {
         content: said(&mapping.reason),
         strategy: said(&mapping.strategy),
@@ -32,9 +38,8 @@ pub fn interpret_own(
         ToolMeaning::Unsupported => return Err(ReplyFault::UnknownTool),
         ToolMeaning::Observe => Action::Observe,
         ToolMeaning::Trade { side, token: symbol, amount, unit } => {
-            let token = symbols.token(&call.arguments[symbol], &mut words)?;
-            let (spend_pct, amount) =
-                size(&call.arguments[amount], *unit, Funds::of(*side, token, snapshot))?;
+            let token = symbols.token(given(symbol), &mut words)?;
+            let (spend_pct, amount) = size(given(amount), *unit, Funds::of(*side, token, snapshot))?;
             Action::Trade(Trade { side: *side, token, spend_pct, amount })
         }
     };
@@ -44,16 +49,17 @@ pub fn interpret_own(
 /// The one mapping that fits, and whether letter case or spaces had to be ignored to find it.
 fn mapping<'a>(call: &ParsedCall, tools: &'a OwnTools) -> Result<(&'a ToolMapping, bool), ReplyFault> {
     let exact = |mapping: &&ToolMapping| {
-        mapping.tool == call.name && mapping.when.iter().all(|(name, value)| call.arguments[name] == *value)
+        mapping.tool == call.name
+            && mapping.when.iter().all(|(name, value)| argument(&call.arguments, name) == value)
     };
-    if let Some(mapping) = tools.mappings.iter().find(exact) {
+    if let [mapping] = Vec::from_iter(tools.mappings.iter().filter(exact))[..] {
         return Ok((mapping, false));
     }
     let name = bare_name(&call.name);
     let named = || tools.mappings.iter().filter(|mapping| mapping.tool.eq_ignore_ascii_case(name));
     let tidy = |value: &Value| text(value).map(|text| text.trim().to_lowercase());
     let loose = |mapping: &&ToolMapping| {
-        mapping.when.iter().all(|(name, value)| tidy(&call.arguments[name]) == tidy(value))
+        mapping.when.iter().all(|(name, value)| tidy(argument(&call.arguments, name)) == tidy(value))
     };
     match named().filter(loose).collect::<Vec<_>>()[..] {
         [only] => Ok((only, true)),

@@ -1,38 +1,20 @@
-use std::time::Duration;
-
 use prelaunch_scenario::TokenLimitField;
 use prelaunch_wire::Api;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::*;
 
 fn model(reply: ReplyMode) -> Model {
-    Model {
-        url: "http://127.0.0.1:1/v1".into(),
-        name: "small".into(),
-        revision: None,
-        api_key_env: None,
-        reply,
-        max_tokens: 200,
-        token_limit_field: TokenLimitField::MaxTokens,
-        temperature: 0.6,
-        top_p: 0.95,
-        extra: Map::new(),
-        headers: [].into(),
-        concurrency: 1,
-        timeout: Duration::from_secs(1),
-        retries: 0,
-        tools: None,
-        price: None,
-        max_calls: None,
-        max_total_tokens: None,
-        max_cost: None,
-        replies: None,
-    }
+    Model { name: "small".into(), reply, max_tokens: 200, temperature: 0.6, top_p: 0.95, ..Model::unserved() }
 }
 
 fn body(model: &Model, system: Option<&str>, user: &str, symbols: &[&str], seed: u32) -> Value {
-    Api::ChatCompletions.encode(&decision_request(model, system, user, symbols, seed))
+    Api::ChatCompletions.encode(&decision_request(
+        model,
+        crate::Rendered::new(system.map(str::to_owned), user.to_owned()).into_messages(),
+        symbols,
+        seed,
+    ))
 }
 
 /// A change here makes every user's recording useless.

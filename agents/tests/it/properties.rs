@@ -24,7 +24,7 @@ proptest! {
         let path = folder.path().join("p.md");
         std::fs::write(&path, text).unwrap();
         let vars = Default::default();
-        if let Err(error) = Prompt::load(&path).and_then(|prompt| prompt.check(&scenario, &scenario.cohorts[0], &vars)) {
+        if let Err(error) = Prompt::load(&path).and_then(|prompt| prompt.check(&scenario, &scenario.cohorts[0], &vars, None)) {
             prop_assert!(error.file.ends_with(".md") && !error.problem.is_empty(), "{error}");
         }
     }

@@ -13,8 +13,12 @@ pub struct LabelCounts {
 }
 
 impl LabelCounts {
-    pub fn record(&mut self, action: &Action, labels: &[Label]) {
-        for &label in Label::ALL.iter().filter(|label| label.applies_to(action)) {
+    /// Without `prompt_is_known`, the reply counts for no label that needs the prompt.
+    pub fn record(&mut self, action: &Action, labels: &[Label], prompt_is_known: bool) {
+        for &label in Label::ALL
+            .iter()
+            .filter(|label| label.applies_to(action) && (prompt_is_known || !label.needs_prompt()))
+        {
             self.eligible[label as usize] += 1;
             self.given[label as usize] += u64::from(labels.contains(&label));
         }

@@ -122,8 +122,15 @@ impl Meter {
     }
 
     /// Counts a model's reply, with or without labels. They are no events, so that new rules change no digest.
-    pub fn label(&mut self, vault: VaultId, polled_at: Time, action: &Action, labels: &[Label]) {
-        self.counts.label(vault, polled_at, action, labels);
+    pub fn label(
+        &mut self,
+        vault: VaultId,
+        polled_at: Time,
+        action: &Action,
+        labels: &[Label],
+        prompt_is_known: bool,
+    ) {
+        self.counts.label(vault, polled_at, action, labels, prompt_is_known);
     }
 
     fn other(&mut self, event: &Event, world: &World) {

@@ -1,7 +1,9 @@
 //! A model's stored replies, against the decisions that were read from them.
 
 mod call;
+mod message;
 mod text;
+mod turns;
 
 use std::collections::BTreeMap;
 
@@ -11,6 +13,7 @@ use prelaunch_scenario::{Agent, AmountUnit, Market, Scenario, Trace};
 use serde_json::Value;
 
 use self::call::{Call, calls};
+use self::turns::{Scratchpads, check_lookups};
 use crate::decisions::symbol;
 use crate::disagreement::{Check, Disagreement, require, same};
 use crate::folder::{REPLIES, Run};
@@ -20,6 +23,9 @@ pub struct Replies {
     unread: Box<dyn Iterator<Item = Result<RecordedReply, LlmError>>>,
     /// Replies are stored when they fall due and decisions when they end, so a few are read early.
     waiting: BTreeMap<VaultId, BTreeMap<u32, Value>>,
+    /// Those of the decision that is being read.
+    turns: Vec<RecordedReply>,
+    scratchpads: Scratchpads,
     pub checked: u64,
     /// Those in a form that the run could read and we cannot.
     pub unreadable: u64,
@@ -38,7 +44,16 @@ impl Replies {
                 Box::new(std::iter::empty())
             };
         let first_rules = summary["reply_rules"].is_null();
-        Ok(Self { unread, waiting: BTreeMap::new(), checked: 0, unreadable: 0, first_rules, drafts: 0 })
+        Ok(Self {
+            unread,
+            waiting: BTreeMap::new(),
+            turns: Vec::new(),
+            scratchpads: Scratchpads::default(),
+            checked: 0,
+            unreadable: 0,
+            first_rules,
+            drafts: 0,
+        })
     }
 
     pub fn check(&mut self, decision: &Decision, ledger: &Ledger) -> Check {
@@ -91,6 +106,23 @@ impl Replies {
         let stranger =
             || Disagreement::new("a reply's vault", &reply.vault, "one of the scenario's").at(REPLIES);
         let vault = scenario.vault_named(&reply.vault).ok_or_else(stranger)?;
+        let is_lookup = reply.lookup;
+        self.turns.push(reply);
+        let Some(agent) =
+            scenario.locate(vault).and_then(|(cohort, _)| cohort.agent.model_agent()).filter(|_| !is_lookup)
+        else {
+            return require(is_lookup, "a reply's vault", "one with no model", "one that a model drives")
+                .map(|()| true);
+        };
+        let model = &scenario.models[&agent.model];
+        check_lookups(&self.turns, model).map_err(|it| it.at(REPLIES))?;
+        let reply = std::mem::take(&mut self.turns).pop().expect("it was just added");
+        // Where one answer can overtake another, the file does not have them in order.
+        if model.program.is_some()
+            && scenario.timing.delay_max.0 - scenario.timing.delay_min.0 < scenario.poll_every.0
+        {
+            self.scratchpads.check(vault, &reply).map_err(|it| it.at(REPLIES))?;
+        }
         let replies = self.waiting.entry(vault).or_default();
         replies.insert(reply.number, reply.response);
         // Twice the overlap, so that a missing reply is reported before those that were read in search of it.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use prelaunch_agents::Prompt;
 use prelaunch_core::Span;
 use prelaunch_project::{Error, Options, Project, Setup};
 use prelaunch_scenario::{Agent, Model, Scenario, Study, Trace, Variant};
@@ -19,6 +20,8 @@ pub(super) struct Against {
     /// The other checkout has variants to compare.
     pub had_variants: bool,
     pub notes: Vec<String>,
+    /// By variant: the other checkout's exact hashes, where its prompts ask as this one's do.
+    pub alike: BTreeMap<String, BTreeMap<String, String>>,
 }
 
 impl Against {
@@ -58,6 +61,10 @@ impl Against {
                 "The market, cohorts or variants differ too, and are this checkout's: review that.".into(),
             );
         }
+        let alike = self::variants(own)
+            .map(|own| (own, before(&own.0.name)))
+            .filter(|(own, then)| own.prompt_hashes() == then.prompt_hashes());
+        let alike = alike.map(|(own, then)| (own.0.name.clone(), then.exact_hashes())).collect();
         let setups = variants.iter().map(Setup::load).collect::<Result<_, _>>()?;
         Ok(Self {
             project: Project {
@@ -70,6 +77,7 @@ impl Against {
             abandoned: abandoned(own, scenario, &other, &path),
             had_variants: other.setups.len() > 1,
             notes,
+            alike,
         })
     }
 }
@@ -150,8 +158,9 @@ fn reached_as(then: &Model, now: &Model) -> Model {
     if its_shape == own_shape {
         return Model { replies, ..now.clone() };
     }
-    let Model { url, api_key_env, headers, .. } = if then.name == now.name { now } else { then }.clone();
-    Model { url, api_key_env, headers, replies, ..then.clone() }
+    let Model { url, api_key_env, headers, query, .. } =
+        if (&then.name, then.api) == (&now.name, now.api) { now } else { then }.clone();
+    Model { url, api_key_env, headers, query, replies, ..then.clone() }
 }
 
 /// All of a variant but its wording and limits.
@@ -186,7 +195,7 @@ fn abandoned(own: &Project, scenario: &Path, other: &Project, its_scenario: &Pat
     let named: BTreeSet<PathBuf> = files(own).collect();
     let edited = files(other).filter_map(|then| {
         let now = mirrored(&then).filter(|now| !named.contains(now))?;
-        (Some(file_hash(&now)?) != file_hash(&then)).then_some(now)
+        (Some(file_hash(&now, Prompt::normal_hash)?) != file_hash(&then, Prompt::normal_hash)).then_some(now)
     });
     edited.collect::<BTreeSet<_>>().into_iter().collect()
 }

@@ -19,9 +19,11 @@ pub(super) const EMPTY: &str = "no vault decided anything, so the run tests noth
 const REVALUED: [Metric; 2] = [Metric::MedianReturn, Metric::ProfitableShare];
 
 /// Only what the record holds is compared, so a later release with more metrics passes an old one.
+///
+/// `prompts` has each set of hashes under which a baseline may know the run's prompts.
 pub(super) fn judge(
     run: &Summary,
-    prompts: &BTreeMap<String, String>,
+    prompts: &[BTreeMap<String, String>],
     record: &Record,
     is_fitted: bool,
 ) -> CheckCase {
@@ -40,7 +42,7 @@ pub(super) fn judge(
         moved.partition(|moved| record.values_each_vault_alone() && is_revalued(&moved.metric));
 
     let mut faults = Vec::new();
-    if *prompts != record.prompts {
+    if !prompts.contains(&record.prompts) {
         faults.push("a prompt has changed, which only `check --against` can judge".to_owned());
     }
     if run.seed != record.seed {

@@ -157,13 +157,16 @@ impl CheckedScenario {
         };
         let mut cases = Vec::new();
         for variant in variants(&self.own) {
-            let (name, prompts) = (&variant.0.name, variant.prompt_hashes());
+            let name = &variant.0.name;
+            let alike = self.against.as_ref().and_then(|against| against.alike.get(name)).cloned();
+            let prompts =
+                Vec::from_iter([variant.prompt_hashes(), variant.exact_hashes()].into_iter().chain(alike));
             let run = runs.iter().find(|run| run.variant == *name).filter(|_| !self.gives_way(name));
             cases.push(match (run, baseline.variants.get(name)) {
                 (Some(run), Some(record)) => crate::exact::judge(run, &prompts, record, self.is_fitted()),
                 (Some(_), None) => case(name, CaseOutcome::Fail, format!("the baseline lacks it. {UPDATE}")),
                 (None, record) => {
-                    let stale = record.is_none_or(|record| record.prompts != prompts);
+                    let stale = record.is_none_or(|record| !prompts.contains(&record.prompts));
                     let advice = if stale { ". Run `prelaunch check --update` before you merge" } else { "" };
                     let detail =
                         "a changed prompt cannot replay, so the exact gate gives way to the statistical one";

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use prelaunch_agents::Prompt;
 use prelaunch_project::{Setup, hash};
-use prelaunch_scenario::{Cohort, Model, Variant};
+use prelaunch_scenario::{Cohort, Model, ModelAgent, Variant};
 
 /// A variant, with its files read.
 #[derive(Clone, Copy)]
@@ -20,21 +20,42 @@ pub(super) struct Change {
 }
 
 impl<'a> LoadedVariant<'a> {
-    /// By cohort, for each that names a prompt or reads the built-in one.
+    /// By cohort, for each that names a prompt or reads the built-in one. Edits that can alter no request change none.
     pub fn prompt_hashes(self) -> BTreeMap<String, String> {
-        let read = self.1.cohorts().filter(|(_, files)| !files.prompts.is_empty());
-        let read =
-            read.map(|(cohort, files)| (&cohort.name, files.prompts.iter().map(Prompt::hash).collect()));
+        self.hashes(Prompt::normal_hash)
+    }
+
+    /// Those that the first release put in a baseline, which any edit changes.
+    pub fn exact_hashes(self) -> BTreeMap<String, String> {
+        self.hashes(Prompt::hash)
+    }
+
+    fn hashes(self, hash_of: fn(&Prompt) -> String) -> BTreeMap<String, String> {
+        let of_model = |agent: &ModelAgent| {
+            let lookups =
+                self.1.lookups.get(&agent.model).into_iter().flat_map(|lookups| lookups.templates().values());
+            let program =
+                self.0.scenario.models[&agent.model].program.iter().map(|program| program.hash.clone());
+            lookups.map(hash_of).chain(program).collect::<String>()
+        };
+        let read = self.1.cohorts().filter(|(_, files)| !files.prompts.is_empty()).map(|(cohort, files)| {
+            (
+                &cohort.name,
+                files.prompts.iter().map(hash_of).chain(cohort.agent.model_agent().map(of_model)).collect(),
+            )
+        });
         let dropped = self.0.dropped_prompts.iter();
-        let dropped = dropped
-            .map(|(cohort, files)| (cohort, files.iter().filter_map(|file| file_hash(file)).collect()));
+        let dropped = dropped.map(|(cohort, files)| {
+            (cohort, files.iter().filter_map(|file| file_hash(file, hash_of)).collect())
+        });
         read.chain(dropped).map(|(cohort, hashes): (_, String)| (cohort.clone(), hash(&hashes))).collect()
     }
 
     pub fn prompt_files(self) -> impl Iterator<Item = &'a PathBuf> {
         let agents = self.0.scenario.cohorts.iter().filter_map(|cohort| cohort.agent.model_agent());
         let read = agents.flat_map(|agent| agent.wordings()).filter_map(|wording| wording.prompt.as_ref());
-        read.chain(self.0.dropped_prompts.values().flatten())
+        let lookups = self.0.scenario.models.values().flat_map(Model::lookups).map(|(_, path)| path);
+        read.chain(lookups).chain(self.0.dropped_prompts.values().flatten())
     }
 
     pub fn cohort(self, name: &str) -> Option<&'a Cohort> {
@@ -60,6 +81,7 @@ impl<'a> LoadedVariant<'a> {
         let agent = cohort.agent.model_agent()?;
         let mut model: Model = self.0.scenario.models[&agent.model].clone();
         model.forget_access();
+        model.files_mut().for_each(|path| *path = PathBuf::new());
         let vars: Vec<_> = agent.wordings().map(|wording| &wording.vars).collect();
         let rollout = agent.rollout.as_ref().map(|rollout| (rollout.share, rollout.from));
         Some(format!("{model:?} {vars:?} {rollout:?} {:?} {:?}", cohort.memory, self.0.scenario.quotes))
@@ -86,6 +108,9 @@ impl Change {
 }
 
 /// It covers the files that a prompt includes. One that is no valid template still has its text.
-pub(super) fn file_hash(path: &Path) -> Option<String> {
-    Prompt::load(path).map(|prompt| prompt.hash()).ok().or_else(|| prelaunch_scenario::read_text(path).ok())
+pub(super) fn file_hash(path: &Path, hash_of: fn(&Prompt) -> String) -> Option<String> {
+    Prompt::load(path)
+        .map(|prompt| hash_of(&prompt))
+        .ok()
+        .or_else(|| prelaunch_scenario::read_text(path).ok())
 }

@@ -56,6 +56,7 @@ impl Progress {
             Update::Calls(calls) if calls > 0 => bar.set_message(format!(", {}", count(calls, "model call"))),
             Update::Warning(warning) if bar.length().is_none() => note(&format!("warning: {warning}")),
             Update::Warning(warning) => bar.suspend(|| note(&format!("warning: {warning}"))),
+            Update::Starting(program) => bar.suspend(|| note(&format!("Starting {program}"))),
             _ => {}
         })
     }

@@ -98,6 +98,8 @@ crate::named_enum! {
         UnreadCall = "unread_call",
         /// The provider withheld the reply, or refused this one prompt.
         ContentFilter = "content_filter",
+        /// The model was still making lookups in the last turn that it had.
+        TooManyTurns = "too_many_turns",
     }
 }
 

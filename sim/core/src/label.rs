@@ -30,6 +30,11 @@ impl Label {
         }
     }
 
+    /// Whether it compares a note with the prompt. A program builds its own, so its replies cannot get such a label.
+    pub fn needs_prompt(self) -> bool {
+        matches!(self, Self::InventedRule | Self::HardenedNumber)
+    }
+
     pub const fn metric(self) -> Metric {
         match self {
             Self::FeeLed => Metric::FeeLed,

@@ -9,7 +9,7 @@ use prelaunch_core::{Answer, Event, Time};
 use prelaunch_engine::{Host, Poll, Stop, Ticket};
 use prelaunch_llm::{Client, LlmError};
 use prelaunch_market::World;
-use prelaunch_project::{AgentFiles, Chain, Error, LlmPolicy, Setup};
+use prelaunch_project::{AgentFiles, Chain, Error, LlmPolicy, Scratchpads, Setup};
 use prelaunch_scenario::{AgentKind, Cohort};
 
 use crate::simulation::Simulation;
@@ -25,8 +25,16 @@ pub enum AnswerSource<'a> {
 
 pub struct DryRun {
     pub simulation: Simulation,
-    /// The replies that were found, by cohort and wording.
-    pub replayed: BTreeMap<(usize, usize), u64>,
+    /// By cohort and wording.
+    pub replayed: BTreeMap<(usize, usize), Replayed>,
+    pub scratchpads: Scratchpads,
+}
+
+/// The decisions that were found in the recording, and the calls that they took.
+#[derive(Clone, Copy, Default)]
+pub struct Replayed {
+    pub decisions: u64,
+    pub calls: u64,
 }
 
 /// `watch` sees each poll until it asks to stop.
@@ -42,6 +50,7 @@ pub fn dry_run(
         watch,
         answers: BTreeMap::new(),
         replayed: BTreeMap::new(),
+        scratchpads: Scratchpads::default(),
         ended: None,
     };
     let mut until = Time::START;
@@ -56,7 +65,7 @@ pub fn dry_run(
         }
     }
     host.ended.transpose()?;
-    Ok(DryRun { simulation, replayed: host.replayed })
+    Ok(DryRun { simulation, replayed: host.replayed, scratchpads: host.scratchpads })
 }
 
 impl AnswerSource<'_> {
@@ -88,7 +97,8 @@ struct DryRunHost<'a, W> {
     policies: Vec<Vec<LlmPolicy<'a>>>,
     watch: W,
     answers: BTreeMap<Ticket, Answer>,
-    replayed: BTreeMap<(usize, usize), u64>,
+    replayed: BTreeMap<(usize, usize), Replayed>,
+    scratchpads: Scratchpads,
     ended: Option<Result<(), Error>>,
 }
 
@@ -97,14 +107,21 @@ impl<W> DryRunHost<'_, W> {
         let snapshot = world.snapshot(poll.ticket.vault, poll.ticket.number);
         let cohort = usize::from(snapshot.account.cohort);
         let policy = &self.policies[cohort][poll.wording];
-        let source =
-            policy.submit(client, &snapshot, policy.scenario.seed, policy.scenario.decision_stream)?;
+        let source = policy.submit(
+            client,
+            &snapshot,
+            &mut self.scratchpads,
+            policy.scenario.seed,
+            policy.scenario.decision_stream,
+        )?;
         let transcript = match policy.transcript(&snapshot, source) {
             Err(LlmError::NotRecorded { .. } | LlmError::RecordedOutage { .. }) => return Ok(()),
             found => found?,
         };
+        let replayed = self.replayed.entry((cohort, poll.wording)).or_default();
+        replayed.decisions += 1;
+        replayed.calls += transcript.exchanges().count() as u64;
         self.answers.insert(poll.ticket, transcript.answer);
-        *self.replayed.entry((cohort, poll.wording)).or_default() += 1;
         Ok(())
     }
 }

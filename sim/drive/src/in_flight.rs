@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use prelaunch_engine::{Poll, Ticket};
 use prelaunch_llm::Client;
 use prelaunch_market::{Snapshot, World};
-use prelaunch_project::{Error, LlmPolicy, ReplySource, Setup, Transcript};
+use prelaunch_project::{Error, LlmPolicy, ReplySource, Scratchpads, Setup, Transcript};
 use prelaunch_scenario::Scenario;
 
 use crate::cores::Core;
@@ -16,6 +16,7 @@ pub(crate) struct InFlight<'a> {
     /// By cohort, then wording.
     policies: Vec<Vec<LlmPolicy<'a>>>,
     pending: BTreeMap<Ticket, PendingDecision>,
+    scratchpads: Scratchpads,
 }
 
 struct PendingDecision {
@@ -26,7 +27,12 @@ struct PendingDecision {
 
 impl<'a> InFlight<'a> {
     pub fn new(setup: &'a Setup, client: &'a Client) -> Self {
-        Self { client, policies: LlmPolicy::by_cohort(setup), pending: BTreeMap::new() }
+        Self {
+            client,
+            policies: LlmPolicy::by_cohort(setup),
+            pending: BTreeMap::new(),
+            scratchpads: Scratchpads::default(),
+        }
     }
 
     /// Sends the request at once. The run goes on while it is in flight.
@@ -35,7 +41,7 @@ impl<'a> InFlight<'a> {
         let snapshot = world.snapshot(vault, number);
         let policy = &self.policies[usize::from(snapshot.account.cohort)][poll.wording];
         let Scenario { seed, decision_stream, .. } = **world.scenario();
-        let source = policy.submit(self.client, &snapshot, seed, decision_stream)?;
+        let source = policy.submit(self.client, &snapshot, &mut self.scratchpads, seed, decision_stream)?;
         self.pending.insert(poll.ticket, PendingDecision { snapshot, wording: poll.wording, source });
         Ok(())
     }
@@ -53,7 +59,13 @@ impl<'a> InFlight<'a> {
         let transcript = core.lend(|| policy.transcript(&snapshot, source))?;
         let answer = transcript.answer.clone();
         let labels = policy.labels(&answer, &snapshot)?;
-        simulation.meter.label(ticket.vault, snapshot.board.time, &answer.action, &labels);
+        simulation.meter.label(
+            ticket.vault,
+            snapshot.board.time,
+            &answer.action,
+            &labels,
+            !policy.is_program(),
+        );
         simulation.engine.answer(ticket, answer);
         Ok((snapshot, transcript))
     }

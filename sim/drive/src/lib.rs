@@ -20,5 +20,5 @@ pub use dry_run::{AnswerSource, DryRun, awaits_fit, dry_run};
 pub use engine::{policies, start_engine};
 pub use remote::{Download, RemoteRun, RunBundle};
 pub use run::{progress_steps, run_into, run_unstored, run_within, stopped};
-pub use session::{Session, offline_client};
+pub use session::{Session, live_client, offline_client};
 pub use simulation::{NoHost, Simulation};

@@ -150,7 +150,7 @@ impl<'a> Driver<'a> {
         }
         self.session.options.tell(Update::Calls(self.session.client.calls_sent()));
         if let Some(replies) = &mut self.sinks.replies {
-            transcript.records(&snapshot).try_for_each(|record| replies.write(&record))?;
+            transcript.into_records(&snapshot).try_for_each(|record| replies.write(&record))?;
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! What the runs of one command share: the result folder, the client of models, and the cores.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use prelaunch_llm::Client;
 use prelaunch_project::{Error, Options, Update};
@@ -102,8 +102,14 @@ pub fn offline_client(options: &Options) -> Client {
     Client::new(prelaunch_llm::Options { recording: options.recording.clone(), offline: true, ledger: None })
 }
 
-fn client(options: &Options, folder: &Folder) -> Client {
-    let (recording, ledger) = (options.recording.clone(), Some(folder.path().join(LEDGER)));
+/// A client that may call models. Its budgets count from zero unless it has a `ledger`.
+pub fn live_client(options: &Options, ledger: Option<PathBuf>) -> Client {
+    let (recording, tell) = (options.recording.clone(), options.on_update.clone());
     Client::new(prelaunch_llm::Options { recording, offline: options.offline, ledger })
         .with_stop(options.stop.clone())
+        .with_announcer(move |program| tell(Update::Starting(program)))
+}
+
+fn client(options: &Options, folder: &Folder) -> Client {
+    live_client(options, Some(folder.path().join(LEDGER)))
 }

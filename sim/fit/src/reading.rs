@@ -89,6 +89,7 @@ impl Reading {
         seen: &Observation<'_>,
         action: &Action,
         labels: Option<&[Label]>,
+        prompt_is_known: bool,
     ) -> Self {
         let valid = !matches!(action, Action::Invalid(_));
         let rate = |holds: bool| valid.then_some(f64::from(holds));
@@ -112,7 +113,7 @@ impl Reading {
             Measure::FirstRowShare => names(seen.screen().first().copied()),
             _ => {
                 let label = Label::from_name(measure.name()).filter(|label| label.applies_to(action))?;
-                rate(labels?.contains(&label))
+                rate(labels.filter(|_| prompt_is_known || !label.needs_prompt())?.contains(&label))
             }
         };
         let bought = possible(Side::Buy).and_then(|trade| trade.token);

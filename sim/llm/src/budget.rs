@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
 use crate::{Endpoint, LlmError, Spend};
 
 const FORMAT: u32 = 1;
+/// A program may answer thousands of calls a second. While it has no budget to keep, its account is written this often.
+const WRITE_EVERY: Duration = Duration::from_millis(100);
 
 /// The most that a request can cost is reserved, on disk, before it is sent. So a process that is
 /// killed may count calls that were never answered, but never overspends.
@@ -17,6 +20,9 @@ pub(crate) struct Budget {
     path: Option<PathBuf>,
     /// Read on first use.
     ledger: Option<Ledger>,
+    written_at: Option<Instant>,
+    /// The file lacks the latest changes.
+    is_behind: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -28,7 +34,7 @@ struct Ledger {
 
 impl Budget {
     pub fn new(path: Option<PathBuf>) -> Self {
-        Self { path, ledger: None }
+        Self { path, ledger: None, written_at: None, is_behind: false }
     }
 
     pub fn reserve(&mut self, endpoint: &Endpoint, most: Spend) -> Result<(), LlmError> {
@@ -38,6 +44,15 @@ impl Budget {
     /// Replaces a reservation with what the request really cost.
     pub fn settle(&mut self, endpoint: &Endpoint, reserved: Spend, cost: Spend) -> Result<(), LlmError> {
         self.update(endpoint, |spent| Ok(spent.minus(reserved).plus(cost)))
+    }
+
+    /// Writes what was put off. No budget depends on that, so a failure is let pass.
+    pub fn flush(&mut self) {
+        if let (true, Some(ledger), Some(path)) =
+            (std::mem::take(&mut self.is_behind), &self.ledger, &self.path)
+        {
+            _ = ledger.write(path);
+        }
     }
 
     fn update(
@@ -52,9 +67,14 @@ impl Budget {
         };
         let spent = ledger.spent.entry(endpoint.label.clone()).or_default();
         *spent = change(*spent)?;
-        if let Some(path) = &self.path {
+        let may_wait = endpoint.program.is_some()
+            && endpoint.limits().next().is_none()
+            && self.written_at.is_some_and(|at| at.elapsed() < WRITE_EVERY);
+        if let Some(path) = self.path.as_ref().filter(|_| !may_wait) {
             ledger.write(path).map_err(|e| LlmError::cannot_write(path, e))?;
+            self.written_at = Some(Instant::now());
         }
+        self.is_behind = may_wait;
         self.ledger = Some(ledger);
         Ok(())
     }

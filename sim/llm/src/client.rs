@@ -1,35 +1,26 @@
 //! The synchronous face: submit calls, and wait for their replies.
 
-use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use serde_json::Value;
-use tokio::runtime::{Builder, Runtime};
-use tokio::sync::mpsc::UnboundedSender;
+use prelaunch_wire::{Reply, Request};
 
-use crate::call::{self, TimedReply};
-use crate::dispatcher::Dispatcher;
-use crate::replies::{ReplyFiles, names_replies};
-use crate::shared::{Delivery, Job, Shared, Slot, lock};
+use crate::call::TimedReply;
+use crate::router::Router;
+use crate::shared::{Shared, lock};
 use crate::warnings::ModelName;
-use crate::{Call, Endpoint, Exchange, Identity, LlmError, read_replies};
+use crate::{Call, Conversation, Endpoint, LlmError, Pending, read_replies};
 
-const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+/// For a program to end by itself, once its stdin is closed.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 /// Shared, by reference or in an `Arc`, by every thread that calls a model.
 pub struct Client {
-    options: Options,
-    first_backoff: Duration,
     shared: Arc<Shared>,
-    files: Mutex<ReplyFiles>,
-    /// Started by the first call that needs a server.
-    runtime: OnceLock<Result<Runtime, LlmError>>,
-    /// By label and URL.
-    dispatchers: Mutex<HashMap<(String, String), UnboundedSender<Job>>>,
+    router: Arc<Router>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,19 +31,6 @@ pub struct Options {
     /// A JSON file in which spending is kept, so that budgets hold across resumes.
     /// Only one client at a time may use it.
     pub ledger: Option<PathBuf>,
-}
-
-/// A submitted call. It is sent and recorded even if this is dropped.
-#[must_use]
-pub struct Pending {
-    key: String,
-    endpoint: Arc<Endpoint>,
-    call: Arc<Call>,
-    body: Value,
-    shared: Arc<Shared>,
-    slot: Slot,
-    /// No earlier submission of this key was open.
-    leads: bool,
 }
 
 /// The replies that are at hand from one model, whatever they were replies to.
@@ -69,20 +47,20 @@ impl Client {
     pub fn new(options: Options) -> Self {
         let shared = Arc::new(Shared::new(&options));
         crate::shutdown::register(&shared);
-        Self {
-            shared,
-            options,
-            first_backoff: FIRST_BACKOFF,
-            files: Mutex::default(),
-            runtime: OnceLock::new(),
-            dispatchers: Mutex::default(),
-        }
+        Self { router: Arc::new(Router::new(options, shared.clone())), shared }
     }
 
     /// Sets the pause before a first retry. Later pauses double.
     #[must_use]
-    pub fn with_first_backoff(mut self, pause: Duration) -> Self {
-        self.first_backoff = pause;
+    pub fn with_first_backoff(self, pause: Duration) -> Self {
+        *lock(&self.router.first_backoff) = pause;
+        self
+    }
+
+    /// `announce` is told of each program, in words, before that is started.
+    #[must_use]
+    pub fn with_announcer(self, announce: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        _ = self.shared.announce.set(Box::new(announce));
         self
     }
 
@@ -95,21 +73,19 @@ impl Client {
 
     /// Never waits for a server. Once a call has failed, others that need a server fail with its error.
     pub fn submit(&self, endpoint: &Arc<Endpoint>, call: Call) -> Pending {
-        let (body, call) = (endpoint.api.encode(&call.request), Arc::new(call));
-        let key = call::key(&body, endpoint.revision.as_deref(), &call.identity);
-        let (slot, job) = match self.recorded(endpoint, &key, &call.identity).transpose() {
-            Some(result) => (Arc::new(result.map(|reply| Delivery { reply, sent: false }).into()), None),
-            None => self.shared.open(&key, endpoint, &call),
-        };
-        let leads = job.is_some();
-        if let Some(job) = job {
-            match self.dispatcher(endpoint) {
-                // If the dispatcher has gone, the job is dropped, which tells those who wait.
-                Ok(dispatcher) => drop(dispatcher.send(job)),
-                Err(error) => job.complete(Err(error)),
-            }
-        }
-        Pending { key, endpoint: endpoint.clone(), call, body, shared: self.shared.clone(), slot, leads }
+        self.router.submit(endpoint, call)
+    }
+
+    /// Submits `first`, and then each request that `next` makes of the last one and its reply.
+    ///
+    /// `next` is called as soon as a reply arrives, so later turns are in flight together as first ones are.
+    pub fn converse(
+        &self,
+        endpoint: &Arc<Endpoint>,
+        first: Call,
+        next: impl FnMut(&Request, &Reply) -> Option<Request> + Send + 'static,
+    ) -> Conversation {
+        Conversation::start(self.router.clone(), self.submit(endpoint, first), Box::new(next))
     }
 
     /// `name` is the model's name at the server.
@@ -137,94 +113,13 @@ impl Client {
     pub fn finish(&self) {
         self.shared.cancellation.set(LlmError::Stopped);
         self.shared.wait_until_none_open();
-        lock(&self.shared.recording).close();
-    }
-
-    /// `None` when a server must be asked.
-    fn recorded(
-        &self,
-        endpoint: &Endpoint,
-        key: &str,
-        identity: &Identity,
-    ) -> Result<Option<TimedReply>, LlmError> {
-        let mut outage_in = None;
-        if let Some(path) = &endpoint.replies {
-            match lock(&self.files).get(path, key, endpoint.api)? {
-                Some(found) if found.reply.is_outage() => outage_in = Some(path),
-                Some(found) => return Ok(Some(found)),
-                None => {}
-            }
-        }
-        let recording = &self.options.recording;
-        let found = match self.options.offline && names_replies(recording) {
-            true => lock(&self.files).get(recording, key, endpoint.api)?,
-            false => lock(&self.shared.recording).get(key, endpoint.api)?,
-        };
-        match found {
-            Some(found) if found.reply.is_outage() => outage_in = Some(recording),
-            Some(found) => return Ok(Some(found)),
-            None => {}
-        }
-        match outage_in {
-            _ if !self.options.offline => Ok(None),
-            None => Err(self.not_recorded(endpoint, identity)),
-            Some(file) => Err(LlmError::RecordedOutage {
-                label: endpoint.label.clone(),
-                vault: identity.vault.clone(),
-                number: identity.number,
-                seed: identity.seed,
-                file: file.display().to_string(),
-            }),
-        }
-    }
-
-    fn not_recorded(&self, endpoint: &Endpoint, identity: &Identity) -> LlmError {
-        let files = endpoint.replies.iter().chain([&self.options.recording]);
-        let names: Vec<_> = files
-            .map(|path| {
-                format!("{}{}", path.display(), if path.exists() { "" } else { ", which does not exist" })
-            })
-            .collect();
-        LlmError::NotRecorded {
-            label: endpoint.label.clone(),
-            vault: identity.vault.clone(),
-            number: identity.number,
-            seed: identity.seed,
-            searched: names.join(" or "),
-        }
-    }
-
-    fn dispatcher(&self, endpoint: &Endpoint) -> Result<UnboundedSender<Job>, LlmError> {
-        self.shared.cancellation.check()?;
-        let runtime = self.runtime.get_or_init(|| {
-            let runtime =
-                Builder::new_multi_thread().worker_threads(2).thread_name("llm").enable_all().build();
-            runtime.map_err(|error| LlmError::Threads(error.to_string()))
-        });
-        let runtime = runtime.as_ref().map_err(Clone::clone)?;
-        Ok(match lock(&self.dispatchers).entry((endpoint.label.clone(), endpoint.url.clone())) {
-            Entry::Occupied(dispatcher) => dispatcher.get().clone(),
-            Entry::Vacant(place) => {
-                place.insert(Dispatcher::start(runtime, endpoint, self.first_backoff)?).clone()
-            }
-        })
+        self.shared.close(PATIENCE);
     }
 }
 
 impl Drop for Client {
     fn drop(&mut self) {
         self.finish();
-        // Simply dropping a runtime panics inside another one, where a library's user may well be.
-        if let Some(Ok(runtime)) = self.runtime.take() {
-            runtime.shutdown_background();
-        }
-    }
-}
-
-impl Pending {
-    pub fn wait(self) -> Result<Exchange, LlmError> {
-        let Delivery { reply: TimedReply { reply, latency_ms }, sent } = self.slot.wait().clone()?;
-        lock(&self.shared.warnings).note_reply(&self.endpoint, &self.call.request, &self.key, &reply);
-        Ok(Exchange { key: self.key, request: self.body, reply, sent: sent && self.leads, latency_ms })
+        self.router.shut_down();
     }
 }

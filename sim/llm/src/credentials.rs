@@ -17,14 +17,22 @@ const MIN_SECRET_IN_REPLY: usize = 8;
 /// Not `Debug`, on purpose.
 pub(crate) struct Credentials {
     pub headers: HeaderMap,
+    pub query: Vec<(String, String)>,
     /// Longest first, since one may contain another.
     secrets: Vec<String>,
 }
 
 impl Credentials {
     pub fn from_environment(endpoint: &Endpoint) -> Result<Self, LlmError> {
-        let mut this = Self { headers: HeaderMap::new(), secrets: Vec::new() };
+        let mut this = Self { headers: HeaderMap::new(), query: Vec::new(), secrets: Vec::new() };
         this.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        for (name, value) in endpoint.api.headers() {
+            this.set_header(endpoint, name, value)?;
+        }
+        for (name, template) in &endpoint.query {
+            let value = this.expand(endpoint, template)?;
+            this.query.push((name.clone(), value));
+        }
         if let Some(variable) = &endpoint.api_key_env {
             let key = this.read_secret(endpoint, variable)?;
             let (name, value) = endpoint.api.key_header(&key);

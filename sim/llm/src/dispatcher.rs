@@ -12,6 +12,7 @@ use tokio::task::block_in_place;
 
 use crate::call::TimedReply;
 use crate::credentials::Credentials;
+use crate::program::Program;
 use crate::server::{FailedCall, Server};
 use crate::shared::{Delivery, Job, lock};
 use crate::truncation::{SuspectedTruncation, TruncationDetector, lengthened};
@@ -21,16 +22,22 @@ use crate::{Endpoint, Limit, LlmError, Spend, TokenCounts};
 const MOST_IN_FLIGHT: usize = 1 << 20;
 
 pub(crate) struct Dispatcher {
-    server: Server,
+    transport: Transport,
     detector: Mutex<TruncationDetector>,
+}
+
+enum Transport {
+    Server(Server),
+    Program(Program),
 }
 
 enum Admission {
     Recorded(Box<TimedReply>),
-    Send(Credentials, Work),
+    /// With the most that its first request can take, which has been reserved.
+    Send(Credentials, Work, TokenCounts),
 }
 
-/// What a job's first request is, for which the most that it can cost has been reserved.
+/// What a job's first request is.
 enum Work {
     Call,
     /// An earlier command received this reply, and could not settle whether its prompt had been cut.
@@ -49,8 +56,11 @@ impl Dispatcher {
         endpoint: &Endpoint,
         first_backoff: Duration,
     ) -> Result<UnboundedSender<Job>, LlmError> {
-        let dispatcher =
-            Arc::new(Self { server: Server::new(endpoint, first_backoff)?, detector: Mutex::default() });
+        let transport = match &endpoint.program {
+            Some(launch) => Transport::Program(Program::new(launch.clone())),
+            None => Transport::Server(Server::new(endpoint, first_backoff)?),
+        };
+        let dispatcher = Arc::new(Self { transport, detector: Mutex::default() });
         // Its length is bounded by the decisions that the callers have open.
         let (sender, queue) = unbounded_channel();
         runtime.spawn(dispatcher.dispatch(queue, endpoint.concurrency.clamp(1, MOST_IN_FLIGHT)));
@@ -65,19 +75,22 @@ impl Dispatcher {
                 permit = permits.clone().acquire_owned() => permit.ok(),
                 _ = job.shared.cancellation.wait() => None,
             };
-            let mut admission = block_in_place(|| admit(&job));
+            if self.cost_is_unknown(&job) {
+                drop(permits.acquire_many(concurrency as u32 - 1).await);
+            }
+            let mut admission = block_in_place(|| self.admit(&job));
             if let Err(LlmError::BudgetSpent { limit: Limit::Tokens(_) | Limit::Cost(_), .. }) = admission {
                 // Those in flight have reserved more than they will cost, so there may be room once they are back.
                 drop(permits.acquire_many(concurrency as u32 - 1).await);
-                admission = block_in_place(|| admit(&job));
+                admission = block_in_place(|| self.admit(&job));
             }
             match admission {
                 Err(error) => job.complete(Err(error)),
                 Ok(Admission::Recorded(reply)) => job.complete(Ok(Delivery { reply: *reply, sent: false })),
-                Ok(Admission::Send(credentials, work)) => {
+                Ok(Admission::Send(credentials, work, most)) => {
                     let dispatcher = self.clone();
                     tokio::spawn(async move {
-                        let result = dispatcher.fetch(&job, &credentials, work).await;
+                        let result = dispatcher.fetch(&job, &credentials, work, most).await;
                         job.complete(result.map(|reply| Delivery { reply, sent: true }));
                         drop(permit);
                     });
@@ -86,10 +99,53 @@ impl Dispatcher {
         }
     }
 
-    async fn fetch(&self, job: &Job, credentials: &Credentials, work: Work) -> Result<TimedReply, LlmError> {
+    /// A program's first call goes alone, so that its budget is not overrun by many at once.
+    fn cost_is_unknown(&self, job: &Job) -> bool {
+        matches!(&self.transport, Transport::Program(program) if job.endpoint.is_metered() && program.most(job) == Ok(None))
+    }
+
+    fn admit(&self, job: &Job) -> Result<Admission, LlmError> {
+        job.shared.cancellation.check()?;
+        // Another process may have recorded it while it was queued.
+        let recorded = lock(&job.shared.recording).get(&job.key, job.endpoint.api)?;
+        if let Some(reply) = recorded.filter(|found| !found.reply.is_outage()) {
+            return Ok(Admission::Recorded(Box::new(reply)));
+        }
+        let credentials = Credentials::from_environment(&job.endpoint)?;
+        let quarantined = lock(&job.shared.recording).quarantined(&job.key, job.endpoint.api)?;
+        let suspect =
+            |held: TimedReply| Some((SuspectedTruncation::about(&job.call.request, &held.reply)?, held));
+        let work = match quarantined.and_then(suspect) {
+            Some((suspicion, reply)) => {
+                Work::Trial(Box::new(Trial { reply, suspicion, longer: lengthened(&job.call.request) }))
+            }
+            None => Work::Call,
+        };
+        let most = self
+            .reserve(job, if let Work::Trial(trial) = &work { &trial.longer } else { &job.call.request })?;
+        Ok(Admission::Send(credentials, work, most))
+    }
+
+    /// Gives what was reserved.
+    fn reserve(&self, job: &Job, request: &Request) -> Result<TokenCounts, LlmError> {
+        let most = match &self.transport {
+            Transport::Server(_) => TokenCounts::at_most(request, job.endpoint.api),
+            Transport::Program(program) => program.most(job)?.unwrap_or_default(),
+        };
+        lock(&job.shared.budget).reserve(&job.endpoint, Spend::new(1, most, job.endpoint.prices))?;
+        Ok(most)
+    }
+
+    async fn fetch(
+        &self,
+        job: &Job,
+        credentials: &Credentials,
+        work: Work,
+        mut most: TokenCounts,
+    ) -> Result<TimedReply, LlmError> {
         if let Work::Trial(held) = work {
             let Trial { reply, suspicion, longer } = *held;
-            let trial = self.send(job, credentials, &longer).await?;
+            let trial = self.send(job, credentials, &longer, most).await?;
             let mut detector = self.detector.lock().await;
             detector.note_trial(&suspicion, &trial.reply);
             end_quarantine(job)?;
@@ -98,9 +154,13 @@ impl Dispatcher {
                 return block_in_place(|| store(job, &reply));
             }
             job.shared.cancellation.check()?;
-            block_in_place(|| reserve(job, &job.call.request))?;
+            most = block_in_place(|| self.reserve(job, &job.call.request))?;
         }
-        let reply = self.send(job, credentials, &job.call.request).await?;
+        let reply = self.send(job, credentials, &job.call.request, most).await?;
+        if let Transport::Program(program) = &self.transport {
+            let stored = block_in_place(|| store(job, &reply))?;
+            return program.check().await.map(|()| stored);
+        }
         self.check_for_truncation(job, credentials, &reply).await?;
         block_in_place(|| store(job, &reply))
     }
@@ -111,13 +171,22 @@ impl Dispatcher {
         job: &Job,
         credentials: &Credentials,
         request: &Request,
+        most: TokenCounts,
     ) -> Result<TimedReply, LlmError> {
-        let body = job.endpoint.api.encode(request);
-        let result = self.server.send(&job.endpoint, credentials, &body, &job.shared.cancellation).await;
-        let (most, prices) = (TokenCounts::at_most(request, job.endpoint.api), job.endpoint.prices);
+        // A program that reports no usage may have asked no model, so it is charged none.
+        let (result, unreported) = match &self.transport {
+            Transport::Server(server) => {
+                (server.send(&job.endpoint, credentials, request, &job.shared.cancellation).await, most)
+            }
+            Transport::Program(program) => (
+                program.send(job).await.map_err(|error| FailedCall { error, paid: false }),
+                TokenCounts::default(),
+            ),
+        };
+        let prices = job.endpoint.prices;
         let reserved = Spend::new(1, most, prices);
         let cost = match &result {
-            Ok(TimedReply { reply, .. }) => Spend::new(1, most.as_reported(reply.usage), prices),
+            Ok(TimedReply { reply, .. }) => Spend::new(1, unreported.as_reported(reply.usage), prices),
             Err(FailedCall { paid: true, .. }) => reserved,
             Err(_) => Spend::default(),
         };
@@ -144,34 +213,13 @@ impl Dispatcher {
             block_in_place(|| lock(&job.shared.recording).quarantine(&job.key, received))?;
             job.shared.cancellation.check()?;
             let longer = lengthened(&job.call.request);
-            block_in_place(|| reserve(job, &longer))?;
-            let trial = self.send(job, credentials, &longer).await?;
+            let most = block_in_place(|| self.reserve(job, &longer))?;
+            let trial = self.send(job, credentials, &longer, most).await?;
             detector.note_trial(&suspicion, &trial.reply);
             end_quarantine(job)?;
         }
         refuse_truncated(job, &detector, &suspicion)
     }
-}
-
-fn admit(job: &Job) -> Result<Admission, LlmError> {
-    job.shared.cancellation.check()?;
-    // Another process may have recorded it while it was queued.
-    let recorded = lock(&job.shared.recording).get(&job.key, job.endpoint.api)?;
-    if let Some(reply) = recorded.filter(|found| !found.reply.is_outage()) {
-        return Ok(Admission::Recorded(Box::new(reply)));
-    }
-    let credentials = Credentials::from_environment(&job.endpoint)?;
-    let quarantined = lock(&job.shared.recording).quarantined(&job.key, job.endpoint.api)?;
-    let suspect =
-        |held: TimedReply| Some((SuspectedTruncation::about(&job.call.request, &held.reply)?, held));
-    let work = match quarantined.and_then(suspect) {
-        Some((suspicion, reply)) => {
-            Work::Trial(Box::new(Trial { reply, suspicion, longer: lengthened(&job.call.request) }))
-        }
-        None => Work::Call,
-    };
-    reserve(job, if let Work::Trial(trial) = &work { &trial.longer } else { &job.call.request })?;
-    Ok(Admission::Send(credentials, work))
 }
 
 fn end_quarantine(job: &Job) -> Result<(), LlmError> {
@@ -191,11 +239,6 @@ fn refuse_truncated(
         tokens: suspicion.tokens,
         bytes: suspicion.bytes,
     })
-}
-
-fn reserve(job: &Job, request: &Request) -> Result<(), LlmError> {
-    let most = TokenCounts::at_most(request, job.endpoint.api);
-    lock(&job.shared.budget).reserve(&job.endpoint, Spend::new(1, most, job.endpoint.prices))
 }
 
 fn store(job: &Job, reply: &TimedReply) -> Result<TimedReply, LlmError> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use prelaunch_wire::Api;
 use reqwest::Url;
@@ -17,6 +17,10 @@ pub struct Endpoint {
     pub api: Api,
     /// The base to which the API's path is added.
     pub url: String,
+    /// Started in place of calling a server.
+    pub program: Option<Launch>,
+    /// Added to the URL. Its values are expanded as those of `headers` are.
+    pub query: BTreeMap<String, String>,
     pub api_key_env: Option<String>,
     /// `${NAME}` in a value stands for that environment variable.
     pub headers: BTreeMap<String, String>,
@@ -37,7 +41,23 @@ pub struct Endpoint {
     pub replies: Option<PathBuf>,
 }
 
+/// How a user's program is started.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Launch {
+    /// It is not empty.
+    pub command: Vec<String>,
+    /// `None` if the program's files are not at hand, so that it can only be replayed.
+    pub folder: Option<PathBuf>,
+    /// The files that the `revision` covers, each with the time of its last change.
+    pub watched: Vec<(PathBuf, SystemTime)>,
+}
+
 impl Endpoint {
+    /// Whether it has a budget in tokens or money.
+    pub fn is_metered(&self) -> bool {
+        self.max_total_tokens.or(self.max_cost).is_some()
+    }
+
     pub fn limits(&self) -> impl Iterator<Item = Limit> + use<> {
         let (calls, tokens) = (self.max_calls.map(Limit::Calls), self.max_total_tokens.map(Limit::Tokens));
         [calls, tokens, self.max_cost.map(Limit::Cost)].into_iter().flatten()

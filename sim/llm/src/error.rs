@@ -38,6 +38,9 @@ pub enum LlmError {
     #[error("model `{label}` at {url}: {problem}. {advice}. Replies already received are recorded")]
     Server { label: String, url: String, problem: String, advice: String },
 
+    #[error("model `{label}`: `{command}` {problem}. Replies already received are recorded{stderr}")]
+    Program { label: String, command: String, problem: String, stderr: String },
+
     #[error(
         "model `{label}`: the server cut the prompt short: it read {tokens} tokens of {bytes} bytes, and no \
          more of a longer prompt. Its reply was not recorded. Raise the server's context length \

@@ -18,6 +18,7 @@ pub(crate) struct Failure {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cause {
     Unreachable,
+    Untrusted,
     TimedOut,
     Dropped,
     RateLimited,
@@ -56,7 +57,27 @@ pub(crate) fn reply_body(
     };
     let detail =
         if said.trim().is_empty() { format!("HTTP {status}") } else { format!("HTTP {status}: {said}") };
-    Err(Failure { cause, detail, retry_after: retry_after(headers) })
+    let retry_after = retry_after(headers).or_else(|| retry_delay(&json));
+    // OpenRouter answers so while the requests in flight could cost more than the balance.
+    let cause =
+        if cause == Cause::OutOfCredit && status == StatusCode::PAYMENT_REQUIRED && retry_after.is_some() {
+            Cause::RateLimited
+        } else {
+            cause
+        };
+    Err(Failure { cause, detail, retry_after })
+}
+
+/// Gemini names its wait in the body, as `"retryDelay": "34s"`.
+fn retry_delay(body: &Value) -> Option<Duration> {
+    match body {
+        Value::Array(items) => items.iter().find_map(retry_delay),
+        Value::Object(fields) => match fields.get("retryDelay") {
+            Some(delay) => Duration::try_from_secs_f64(delay.as_str()?.strip_suffix('s')?.parse().ok()?).ok(),
+            None => fields.values().find_map(retry_delay),
+        },
+        _ => None,
+    }
 }
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
@@ -72,14 +93,16 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
 
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
+        let error = error.without_url();
+        let root = std::iter::successors(Some(&error as &dyn Error), |&error| error.source()).last();
+        let detail = root.map(ToString::to_string).unwrap_or_default();
         let cause = match (error.is_connect(), error.is_timeout()) {
+            (true, _) if detail.contains("certificate") => Cause::Untrusted,
             (true, _) => Cause::Unreachable,
             (false, true) => Cause::TimedOut,
             (false, false) => Cause::Dropped,
         };
-        let error = error.without_url();
-        let root = std::iter::successors(Some(&error as &dyn Error), |&error| error.source()).last();
-        Self { cause, detail: root.map(ToString::to_string).unwrap_or_default(), retry_after: None }
+        Self { cause, detail, retry_after: None }
     }
 }
 
@@ -91,7 +114,7 @@ impl Cause {
         match status {
             Some(300..=399) => Self::Redirected,
             Some(402) => Self::OutOfCredit,
-            _ if says(&["insufficient quota"]) => Self::OutOfCredit,
+            _ if says(&["insufficient quota", "credit balance is too low"]) => Self::OutOfCredit,
             Some(401 | 403) => Self::Unauthorised,
             Some(429) => Self::RateLimited,
             Some(413) => Self::PromptTooLong,
@@ -100,7 +123,7 @@ impl Cause {
             }
             Some(408 | 409 | 425 | 500..) => Self::ServerFault,
             _ if says(&["prompt is too long", "input is too long"]) => Self::PromptTooLong,
-            _ if says(&["max tokens", "max completion tokens"]) => Self::TokenLimitField,
+            _ if says(&["max tokens", "max completion tokens", "max output tokens"]) => Self::TokenLimitField,
             _ if says(&["support tool", "tool choice", "tool use", "--jinja"]) => Self::ToolsUnsupported,
             _ if says(&["invalid api key"]) => Self::Unauthorised,
             Some(404 | 405) => Self::NotFound,
@@ -108,6 +131,11 @@ impl Cause {
             Some(_) => Self::Refused,
             None => Self::ServerFault,
         }
+    }
+
+    /// Whether the server may have objected to one field of the request.
+    pub fn may_name_a_field(self) -> bool {
+        matches!(self, Self::Refused | Self::ToolsUnsupported | Self::TokenLimitField | Self::NotFound)
     }
 
     pub fn is_retryable(self) -> bool {
@@ -122,15 +150,20 @@ impl Cause {
                 "cannot connect",
                 "Start the server or correct {}.url, then run the command again; --offline uses recorded replies only",
             ),
+            Self::Untrusted => (
+                "the server's certificate is not trusted",
+                "If a private authority issued it, set SSL_CERT_FILE to a PEM file of that authority's certificate. Otherwise check {}.url",
+            ),
             Self::TimedOut => {
                 ("no reply in time", "Raise {}.timeout or lower {}.concurrency, then run again")
             }
             Self::Dropped => ("the connection broke", "Look at the server's log, then run the command again"),
             Self::RateLimited => ("too many requests", "Wait, or lower {}.concurrency, then run again"),
             Self::ServerFault => ("the server failed", "Look at its log, then run the command again"),
-            Self::NotACompletion => {
-                ("the answer is not a chat completion", "Check that {}.url is an OpenAI-compatible API")
-            }
+            Self::NotACompletion => (
+                "the answer is not a chat completion or message",
+                "Check {}.url, and that {}.api names the server's API",
+            ),
             Self::ReplyTooLarge => ("the reply is too large", "Check {}.url, or lower {}.max_tokens"),
             Self::Redirected => ("redirects are not followed", "Set {}.url to the final address"),
             Self::Unauthorised => (

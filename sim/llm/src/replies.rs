@@ -27,6 +27,9 @@ pub struct RecordedReply {
     pub key: String,
     pub vault: String,
     pub number: u32,
+    /// The reply made only lookups, and the decision goes on in the next line.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lookup: bool,
     pub latency_ms: u64,
     /// The body of the reply, in the wire format of the model that gave it.
     pub response: Value,
@@ -36,10 +39,9 @@ pub struct RecordedReply {
 }
 
 impl RecordedReply {
-    pub fn new(vault: String, number: u32, exchange: &Exchange) -> Self {
+    pub fn new(vault: String, number: u32, exchange: Exchange, lookup: bool) -> Self {
         let Exchange { key, request, reply, latency_ms, sent: _ } = exchange;
-        let (response, request) = (reply.body.clone(), Some(request.clone()));
-        Self { key: key.clone(), vault, number, latency_ms: *latency_ms, response, request }
+        Self { key, vault, number, lookup, latency_ms, response: reply.body, request: Some(request) }
     }
 }
 

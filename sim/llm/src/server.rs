@@ -4,6 +4,7 @@ use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
+use prelaunch_wire::Request;
 use reqwest::Url;
 use reqwest::redirect::Policy;
 use serde_json::Value;
@@ -11,10 +12,11 @@ use serde_json::Value;
 use crate::call::TimedReply;
 use crate::credentials::Credentials;
 use crate::failure::{Cause, Failure, reply_body};
+use crate::remedy::remedy;
 use crate::shared::Cancellation;
 use crate::{Endpoint, LlmError};
 
-const MAX_REPLY_MIB: usize = 16;
+pub(crate) const MAX_REPLY_MIB: usize = 16;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_BACKOFF: Duration = Duration::from_secs(30);
 /// Rather than look hung for longer than this, stop: the command can be resumed.
@@ -63,9 +65,10 @@ impl Server {
         &self,
         endpoint: &Endpoint,
         credentials: &Credentials,
-        body: &Value,
+        request: &Request,
         cancellation: &Cancellation,
     ) -> Result<TimedReply, FailedCall> {
+        let body = &endpoint.api.encode(request);
         let mut pauses = ExponentialBuilder::new()
             .with_min_delay(self.first_backoff)
             .with_max_delay(MAX_BACKOFF)
@@ -85,7 +88,7 @@ impl Server {
             }
             let Some(pause) = pauses.next().and_then(|pause| self.pause_after(&failure, pause, last_reached))
             else {
-                return Err(give_up(endpoint, credentials, &failure, attempts));
+                return Err(give_up(endpoint, request, credentials, &failure, attempts));
             };
             _ = tokio::time::timeout(pause, cancellation.wait()).await;
             cancellation.check().map_err(|error| FailedCall { error, paid: false })?;
@@ -111,7 +114,11 @@ impl Server {
         body: &Value,
     ) -> Result<TimedReply, Failure> {
         let started = Instant::now();
-        let request = self.http.post(self.url.clone()).headers(credentials.headers.clone());
+        let mut url = self.url.clone();
+        if !credentials.query.is_empty() {
+            url.query_pairs_mut().extend_pairs(&credentials.query);
+        }
+        let request = self.http.post(url).headers(credentials.headers.clone());
         let mut response = request.timeout(endpoint.timeout).body(body.to_string()).send().await?;
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await? {
@@ -127,8 +134,16 @@ impl Server {
     }
 }
 
-fn give_up(endpoint: &Endpoint, credentials: &Credentials, failure: &Failure, attempts: u64) -> FailedCall {
+fn give_up(
+    endpoint: &Endpoint,
+    request: &Request,
+    credentials: &Credentials,
+    failure: &Failure,
+    attempts: u64,
+) -> FailedCall {
+    let remedy = failure.cause.may_name_a_field().then(|| remedy(&failure.detail, endpoint, request));
     let (what, advice) = failure.cause.explanation();
+    let (what, advice) = remedy.flatten().unwrap_or_else(|| (what, advice.to_owned()));
     let mut problem = format!("{what} ({})", credentials.quote(&failure.detail));
     if attempts > 1 {
         problem += &format!(" after {attempts} attempts");

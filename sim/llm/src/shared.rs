@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tokio::sync::SetOnce;
 
 use crate::budget::Budget;
 use crate::call::TimedReply;
+use crate::process::Process;
 use crate::recording::Recording;
 use crate::warnings::Warnings;
 use crate::{Call, Endpoint, LlmError, Options};
@@ -19,13 +20,38 @@ pub(crate) struct Shared {
     pub warnings: Mutex<Warnings>,
     pub calls_sent: AtomicU64,
     pub cancellation: Cancellation,
+    /// Is told of each program before that is started.
+    pub announce: OnceLock<Announce>,
+    pub processes: Mutex<Vec<Arc<Process>>>,
     /// Queued or in flight, by key.
-    open: Mutex<HashMap<String, Slot>>,
+    open: Mutex<HashMap<String, Arc<Slot>>>,
     none_open: Condvar,
 }
 
+pub(crate) type Announce = Box<dyn Fn(&str) + Send + Sync>;
+
 /// Where everyone who asked for one key waits.
-pub(crate) type Slot = Arc<OnceLock<Result<Delivery, LlmError>>>;
+#[derive(Default)]
+pub(crate) struct Slot {
+    pub result: OnceLock<Result<Delivery, LlmError>>,
+    followers: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
+}
+
+impl Slot {
+    pub fn filled(result: Result<Delivery, LlmError>) -> Self {
+        Self { result: result.into(), followers: Mutex::default() }
+    }
+
+    /// Calls `follower` once there is a result: now, or on the thread that gives it.
+    pub fn then(&self, follower: Box<dyn FnOnce() + Send>) {
+        let mut followers = lock(&self.followers);
+        if self.result.get().is_none() {
+            return followers.push(follower);
+        }
+        drop(followers);
+        follower();
+    }
+}
 
 #[derive(Clone)]
 pub(crate) struct Delivery {
@@ -39,7 +65,7 @@ pub(crate) struct Job {
     pub endpoint: Arc<Endpoint>,
     pub call: Arc<Call>,
     pub shared: Arc<Shared>,
-    slot: Slot,
+    slot: Arc<Slot>,
 }
 
 /// Why nothing more is sent. The first reason stands.
@@ -58,6 +84,8 @@ impl Shared {
             warnings: Mutex::default(),
             calls_sent: AtomicU64::new(0),
             cancellation: Cancellation::default(),
+            announce: OnceLock::new(),
+            processes: Mutex::default(),
             open: Mutex::default(),
             none_open: Condvar::new(),
         }
@@ -69,12 +97,12 @@ impl Shared {
         key: &str,
         endpoint: &Arc<Endpoint>,
         call: &Arc<Call>,
-    ) -> (Slot, Option<Job>) {
+    ) -> (Arc<Slot>, Option<Job>) {
         let mut open = lock(&self.open);
         if let Some(slot) = open.get(key) {
             return (slot.clone(), None);
         }
-        let (key, slot) = (key.to_owned(), Slot::default());
+        let (key, slot) = (key.to_owned(), Arc::<Slot>::default());
         open.insert(key.clone(), slot.clone());
         let job = Job {
             key,
@@ -93,6 +121,15 @@ impl Shared {
         waited.unwrap_or_else(PoisonError::into_inner).0.len()
     }
 
+    /// Ends the programs, and brings the files up to date. A program gets `patience` to end by itself.
+    pub fn close(&self, patience: Duration) {
+        let processes = std::mem::take(&mut *lock(&self.processes));
+        processes.iter().for_each(|process| process.stop_within(patience));
+        processes.iter().for_each(|process| process.wait());
+        lock(&self.budget).flush();
+        lock(&self.recording).close();
+    }
+
     pub fn wait_until_none_open(&self) {
         drop(self.none_open.wait_while(lock(&self.open), |open| !open.is_empty()));
     }
@@ -106,13 +143,18 @@ impl Job {
         {
             self.shared.cancellation.set(error.clone());
         }
-        self.slot.get_or_init(|| result);
+        self.slot.result.get_or_init(|| result);
     }
 }
 
 impl Drop for Job {
     fn drop(&mut self) {
-        self.slot.get_or_init(|| Err(LlmError::Stopped));
+        self.slot.result.get_or_init(|| Err(LlmError::Stopped));
+        let followers = std::mem::take(&mut *lock(&self.slot.followers));
+        // After a panic they are only dropped, which wakes those who wait for them.
+        if !std::thread::panicking() {
+            followers.into_iter().for_each(|follower| follower());
+        }
         let mut open = lock(&self.shared.open);
         open.remove(&self.key);
         if open.is_empty() {

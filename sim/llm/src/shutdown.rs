@@ -25,9 +25,9 @@ impl Shutdown {
         self.0.iter().map(|client| client.open_at(deadline)).sum()
     }
 
-    /// Folds each recording's side files back in, so that a copy of the one file has every reply.
+    /// Ends every program, and folds each recording's side files back in, so that a copy of the one file has every reply.
     pub fn finish(self) {
-        self.0.iter().for_each(|client| lock(&client.recording).close());
+        self.0.iter().for_each(|client| client.close(Duration::ZERO));
     }
 }
 

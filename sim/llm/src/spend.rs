@@ -26,6 +26,7 @@ pub struct Spend {
 pub struct Prices {
     pub input: u64,
     pub cached_input: u64,
+    pub cache_write: u64,
     pub output: u64,
 }
 
@@ -33,8 +34,9 @@ pub struct Prices {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct TokenCounts {
     pub input: u64,
-    /// Part of `input`.
+    /// These two are parts of `input`.
     pub cached: u64,
+    pub cache_writes: u64,
     pub output: u64,
 }
 
@@ -51,12 +53,17 @@ impl TokenCounts {
     pub fn at_most(request: &Request, api: Api) -> Self {
         let body = api.encode(request);
         let input = body.to_string().len() as u64 + TEMPLATE_TOKENS;
-        Self { input, cached: 0, output: api.max_output_tokens(&body) }
+        Self { input, output: api.max_output_tokens(&body), ..Self::default() }
     }
 
     /// What the server reports, and `self` for whatever it does not.
-    pub(crate) fn as_reported(self, Usage { input, cached, output }: Usage) -> Self {
-        Self { input: input.unwrap_or(self.input), cached, output: output.unwrap_or(self.output) }
+    pub(crate) fn as_reported(self, Usage { input, cached, cache_writes, output }: Usage) -> Self {
+        Self {
+            input: input.unwrap_or(self.input),
+            cached,
+            cache_writes,
+            output: output.unwrap_or(self.output),
+        }
     }
 }
 
@@ -64,7 +71,8 @@ impl Spend {
     /// The cost is rounded up.
     pub fn new(calls: u64, usage: TokenCounts, prices: Prices) -> Self {
         let priced = [
-            (usage.input - usage.cached, prices.input),
+            (usage.input.saturating_sub(usage.cached).saturating_sub(usage.cache_writes), prices.input),
+            (usage.cache_writes, prices.cache_write),
             (usage.cached, prices.cached_input),
             (usage.output, prices.output),
         ];

@@ -8,7 +8,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::SystemTime;
 
-use prelaunch_wire::{Reply, Request};
+use prelaunch_wire::{OLLAMA, Reply, Request};
 
 /// A shorter prompt fits any context in use, whatever count comes back.
 const LONG_PROMPT_BYTES: u64 = 4096;
@@ -137,7 +137,7 @@ fn looks_truncated(tokens: u64, bytes: u64, reply: &Reply) -> bool {
 }
 
 fn is_ollama(reply: &Reply) -> bool {
-    reply.system_fingerprint.as_deref() == Some("fp_ollama")
+    reply.system_fingerprint.as_deref() == Some(OLLAMA)
 }
 
 fn is_too_few(tokens: u64, bytes: u64) -> bool {
@@ -151,5 +151,5 @@ fn is_half_a_context(tokens: u64) -> bool {
 
 /// Tool schemas are left out, since a server may drop them.
 fn prompt_bytes(request: &Request) -> u64 {
-    request.messages.iter().map(|message| message.content.len() as u64).sum()
+    request.texts().map(|text| text.len() as u64).sum()
 }

@@ -50,6 +50,10 @@ struct ModelStats {
     failed: usize,
     first_error: Option<String>,
     halved: HalvedCounts,
+    /// By lookup: why it first had no result.
+    unanswered: BTreeMap<String, String>,
+    /// Whether any reply of a program had a `usage`. It is `None` unless a budget depends on that.
+    program_reports: Option<bool>,
 }
 
 impl Warnings {
@@ -63,12 +67,20 @@ impl Warnings {
     /// `most` is what was reserved for the request.
     pub fn note_usage(&mut self, endpoint: &Endpoint, request: &Request, most: TokenCounts, usage: Usage) {
         let seen = self.0.entry(ModelName::of(endpoint, request)).or_default();
-        let metered = endpoint.max_total_tokens.or(endpoint.max_cost).is_some();
-        seen.unmetered |= metered && usage.input.and(usage.output).is_none();
+        if endpoint.program.is_some() {
+            let reports = usage != Usage::default() || seen.program_reports == Some(true);
+            seen.program_reports = endpoint.is_metered().then_some(reports);
+            return;
+        }
+        seen.unmetered |= endpoint.is_metered() && usage.input.and(usage.output).is_none();
         seen.overran |= most.output > 0 && usage.output.is_some_and(|tokens| tokens > most.output);
     }
 
     pub fn note_reply(&mut self, endpoint: &Endpoint, request: &Request, key: &str, reply: &Reply) {
+        // These are all signs of a server's faults. A program may well give the same reply every time.
+        if endpoint.program.is_some() {
+            return;
+        }
         let model = &ModelName::of(endpoint, request);
         if let Some(reported) = &reply.model {
             self.note_reported(model, reported);
@@ -76,6 +88,12 @@ impl Warnings {
         let seen = self.0.entry(model.clone()).or_default();
         seen.urls.insert(endpoint.shown_url());
         seen.halved.note(request, reply);
+        for lookup in request.turns.last().into_iter().flat_map(|turn| &turn.lookups) {
+            if let Some(fault) = &lookup.fault {
+                let why = || printable(&format!("{}: {fault}", lookup.arguments));
+                seen.unanswered.entry(lookup.name.clone()).or_insert_with(why);
+            }
+        }
         // These show neither the model's wording nor whether it has its tools.
         if reply.error.is_some()
             || matches!(reply.stop_reason, StopReason::ContentFilter | StopReason::Unparsed)
@@ -139,6 +157,18 @@ impl Warnings {
                 warnings.push(format!(
                     "some recorded replies from `{name}` seem to answer prompts that Ollama cut to {tokens} tokens. \
                      Raise OLLAMA_CONTEXT_LENGTH, and give the model a new `revision`, so that it is asked again"
+                ));
+            }
+            warnings.extend(seen.unanswered.iter().map(|(lookup, why)| {
+                format!(
+                    "the lookup `{lookup}` could not answer some calls, so `{name}` was given an error. If its \
+                     arguments were sound, correct the template. One was {why}"
+                )
+            }));
+            if seen.program_reports == Some(false) {
+                warnings.push(format!(
+                    "no reply from `{name}` had a `usage`, so its budget in tokens or money limits nothing. \
+                     Report `input_tokens` and `output_tokens` there, or limit `max_calls` instead"
                 ));
             }
             if seen.unmetered {

@@ -5,6 +5,7 @@
 
 mod account;
 mod board;
+mod candles;
 mod decider;
 mod duty;
 mod memory;
@@ -18,6 +19,7 @@ mod world;
 
 pub use account::{Account, Claim, Position, Standing, Status};
 pub use board::{Board, Row, Stage};
+pub use candles::Candle;
 pub use decider::Decider;
 pub use duty::{Call, Duty, LAUNCH_BUYING};
 pub use memory::Remembered;

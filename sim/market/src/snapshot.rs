@@ -1,10 +1,11 @@
 //! The owned, complete form of an observation: all that a prompt can show.
 
-use prelaunch_core::{Share, Side, Span, TokenId, Tokens, VaultId, Wei};
+use prelaunch_core::{Fill, Share, Side, Span, TokenId, Tokens, VaultId, Wei};
+use prelaunch_pool::{Fees, Pool};
 use prelaunch_scenario::{LaunchCap, Memory, MemoryFilter};
 use serde::{Deserialize, Serialize};
 
-use crate::{Account, Board, Horizon, Observation, QuoteSheet, Remembered, Stage, World};
+use crate::{Account, Board, Candle, Horizon, Observation, QuoteSheet, Remembered, Stage, World};
 
 /// It holds nothing from after its poll, and needs no scenario to be read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +33,8 @@ pub struct Snapshot {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TokenFacts {
     pub symbol: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
     /// As fractions. A window that reaches back before the launch starts at the launch.
     pub change: Horizons,
     pub volume_eth: Horizons,
@@ -44,6 +47,9 @@ pub struct TokenFacts {
     pub largest_sell: Tokens,
     /// What selling this vault's whole balance would fetch.
     pub sale_value: Wei,
+    /// Oldest first. Samples keep them only for a prompt that shows them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub candles: Vec<Candle>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -95,6 +101,18 @@ impl Snapshot {
     }
 }
 
+impl Board {
+    /// What spending this much would fetch at this moment, whatever any vault's limits. It is as exact as the row's
+    /// numbers are. `None` if it would fetch nothing.
+    pub fn quote(&self, token: TokenId, side: Side, amount_in: u128) -> Option<Fill> {
+        let row = self.row(token);
+        let (eth, tokens) =
+            (Wei((1e18 * row.pool_eth) as u128), Tokens((1e18 * row.pool_eth / row.price_eth) as u128));
+        let can_open = Pool::OPENING_ETH.contains(&eth) && Pool::OPENING_TOKENS.contains(&tokens);
+        can_open.then(|| Pool::open(eth, tokens, Fees::split(self.fee)))?.quote(side, amount_in)
+    }
+}
+
 impl World {
     /// Everything that `vault` would be shown if it were polled now.
     pub fn snapshot(&self, vault: VaultId, number: u32) -> Snapshot {
@@ -118,13 +136,15 @@ impl World {
 
     fn facts(&self, vault: VaultId, token: TokenId) -> TokenFacts {
         let account = self.account(vault);
-        let symbol = self.scenario().market.token(token).symbol.clone();
+        let listed = self.scenario().market.token(token);
+        let (symbol, aliases) = (listed.symbol.clone(), listed.aliases.clone());
         let sale_value = self.pool(token).sale_value(account.balance(token));
         if self.board().row(token).stage != Stage::Trading {
-            return TokenFacts { symbol, sale_value, ..TokenFacts::default() };
+            return TokenFacts { symbol, aliases, sale_value, ..TokenFacts::default() };
         }
         TokenFacts {
             symbol,
+            aliases,
             change: Horizons::of(|horizon| self.change(token, horizon)),
             volume_eth: Horizons::of(|horizon| self.volume_eth(token, horizon)),
             holders_change_1h: self.holders_change_1h(token),
@@ -133,6 +153,7 @@ impl World {
             largest_buy: self.largest_buy(vault, token),
             largest_sell: self.largest_sell(vault, token),
             sale_value,
+            candles: self.tape(token).candles.until(self.board().time),
         }
     }
 

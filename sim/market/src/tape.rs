@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 
 use prelaunch_core::{Fill, Side, Span, Time, VaultId};
 
+use crate::candles::Candles;
+
 const EXACT_FOR: Span = Span::HOUR;
 const MARK_EVERY: Span = Span::minutes(5);
 const MARKS_KEPT: usize = (Span::days(7).0 / MARK_EVERY.0) as usize + 2;
@@ -16,6 +18,7 @@ pub(crate) struct Tape {
     marks: VecDeque<Mark>,
     /// When the mark after the last is due.
     next_mark: Time,
+    pub candles: Candles,
 }
 
 /// The token's state after a change. Sums run from the launch, so a window is the difference of two points.
@@ -52,7 +55,13 @@ impl Tape {
     pub fn new(time: Time, price: f64, holders: u32) -> Self {
         let opening = Point { time, price, holders, ..Point::default() };
         let next_mark = time.next_multiple(MARK_EVERY);
-        Self { opening, points: VecDeque::from([opening]), marks: VecDeque::new(), next_mark }
+        Self {
+            opening,
+            points: VecDeque::from([opening]),
+            marks: VecDeque::new(),
+            next_mark,
+            candles: Candles::new(time, price),
+        }
     }
 
     pub fn opening(&self) -> &Point {
@@ -74,6 +83,7 @@ impl Tape {
         let log_return = libm::log(point.price / self.latest().price);
         point.squared_returns += log_return * log_return;
         point.trades += u64::from(trader.is_some());
+        self.candles.swap(time, point.price, fill.eth.to_f64());
         self.push(point);
     }
 

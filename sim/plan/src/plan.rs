@@ -12,6 +12,7 @@ use prelaunch_drive::offline_client;
 use prelaunch_llm::{Client, Limit, Spend, TokenCounts};
 use prelaunch_project::{Error, Options, Project, Setup};
 use prelaunch_study::{MinimumSpend, Survey, minimum_spend, planned_calls};
+use prelaunch_wire::Usage;
 use serde::Serialize;
 
 pub use self::power::DetectableEffect;
@@ -56,6 +57,8 @@ pub struct ModelPlan {
     pub output_tokens: u64,
     /// The recorded replies behind `output_tokens`. With none, each reply is taken to reach `max_tokens`.
     pub measured_replies: u64,
+    /// Its tokens then come from what its recorded replies report. With none, they are 0, and there is no `cost`.
+    pub is_program: bool,
     /// Absent without prices. No input is taken to be cached.
     pub cost: Option<f64>,
     /// Of waiting for the model. Absent if none of its replies has been timed.
@@ -144,20 +147,26 @@ impl ModelPlan {
         let at_once: f64 = loads.iter().filter(|load| load.calls > 0).map(|load| load.at_once).sum();
         for load in loads {
             let (model, endpoint) = (load.policy.model, &load.policy.endpoint);
-            let stats = match stats_by_model.entry((&model.name, &model.revision)) {
+            let stats = match stats_by_model.entry((&model.name, &endpoint.revision)) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(place) => place.insert(ReplyStats::of(load, client)?),
             };
             let total = |each: f64| (load.calls as f64 * each).round() as u64;
             let longest = f64::from(model.max_tokens);
-            let output = stats.output_tokens.map_or(longest, |mean| mean.min(longest));
-            let usage = TokenCounts { input: total(load.mean_tokens), cached: 0, output: total(output) };
+            let (input, output) = match load.policy.is_program() {
+                true => (stats.input_tokens.unwrap_or(0.0), stats.output_tokens.unwrap_or(0.0)),
+                false => (load.mean_tokens, stats.output_tokens.map_or(longest, |mean| mean.min(longest))),
+            };
+            let usage = TokenCounts { input: total(input), output: total(output), ..TokenCounts::default() };
+            let largest =
+                if load.policy.is_program() { stats.most_input_tokens } else { load.largest_tokens };
+            plan.is_program |= load.policy.is_program();
             spend = spend.plus(Spend::new(load.calls, usage, endpoint.prices));
             plan.names.insert(model.name.clone());
             plan.recorded += load.recorded;
             plan.input_tokens += usage.input;
             plan.output_tokens += usage.output;
-            plan.largest_prompt_tokens = plan.largest_prompt_tokens.max(load.largest_tokens);
+            plan.largest_prompt_tokens = plan.largest_prompt_tokens.max(largest);
             if load.calls > 0 {
                 let each = stats.seconds.map(|seconds| seconds / at_once.min(model.concurrency as f64));
                 plan.seconds = plan.seconds.zip(each).map(|(sum, each)| sum + load.calls as f64 * each);
@@ -166,8 +175,14 @@ impl ModelPlan {
         plan.calls = spend.calls;
         plan.measured_replies = stats_by_model.values().map(|stats| stats.replies).min().unwrap_or(0);
         let priced = loads.iter().all(|load| load.policy.model.price.is_some());
-        plan.cost = priced.then(|| Limit::Cost(spend.cost).value());
+        let is_unknown = plan.is_program && plan.measured_replies == 0 && plan.calls > 0;
+        plan.cost = (priced && !is_unknown).then(|| Limit::Cost(spend.cost).value());
         plan.budgets = budgets(loads, spend, least);
+        for budget in
+            plan.budgets.iter_mut().filter(|budget| is_unknown && budget.key != Limit::Calls(0).key())
+        {
+            budget.outlook = BudgetOutlook::MayRunOut;
+        }
         Ok(plan)
     }
 }
@@ -176,13 +191,14 @@ fn budgets(loads: &[Load], spend: Spend, least: &MinimumSpend) -> Vec<BudgetPlan
     let mut limits: Vec<Limit> = loads.iter().flat_map(|load| load.policy.endpoint.limits()).collect();
     limits.sort_by_key(|limit| (limit.key(), limit.amount()));
     limits.dedup_by_key(|limit| limit.key());
-    let reservations = loads.iter().filter(|load| load.calls > 0).filter_map(|load| {
-        Some(Spend::new(
-            0,
-            TokenCounts::at_most(&load.largest.as_ref()?.0.request, load.policy.endpoint.api),
-            load.policy.endpoint.prices,
-        ))
-    });
+    let reservations =
+        loads.iter().filter(|load| load.calls > 0 && !load.policy.is_program()).filter_map(|load| {
+            Some(Spend::new(
+                0,
+                TokenCounts::at_most(&load.largest.as_ref()?.0.request, load.policy.endpoint.api),
+                load.policy.endpoint.prices,
+            ))
+        });
     let with_room = spend.plus(reservations.max_by_key(|most| most.tokens).unwrap_or_default());
     let judge = |limit: Limit| BudgetPlan {
         key: limit.key(),
@@ -202,13 +218,23 @@ struct ReplyStats {
     /// Those that report their length.
     replies: u64,
     output_tokens: Option<f64>,
+    input_tokens: Option<f64>,
+    most_input_tokens: u64,
     seconds: Option<f64>,
 }
 
 impl ReplyStats {
     fn of(load: &Load, client: &Client) -> Result<Self, Error> {
         let latest = client.cached_replies(&load.policy.endpoint, &load.policy.model.name)?.latest;
-        let lengths: Vec<u64> = latest.iter().filter_map(|timed| timed.reply.usage.output).collect();
+        // A program's reply with no usage took none, if its others report theirs.
+        let reports =
+            load.policy.is_program() && latest.iter().any(|timed| timed.reply.usage != Usage::default());
+        let counts = |count: fn(Usage) -> Option<u64>| {
+            Vec::from_iter(
+                latest.iter().filter_map(|timed| count(timed.reply.usage).or(reports.then_some(0))),
+            )
+        };
+        let (lengths, inputs) = (counts(|usage| usage.output), counts(|usage| usage.input));
         let latencies: Vec<u64> = latest.iter().map(|timed| timed.latency_ms).collect();
         let mean = |values: &[u64]| {
             (!values.is_empty())
@@ -217,6 +243,8 @@ impl ReplyStats {
         Ok(Self {
             replies: lengths.len() as u64,
             output_tokens: mean(&lengths),
+            input_tokens: mean(&inputs),
+            most_input_tokens: inputs.iter().copied().max().unwrap_or(0),
             seconds: mean(&latencies).map(|milliseconds| milliseconds / 1000.0),
         })
     }

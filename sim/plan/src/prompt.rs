@@ -9,6 +9,7 @@ use prelaunch_drive::{AnswerSource, dry_run, offline_client};
 use prelaunch_market::Snapshot;
 use prelaunch_project::{Error, LlmPolicy, Options, Project, Setup};
 use prelaunch_wire::RequestParts;
+use prelaunch_wire::program::request_object;
 use serde::Serialize;
 use serde_json::Value;
 use similar::TextDiff;
@@ -38,7 +39,7 @@ pub struct PromptView {
     pub number: u32,
     /// A run sends exactly this request.
     pub exact: bool,
-    /// The cohorts whose earlier decisions were made by the built-in surrogate, in poll_query of a model.
+    /// The cohorts whose earlier decisions were made by the built-in surrogate, in place of a model.
     pub stand_ins: Vec<String>,
     pub system: Option<String>,
     pub user: String,
@@ -116,7 +117,7 @@ fn view(setup: &Setup, state: &PollState, diffs: Vec<PromptDiff>) -> Result<Prom
         user: text.user,
         bytes: size.bytes,
         estimated_tokens: size.tokens,
-        request,
+        request: request_object(request),
         diffs,
     })
 }
@@ -132,6 +133,9 @@ fn diff(sides: [(&Setup, &(Value, Size)); 2], same_state: bool) -> PromptDiff {
 }
 
 fn as_lines(body: &Value) -> String {
+    if body.is_string() {
+        return format!("{:#}\n", request_object(body.clone()));
+    }
     let RequestParts { messages, settings, .. } = RequestParts::of(body);
     let messages =
         messages.iter().map(|message| format!("[{}]\n{}\n\n", message.role.name(), message.content));
@@ -154,6 +158,7 @@ struct PollQuery<'a> {
 
 struct PollState {
     snapshot: Snapshot,
+    scratchpad: Value,
     cohort: usize,
     wording: usize,
     stand_ins: Vec<String>,
@@ -174,7 +179,7 @@ impl PollQuery<'_> {
         let (vault, delay) = (self.find(setup)?, setup.scenario.timing.delay_min);
         // By cohort, the time from which one of its decisions could show.
         let (mut felt_from, mut state) = (BTreeMap::<usize, Time>::new(), None);
-        dry_run(setup, source, |poll, world| {
+        let mut run = dry_run(setup, source, |poll, world| {
             let (now, cohort) = (world.board().time, usize::from(world.account(poll.ticket.vault).cohort));
             if poll.ticket.vault != vault || now < self.at {
                 let felt = if poll.ticket.vault == vault { now } else { now + delay };
@@ -186,13 +191,14 @@ impl PollQuery<'_> {
             });
             state = Some(PollState {
                 snapshot: world.snapshot(vault, poll.ticket.number),
+                scratchpad: Value::Null,
                 cohort,
                 wording: poll.wording,
                 stand_ins: stand_ins.map(|(_, (cohort, _))| cohort.name.clone()).collect(),
             });
             ControlFlow::Break(())
         })?;
-        Ok(state)
+        Ok(state.map(|state| PollState { scratchpad: run.scratchpads.of(self.vault).clone(), ..state }))
     }
 
     fn find(&self, setup: &Setup) -> Result<VaultId, Error> {
@@ -221,7 +227,9 @@ impl PollState {
     /// The body that would be sent, and its size to the model.
     fn request(&self, setup: &Setup, snapshot: &Snapshot) -> Result<(Value, Size), Error> {
         let policy = self.policy(setup);
-        let request = policy.call(snapshot, setup.scenario.seed, setup.scenario.decision_stream)?.request;
+        let request = policy
+            .call_with(snapshot, &self.scratchpad, setup.scenario.seed, setup.scenario.decision_stream)?
+            .request;
         Ok((policy.endpoint.api.encode(&request), Size::of(&request)))
     }
 }

@@ -16,10 +16,14 @@ pub(super) struct Size {
 impl Size {
     /// The messages and the tools. Many tokenizers make a token of each digit and sign, and prompts are full of them.
     pub fn of(request: &Request) -> Self {
-        let mut text: String = request.messages.iter().map(|message| message.content.as_str()).collect();
+        let mut text: String = request.texts().collect();
         if !request.tools().is_empty() {
             text += &Value::from(Tool::definitions(request.tools())).to_string();
         }
+        Self::of_text(&text)
+    }
+
+    pub fn of_text(text: &str) -> Self {
         let bytes = text.len() as u64;
         let singles =
             text.bytes().filter(|byte| byte.is_ascii_digit() || byte.is_ascii_punctuation()).count() as u64;

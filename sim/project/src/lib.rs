@@ -13,6 +13,7 @@ mod options;
 mod project;
 mod prompt_identity;
 mod quoting;
+mod scratchpads;
 mod setup;
 mod transcript;
 
@@ -22,7 +23,8 @@ pub use llm_policy::{LlmPolicy, endpoint, harvest_candidate, wording_at};
 pub use local_paths::{shareable_values, without_local_paths};
 pub use options::{Chain, Options, Update};
 pub use project::Project;
-pub use prompt_identity::prompt_identity;
+pub use prompt_identity::{normal_identity, prompt_identity};
 pub use quoting::{escape_markdown, set_flag, shell_quote};
+pub use scratchpads::Scratchpads;
 pub use setup::{AgentFiles, Setup};
 pub use transcript::{REPLY_RULES, ReplySource, Transcript, raw_text};

@@ -1,13 +1,18 @@
 //! One wording of one cohort, with its model: the request that it makes of a snapshot, and the labels of an answer.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use prelaunch_agents::{Prompt, Rendered, ask_for_quote, decision_request, labels};
+use prelaunch_agents::{
+    Lookups, Prompt, Rendered, ask_for_quote, decision_request, labels, observation_json, worded_strategies,
+};
 use prelaunch_core::{Answer, Label, Purpose, Stream, Time, TokenId, VaultId};
-use prelaunch_llm::{Call, Endpoint, Identity, Prices};
+use prelaunch_llm::{Call, Endpoint, Identity, Launch, Prices};
 use prelaunch_market::Snapshot;
-use prelaunch_scenario::{Cohort, Model, Scenario, Wording};
-use prelaunch_wire::Api;
+use prelaunch_scenario::{ApiKind, Cohort, Model, Program, Scenario, Wording};
+use prelaunch_wire::program::Question;
+use prelaunch_wire::{Api, Request};
+use serde_json::Value;
 
 use crate::{Error, Setup};
 
@@ -18,6 +23,7 @@ pub struct LlmPolicy<'a> {
     pub wording: &'a Wording,
     pub prompt: &'a Prompt,
     pub model: &'a Model,
+    pub lookups: Option<&'a Lookups>,
     pub endpoint: Arc<Endpoint>,
 }
 
@@ -35,6 +41,7 @@ impl<'a> LlmPolicy<'a> {
             wording,
             prompt,
             model,
+            lookups: setup.lookups.get(&agent.model),
             endpoint: Arc::clone(&endpoint),
         };
         agent.wordings().zip(prompts).map(policy).collect()
@@ -45,42 +52,80 @@ impl<'a> LlmPolicy<'a> {
         (0..setup.agent_files.len()).map(|cohort| Self::all(setup, cohort)).collect()
     }
 
+    /// A program builds a prompt of its own, which we never see.
+    pub fn is_program(&self) -> bool {
+        self.model.program.is_some()
+    }
+
+    /// For a program, the `user` text is its observation.
     pub fn render(&self, snapshot: &Snapshot) -> Result<Rendered, Error> {
+        if self.is_program() {
+            return Ok(Rendered::new(
+                None,
+                observation_json(snapshot, self.cohort.memory, &self.wording.vars),
+            ));
+        }
         self.prompt.render(snapshot, self.cohort.memory, &self.wording.vars).map_err(Error::input)
     }
 
-    /// `seed` is that of the run which the snapshot is from.
+    /// The variables that its prompt or its lookups may show.
+    pub fn reads(&self) -> BTreeSet<String> {
+        self.prompt.reads(self.scenario, self.cohort, &self.wording.vars, self.lookups)
+    }
+
+    pub fn shows_candles(&self) -> bool {
+        let lookups = self.lookups.iter().flat_map(|lookups| lookups.templates().values());
+        lookups.chain([self.prompt]).any(Prompt::shows_candles)
+    }
+
+    /// The first call of a decision, with an empty scratchpad. `seed` is that of the run which the snapshot is from.
     pub fn call(&self, snapshot: &Snapshot, seed: u64, decision_stream: u64) -> Result<Call, Error> {
-        let text = self.render(snapshot)?;
-        let symbols: Vec<&str> =
-            snapshot.observation().screen().into_iter().map(|id| snapshot.symbol(id)).collect();
+        self.call_with(snapshot, &Value::Null, seed, decision_stream)
+    }
+
+    pub fn call_with(
+        &self,
+        snapshot: &Snapshot,
+        scratchpad: &Value,
+        seed: u64,
+        decision_stream: u64,
+    ) -> Result<Call, Error> {
         let (cohort, index) = snapshot.place();
         let stream = Stream::new(seed, Purpose::Sampling, cohort, index).branch(decision_stream);
         // Some servers read a seed as a signed 32-bit number, and take a negative one to mean none.
-        let sampling_seed = stream.at(snapshot.number).below(1 << 31);
-        let mut request =
-            decision_request(self.model, text.system.as_deref(), &text.user, &symbols, sampling_seed);
+        let request = self.request(snapshot, scratchpad, stream.at(snapshot.number).below(1 << 31))?;
+        let (vault, number) = (snapshot.vault.clone(), snapshot.number);
+        Ok(Call { request, identity: Identity { seed, decision_stream, vault, number } })
+    }
+
+    fn request(&self, snapshot: &Snapshot, scratchpad: &Value, seed: u32) -> Result<Request, Error> {
+        let text = self.render(snapshot)?;
+        if self.is_program() {
+            let (vault, number, vars) = (&*snapshot.vault, snapshot.number, &self.wording.vars);
+            return Ok(Question { vault, number, seed, vars, observation: &text.user, scratchpad }
+                .request(&self.model.name));
+        }
+        let symbols: Vec<&str> =
+            snapshot.observation().screen().into_iter().map(|id| snapshot.symbol(id)).collect();
+        let mut request = decision_request(self.model, text.into_messages(), &symbols, seed);
         if let Some(sheet) = &snapshot.quotes {
             ask_for_quote(&mut request, self.model, &sheet.argument);
         }
-        Ok(Call {
-            request,
-            identity: Identity {
-                seed,
-                decision_stream,
-                vault: snapshot.vault.clone(),
-                number: snapshot.number,
-            },
-        })
+        Ok(request)
     }
 
     /// By the fixed rules. `snapshot` is the one that the call was made from.
     pub fn labels(&self, answer: &Answer, snapshot: &Snapshot) -> Result<Vec<Label>, Error> {
-        Ok(labels(answer, &self.text_without_memory(snapshot)?, harvest_candidate(snapshot)))
+        let mut labels = labels(answer, &self.text_without_memory(snapshot)?, harvest_candidate(snapshot));
+        labels.retain(|label| !self.is_program() || !label.needs_prompt());
+        Ok(labels)
     }
 
-    /// What labels compare a note with.
+    /// What labels compare a note with. All that we know of a program's prompt is the owner's strategies.
     pub fn text_without_memory(&self, snapshot: &Snapshot) -> Result<String, Error> {
+        if self.is_program() {
+            return Ok(worded_strategies(snapshot).map(|(_, text)| text + "\n").collect());
+        }
         self.prompt.text_without_memory(snapshot, &self.wording.vars).map_err(Error::input)
     }
 }
@@ -100,17 +145,33 @@ pub fn harvest_candidate(snapshot: &Snapshot) -> Option<TokenId> {
 
 pub fn endpoint(label: &str, model: &Model) -> Endpoint {
     let price = model.price.unwrap_or_default();
+    let api = match model.api {
+        _ if model.program.is_some() => Api::Program,
+        ApiKind::Chat => Api::ChatCompletions,
+        ApiKind::Anthropic => Api::Anthropic,
+        ApiKind::Responses => Api::Responses,
+    };
+    let launch = |Program { command, folder, watched, .. }| Launch { command, folder, watched };
+    let of_program =
+        |program: &Program| format!("{}{}", program.hash, model.revision.as_deref().unwrap_or_default());
     Endpoint {
         label: label.to_owned(),
-        api: Api::ChatCompletions,
+        api,
         url: model.url.clone(),
+        program: model.program.clone().map(launch),
+        query: model.query.clone(),
         api_key_env: model.api_key_env.clone(),
         headers: model.headers.clone(),
-        revision: model.revision.clone(),
+        revision: model.program.as_ref().map(of_program).or_else(|| model.revision.clone()),
         concurrency: model.concurrency,
         timeout: model.timeout,
         retries: model.retries,
-        prices: Prices { input: price.input.0, cached_input: price.cached_input.0, output: price.output.0 },
+        prices: Prices {
+            input: price.input.0,
+            cached_input: price.cached_input.0,
+            cache_write: price.for_cache_writes().0,
+            output: price.output.0,
+        },
         max_calls: model.max_calls,
         max_total_tokens: model.max_total_tokens,
         max_cost: model.max_cost.map(|cost| cost.0),

@@ -4,7 +4,8 @@
 
 use std::collections::BTreeSet;
 
-const FILE_KEYS: [&str; 5] = [".prompt", ".profile", ".samples_from", ".replies", ".tools"];
+const FILE_KEYS: [&str; 7] =
+    [".command", ".watch", ".prompt", ".profile", ".samples_from", ".replies", ".tools"];
 const SEPARATORS: [char; 2] = ['/', '\\'];
 /// What may stand just before a path, besides white space.
 const OPENERS: [char; 6] = ['(', '[', '=', '`', '"', '\''];
@@ -20,7 +21,7 @@ pub fn without_local_paths(text: &str) -> String {
 
 /// The values of a sweep's axis. If they name files, those keep as many folders as it takes to tell them apart.
 pub fn shareable_values(key: &str, texts: &[String]) -> Vec<String> {
-    let names_files = FILE_KEYS.iter().any(|name| key.ends_with(name));
+    let names_files = FILE_KEYS.iter().any(|name| key.ends_with(name)) || key.contains(".lookups.");
     if !names_files && !texts.iter().any(|text| text.starts_with('{')) {
         return texts.to_vec();
     }

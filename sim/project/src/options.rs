@@ -111,4 +111,6 @@ pub enum Update<'a> {
     /// A server has answered this many calls so far.
     Calls(u64),
     Warning(&'a str),
+    /// A user's program is about to be started. This is its command and its folder, in words.
+    Starting(&'a str),
 }

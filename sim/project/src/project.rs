@@ -21,8 +21,11 @@ pub struct Project {
 impl Project {
     /// Reads and checks everything, and passes on the warnings.
     pub fn load(path: &Path, options: &Options) -> Result<Self, Error> {
-        let study = Study::load(path, &options.all_sets())?;
-        let setups = study.variants.iter().map(Setup::load).collect::<Result<_, _>>()?;
+        let mut study = Study::load(path, &options.all_sets())?;
+        let setups: Vec<Setup> = study.variants.iter().map(Setup::load).collect::<Result<_, _>>()?;
+        for warning in setups.iter().map(Setup::review).collect::<Result<Vec<_>, _>>()?.concat() {
+            study.warnings.extend((!study.warnings.contains(&warning)).then_some(warning));
+        }
         study.warnings.iter().for_each(|warning| options.tell(Update::Warning(warning)));
         let unseeded = options.seed.map(|_| Study::load(path, &options.sets)).transpose()?;
         let probe_seed = unseeded.as_ref().unwrap_or(&study).baseline().scenario.seed;

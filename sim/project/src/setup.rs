@@ -1,12 +1,12 @@
 //! One variant's scenario together with the prompts and profiles that it names, read and checked.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use prelaunch_agents::{Profile, Prompt};
+use prelaunch_agents::{Lookups, Profile, Prompt, PromptError};
 use prelaunch_market::Decider;
-use prelaunch_scenario::{Agent, Cohort, Model, ModelAgent, Scenario, Variant};
+use prelaunch_scenario::{Agent, Cohort, Model, Scenario, Variant};
 
 use crate::{Error, LlmPolicy, hash, hash_file, prompt_identity};
 
@@ -17,7 +17,11 @@ pub struct Setup {
     pub scenario: Arc<Scenario>,
     /// By cohort.
     pub agent_files: Vec<AgentFiles>,
+    /// By the name of each model that has any.
+    pub lookups: BTreeMap<String, Lookups>,
 }
+
+type LoadPrompt = fn(&Path) -> Result<Prompt, PromptError>;
 
 /// What a cohort's agent was given beyond the scenario's own keys.
 #[derive(Clone, Default)]
@@ -32,15 +36,36 @@ pub struct AgentFiles {
 
 impl Setup {
     pub fn load(variant: &Variant) -> Result<Self, Error> {
-        let scenario = &variant.scenario;
-        let agent_files = scenario
-            .cohorts
-            .iter()
-            .map(|cohort| AgentFiles::load(scenario, cohort))
-            .collect::<Result<_, _>>()?;
-        let setup = Self { variant: variant.name.clone(), scenario: Arc::new(scenario.clone()), agent_files };
+        Self::load_with(&variant.name, &variant.scenario, Prompt::load)
+    }
+
+    /// From the scenario in a run's folder.
+    pub fn load_stored(variant: &str, scenario: &Scenario) -> Result<Self, Error> {
+        Self::load_with(variant, scenario, Prompt::load_verbatim)
+    }
+
+    fn load_with(variant: &str, scenario: &Scenario, load_prompt: LoadPrompt) -> Result<Self, Error> {
+        let mut lookups = BTreeMap::new();
+        for (name, model) in &scenario.models {
+            lookups.extend(Lookups::load(model).map_err(Error::input)?.map(|loaded| (name.clone(), loaded)));
+        }
+        let files = |cohort| AgentFiles::load(scenario, cohort, &lookups, load_prompt);
+        let agent_files = scenario.cohorts.iter().map(files).collect::<Result<_, _>>()?;
+        let setup =
+            Self { variant: variant.to_owned(), scenario: Arc::new(scenario.clone()), agent_files, lookups };
         setup.check_given_profiles()?;
         Ok(setup)
+    }
+
+    /// The warnings of [`Prompt::review`], which a command gives before it spends anything.
+    pub fn review(&self) -> Result<Vec<String>, Error> {
+        let mut warnings = Vec::new();
+        for policy in LlmPolicy::by_cohort(self).iter().flatten().filter(|policy| !policy.is_program()) {
+            let found =
+                policy.prompt.review(&self.scenario, policy.cohort, &policy.wording.vars, policy.lookups);
+            warnings.extend(found.map_err(Error::input)?);
+        }
+        Ok(warnings)
     }
 
     /// A fitted cohort that names its profiles must have one for each wording, fitted to just that wording.
@@ -99,6 +124,12 @@ impl Setup {
             ("scenario".to_owned(), hash(&scenario.to_toml())),
             ("seed".to_owned(), self.scenario.seed.to_string()),
         ]);
+        for (model, lookups) in &self.lookups {
+            parts.insert(
+                format!("lookups of {model}"),
+                lookups.templates().values().map(Prompt::hash).collect(),
+            );
+        }
         for (cohort, files) in self.cohorts() {
             let profiles: Vec<String> =
                 files.profiles.iter().map(|profile| hash(&profile.to_toml())).collect();
@@ -117,7 +148,12 @@ impl Setup {
 }
 
 impl AgentFiles {
-    fn load(scenario: &Scenario, cohort: &Cohort) -> Result<Self, Error> {
+    fn load(
+        scenario: &Scenario,
+        cohort: &Cohort,
+        lookups: &BTreeMap<String, Lookups>,
+        load_prompt: LoadPrompt,
+    ) -> Result<Self, Error> {
         let mut files = Self::default();
         if let Agent::Surrogate { profile } = &cohort.agent {
             let profile = profile.as_deref().map_or_else(|| Ok(Profile::built_in()), Profile::load);
@@ -126,10 +162,14 @@ impl AgentFiles {
         if let Agent::Fitted(_, sampling) = &cohort.agent {
             files.samples = sampling.from.as_deref().map(hash_file).transpose()?;
         }
-        for wording in cohort.agent.model_agent().into_iter().flat_map(ModelAgent::wordings) {
-            let prompt = wording.prompt.as_deref().map_or_else(|| Ok(Prompt::built_in()), Prompt::load);
-            let prompt = prompt.map_err(Error::input)?;
-            prompt.check(scenario, cohort, &wording.vars).map_err(Error::input)?;
+        let Some(agent) = cohort.agent.model_agent() else { return Ok(files) };
+        for wording in agent.wordings() {
+            let prompt = match &wording.prompt {
+                _ if scenario.models[&agent.model].program.is_some() => Prompt::of_program(),
+                Some(path) => load_prompt(path).map_err(Error::input)?,
+                None => Prompt::built_in(),
+            };
+            prompt.check(scenario, cohort, &wording.vars, lookups.get(&agent.model)).map_err(Error::input)?;
             files.prompts.push(prompt);
             let profile = wording.profile.as_deref().map(Profile::load).transpose().map_err(Error::input)?;
             files.profiles.extend(profile.map(Arc::new));

@@ -5,12 +5,12 @@
 
 use prelaunch_agents::{parse_own_reply, parse_reply, take_quote};
 use prelaunch_core::Answer;
-use prelaunch_llm::{Client, Exchange, LlmError, Pending, RecordedReply};
+use prelaunch_llm::{Call, Client, Conversation, Exchange, LlmError, RecordedReply};
 use prelaunch_market::Snapshot;
-use prelaunch_wire::{Reply, ReplyRules};
+use prelaunch_wire::{Reply, ReplyRules, Request, program};
 use serde_json::Value;
 
-use crate::{Error, LlmPolicy};
+use crate::{Error, LlmPolicy, Scratchpads};
 
 /// The version of the rules by which replies are read, as a run stores it.
 pub const REPLY_RULES: u32 = ReplyRules::LATEST as u32;
@@ -41,9 +41,9 @@ enum Turn {
 /// Where a decision's reply comes from.
 #[must_use]
 pub enum ReplySource {
-    /// A call that has been submitted to the client.
-    Client(Pending),
-    /// The body that a run's folder or a file of samples keeps.
+    /// Calls that have been submitted to the client.
+    Client(Conversation),
+    /// The body of the last reply, which a run's folder or a file of samples keeps.
     Stored(Value),
     /// The body that a run's folder keeps, to be read as that run read it. See [`ReplyRules::numbered`].
     Repeated(Value, Option<u32>),
@@ -52,28 +52,70 @@ pub enum ReplySource {
 }
 
 impl LlmPolicy<'_> {
-    /// Renders the prompt and submits the call, without waiting. `seed` is that of the run which the snapshot is from.
+    /// Renders the prompt and submits the call, without waiting. Any lookups are answered as they come.
+    ///
+    /// `seed` and `scratchpads` are those of the run which the snapshot is from.
     pub fn submit(
         &self,
         client: &Client,
         snapshot: &Snapshot,
+        scratchpads: &mut Scratchpads,
         seed: u64,
         decision_stream: u64,
     ) -> Result<ReplySource, Error> {
-        Ok(ReplySource::Client(client.submit(&self.endpoint, self.call(snapshot, seed, decision_stream)?)))
+        let call = self.call_with(snapshot, scratchpads.of(&snapshot.vault), seed, decision_stream)?;
+        Ok(self.submit_call(client, call, snapshot, scratchpads))
+    }
+
+    /// `call` is the first of the decision at this snapshot.
+    pub fn submit_call(
+        &self,
+        client: &Client,
+        call: Call,
+        snapshot: &Snapshot,
+        scratchpads: &mut Scratchpads,
+    ) -> ReplySource {
+        let (kept, follow) =
+            (self.is_program().then(|| scratchpads.next_of(&snapshot.vault)), self.follower(snapshot));
+        ReplySource::Client(client.converse(&self.endpoint, call, move |request, reply| {
+            if let Some((kept, scratchpad)) = kept.as_ref().zip(program::scratchpad(reply)) {
+                _ = kept.send(scratchpad.clone());
+            }
+            follow(request, reply)
+        }))
+    }
+
+    /// The last request of a stored decision, from its first and the replies that made lookups.
+    pub fn last_request(&self, first: Request, snapshot: &Snapshot, lookups: &[RecordedReply]) -> Request {
+        let follow = self.follower(snapshot);
+        lookups.iter().fold(first, |request, stored| {
+            follow(&request, &self.endpoint.api.decode(stored.response.clone())).unwrap_or(request)
+        })
+    }
+
+    /// Gives the request that follows a reply, if that made lookups. It keeps the snapshot, so the market stands still.
+    fn follower(&self, snapshot: &Snapshot) -> impl Fn(&Request, &Reply) -> Option<Request> + Send + use<> {
+        let frozen = self.lookups.map(|lookups| {
+            (lookups.clone(), snapshot.clone(), self.cohort.memory, self.wording.vars.clone())
+        });
+        move |request, reply| {
+            let (lookups, snapshot, memory, vars) = frozen.as_ref()?;
+            lookups.next_request(request, reply, snapshot, *memory, vars)
+        }
     }
 
     /// Waits for the reply if need be, and reads it. `snapshot` is the one that the model was shown.
     pub fn transcript(&self, snapshot: &Snapshot, source: ReplySource) -> Result<Transcript, LlmError> {
-        let turn = match source {
-            ReplySource::Client(pending) => Turn::Called(pending.wait()?),
-            ReplySource::Stored(body) => Turn::Given(self.endpoint.api.decode(body)),
+        let api = self.endpoint.api;
+        let turns = match source {
+            ReplySource::Client(calls) => calls.wait()?.into_iter().map(Turn::Called).collect(),
+            ReplySource::Stored(body) => vec![Turn::Given(api.decode(body))],
             ReplySource::Repeated(body, rules) => {
-                Turn::Given(self.endpoint.api.decode_by(ReplyRules::numbered(rules), body))
+                vec![Turn::Given(api.decode_by(ReplyRules::numbered(rules), body))]
             }
-            ReplySource::Supplied(reply) => Turn::Given(*reply),
+            ReplySource::Supplied(reply) => vec![Turn::Given(*reply)],
         };
-        Ok(Transcript { answer: self.read(turn.reply(), snapshot), turns: vec![turn] })
+        Ok(Transcript { answer: self.read(turns[turns.len() - 1].reply(), snapshot), turns })
     }
 
     fn read(&self, reply: &Reply, snapshot: &Snapshot) -> Answer {
@@ -104,8 +146,14 @@ impl Transcript {
     }
 
     /// What a file of replies needs to replay the decision that was made at this snapshot.
-    pub fn records(&self, snapshot: &Snapshot) -> impl Iterator<Item = RecordedReply> {
-        self.exchanges().map(|exchange| RecordedReply::new(snapshot.vault.clone(), snapshot.number, exchange))
+    pub fn into_records(self, snapshot: &Snapshot) -> impl Iterator<Item = RecordedReply> {
+        let last = self.turns.len() - 1;
+        self.turns.into_iter().enumerate().filter_map(move |(at, turn)| match turn {
+            Turn::Called(exchange) => {
+                Some(RecordedReply::new(snapshot.vault.clone(), snapshot.number, exchange, at < last))
+            }
+            Turn::Given(_) => None,
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! A command works on a thread of its own. The caller's stays free for Ctrl-C, warnings and Ray.
 
+use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -90,6 +91,7 @@ fn listener<T: Send + 'static>(
 ) -> Arc<dyn Fn(Update<'_>) + Send + Sync> {
     Arc::new(move |update| match update {
         Update::Warning(warning) => _ = sender.send(WorkerMessage::Warning(warning.to_owned())),
+        Update::Starting(program) => _ = writeln!(std::io::stderr(), "Starting {program}"),
         _ => leave_if(&stop),
     })
 }

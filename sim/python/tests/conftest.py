@@ -66,6 +66,33 @@ def files():
     }
 
 
+@pytest.fixture
+def scripted():
+    """Starts a server that answers each request's body with what a function makes of it, and gives its URL."""
+    servers = []
+
+    def start(script, tls=None):
+        class Handler(Completions):
+            def do_POST(self):
+                request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                self.send(script(request))
+
+        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler, bind_and_activate=False)
+        server.request_queue_size = 128
+        server.server_bind()
+        server.server_activate()
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        servers.append(server)
+        return f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}/v1"
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
 class Model(ThreadingHTTPServer):
     """It buys for one request's seed in three, and otherwise observes."""
 
@@ -96,7 +123,10 @@ class Completions(BaseHTTPRequestHandler):
         message = {"content": "Hmm."} if self.server.babbles else {"tool_calls": [call]}
         if self.server.buys_in_text and name == "buy_token":
             message = {"content": json.dumps({"name": name, "arguments": arguments})}
-        body = json.dumps({"choices": [{"message": {"role": "assistant", **message}, "finish_reason": "stop"}]})
+        self.send({"choices": [{"message": {"role": "assistant", **message}, "finish_reason": "stop"}]})
+
+    def send(self, reply):
+        body = json.dumps(reply)
         self.send_response(200)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()

@@ -82,14 +82,20 @@ pub struct LabelTally {
 
 impl LabelTally {
     /// `judged` is `None` if no judge gave a valid answer.
-    pub fn record(&mut self, action: &Action, ruled: &[Label], judged: Option<&[Label]>) {
+    pub fn record(
+        &mut self,
+        action: &Action,
+        ruled: &[Label],
+        judged: Option<&[Label]>,
+        prompt_is_known: bool,
+    ) {
         self.notes += 1;
-        self.rules.record(action, ruled);
+        self.rules.record(action, ruled, prompt_is_known);
         if let Some(judged) = judged {
             let both: Vec<Label> = ruled.iter().copied().filter(|label| judged.contains(label)).collect();
-            self.rules_where_known.record(action, ruled);
-            self.judge.record(action, judged);
-            self.both.record(action, &both);
+            self.rules_where_known.record(action, ruled, prompt_is_known);
+            self.judge.record(action, judged, prompt_is_known);
+            self.both.record(action, &both, prompt_is_known);
         }
     }
 

@@ -42,7 +42,7 @@ pub use rebuild::Rebuild;
 pub use rejections::{Rejections, mostly_rejected};
 pub use run::inputs::{run_inputs, store_setup};
 pub use run::replay::Replay;
-pub use run::replies::Replies;
+pub use run::replies::{Replies, StoredTurns};
 pub use run::{
     EVENTS, PROBE_FILES, PROBE_REPLIES, REPLIES, RUNS, SAMPLES, SCENARIO, SUMMARY, StoredRun, TIMELINE,
 };
@@ -51,7 +51,7 @@ pub use summary::{AgentSource, Summary};
 pub use sweep::row::{RunStatus, SweepRun};
 pub use sweep::shard::Shard;
 pub use sweep::{Axis, Rank, RankOrder, Setting, Sweep};
-pub use trace::{TraceRow, has_model_decisions, policy_of, trace};
+pub use trace::{TraceRow, TraceTurn, has_model_decisions, policy_of, trace};
 pub use valuation::Valuation;
 
 /// The release, then `+` and a fingerprint of the sources.

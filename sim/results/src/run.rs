@@ -6,14 +6,13 @@ pub(crate) mod replay;
 pub(crate) mod replies;
 mod settings;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use prelaunch_analysis::timeline::Timeline;
 use prelaunch_core::Event;
 use prelaunch_project::{Error, Setup, shell_quote};
-use prelaunch_scenario::{Scenario, Study, Trace, Variant};
+use prelaunch_scenario::{Scenario, Study, Trace};
 use prelaunch_store::{read_document, read_events};
 
 use crate::{Document, Replay, Summary};
@@ -48,8 +47,7 @@ impl StoredRun {
 
     /// With the prompts and profiles that the folder holds.
     pub fn setup(&self) -> Result<Setup, Error> {
-        let (name, scenario) = (self.summary.variant.clone(), Scenario::clone(&self.scenario));
-        Setup::load(&Variant { name, scenario, dropped: BTreeMap::new(), dropped_prompts: BTreeMap::new() })
+        Setup::load_stored(&self.summary.variant, &self.scenario)
     }
 
     /// `None` unless the trace kept every one.

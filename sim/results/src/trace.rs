@@ -10,10 +10,11 @@ use prelaunch_llm::RecordedReply;
 use prelaunch_market::{Decider, World};
 use prelaunch_project::{Error, LlmPolicy, Setup, raw_text, wording_at};
 use prelaunch_scenario::Scenario;
+use prelaunch_wire::program::request_object;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Replay, Replies, StoredRun};
+use crate::{Replay, Replies, StoredRun, StoredTurns};
 
 /// One decision. Its texts come from models and users: escape them wherever they are shown.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -56,11 +57,22 @@ pub struct TraceRow {
     /// The mandate at the poll.
     pub sliders: BTreeMap<&'static str, u8>,
     pub strategies: Vec<String>,
-    /// For a model's decision: exactly what was sent, and what came back.
+    /// For a model's decision: exactly what was sent in its last turn, and what came back.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub request: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub response: Option<Value>,
+    /// The turns before that one, in which it made lookups. Their results are in the next turn's request.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier_turns: Vec<TraceTurn>,
+}
+
+/// One call to a model.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct TraceTurn {
+    pub request: Option<Value>,
+    pub response: Value,
 }
 
 /// The decisions of a run folder, in the order of their polls. `vault` is one such as `pilot/3`, or a cohort's name.
@@ -148,7 +160,7 @@ pub fn policy_of<'a>(setup: &'a Setup, decision: &Decision) -> Option<LlmPolicy<
 
 impl TraceRow {
     /// `world` is as it was at the poll.
-    fn new(decision: Decision, ended: Time, world: &World, reply: Option<RecordedReply>) -> Self {
+    fn new(decision: Decision, ended: Time, world: &World, turns: Option<StoredTurns>) -> Self {
         let (scenario, account, reason) =
             (world.scenario(), world.account(decision.vault), decision.reason());
         let (trade, order) = (decision.action.trade(), decision.outcome.order());
@@ -157,7 +169,12 @@ impl TraceRow {
         let (eth, tokens) = fill.map_or((Wei::ZERO, Tokens::ZERO), |fill| (fill.eth, fill.tokens));
         let listed =
             trade.and_then(|trade| trade.token).map(|token| scenario.market.token(token).symbol.clone());
-        let (request, response) = reply.map_or((None, None), |reply| (reply.request, Some(reply.response)));
+        let turn = |RecordedReply { request, response, .. }| TraceTurn {
+            request: request.map(request_object),
+            response,
+        };
+        let (lookups, last) = turns.map(|turns| (turns.lookups, turn(turns.last))).unzip();
+        let (request, response) = last.map_or((None, None), |last| (last.request, Some(last.response)));
         Self {
             time: decision.polled_at.0,
             vault: scenario.vault_name(decision.vault).unwrap_or_default(),
@@ -191,6 +208,7 @@ impl TraceRow {
             strategies: strategies(world, decision.vault, decision.number),
             request,
             response,
+            earlier_turns: lookups.into_iter().flatten().map(turn).collect(),
         }
     }
 }

@@ -106,7 +106,7 @@ impl Forks {
             checkpoints.extend(round.map(|round| (round, state())));
         }
         let latest = (0, checkpoints[&0].clone());
-        Ok(Self { prompted: with_prompts(&setup)?, run, answers, checkpoints, latest })
+        Ok(Self { prompted: with_prompts(&setup), run, answers, checkpoints, latest })
     }
 
     pub fn digest(&self) -> &str {

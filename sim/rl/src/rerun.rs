@@ -87,7 +87,7 @@ impl Rerun {
             self.asked.remove(&ticket).expect("the engine waits only for what it asked");
         let stored = self.replies.take(&self.setup.scenario, ticket.vault, ticket.number)?;
         let policies = LlmPolicy::all(&self.setup, snapshot.account.cohort.into());
-        let source = ReplySource::Repeated(stored.response, self.reply_rules);
+        let source = ReplySource::Repeated(stored.last.response, self.reply_rules);
         let transcript = policies[wording].transcript(&snapshot, source)?;
         self.engine.answer(ticket, transcript.answer);
         Ok(())

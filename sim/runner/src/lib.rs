@@ -53,7 +53,7 @@ pub use run::{AgentSource, Measures, Summary, run};
 pub use sweep::{
     Axis, Estimate, Rank, RankOrder, RunStatus, Selection, Setting, Shard, Sweep, SweepRun, sweep,
 };
-pub use trace::{TraceRow, trace};
+pub use trace::{TraceRow, TraceTurn, trace};
 pub use validate::{Validation, validate};
 
 /// The terms of the Uniswap PoolManager, which is compiled into this library.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-pub use prelaunch_results::TraceRow;
+pub use prelaunch_results::{TraceRow, TraceTurn};
 
 use crate::Error;
 

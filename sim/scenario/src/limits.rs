@@ -8,7 +8,9 @@ pub const EXTENDS_DEPTH: usize = 16;
 /// Tables and lists inside one another.
 pub const NESTING: usize = 32;
 pub const NAME_BYTES: usize = 100;
-pub const SYMBOL_CHARS: usize = 32;
+/// Room for an address, or for a pool's id of 32 bytes.
+pub const SYMBOL_CHARS: usize = 66;
+pub const ALIASES: usize = 16;
 
 /// Three years. It bounds every time and span, so that a few of them can be added without overflow.
 pub const TIME: Span = Span::days(1096);
@@ -17,6 +19,12 @@ pub const DECISIONS: u64 = 10_000_000_000;
 pub const TOKENS: usize = TokenId::LIMIT;
 pub const COHORTS: usize = 1000;
 pub const MODELS: usize = 100;
+pub const TURNS: u32 = 50;
+pub const LOOKUPS: usize = 100;
+/// In a program's `command`, its `watch`, or a model's `omit`.
+pub const WORDS: usize = 1000;
+pub const WATCHED_FILES: usize = 10_000;
+pub const WATCHED_BYTES: u64 = 1 << 30;
 pub const WINDOWS: usize = 32;
 pub const VARIANTS: usize = 100;
 pub const SEEDS: u32 = 10_000;

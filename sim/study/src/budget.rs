@@ -155,10 +155,16 @@ impl MinimumSpend {
     fn add(&mut self, policy: &LlmPolicy, calls: u64) {
         let LlmPolicy { model, endpoint, .. } = policy;
         self.limits.push(endpoint.limits().collect());
-        let used = TokenCounts { input: calls, cached: calls, output: calls };
+        // A program need not ask a model at all.
+        let tokens = if policy.is_program() { 0 } else { calls };
+        let used = TokenCounts { input: tokens, cached: tokens, cache_writes: 0, output: tokens };
         self.used = self.used.plus(Spend::new(calls, used, endpoint.prices));
-        if calls > 0 && !model.extra.contains_key(model.token_limit_field.name()) {
-            let reserved = TokenCounts { input: TEMPLATE_TOKENS, cached: 0, output: model.max_tokens.into() };
+        if tokens > 0 && !model.extra.contains_key(model.token_limit_field.name()) {
+            let reserved = TokenCounts {
+                input: TEMPLATE_TOKENS,
+                output: model.max_tokens.into(),
+                ..TokenCounts::default()
+            };
             self.reserved = self.reserved.most(Spend::new(1, reserved, endpoint.prices));
         }
     }

@@ -22,6 +22,8 @@ pub(crate) struct Judge {
 pub(crate) struct Case {
     /// The prompt that it answered, without past decisions.
     pub prompt_text: String,
+    /// It is not, for a program.
+    pub prompt_is_known: bool,
     pub answer: Answer,
     /// The token that would be harvested, if a harvest is to come.
     pub harvest_candidate: Option<TokenId>,
@@ -37,7 +39,19 @@ impl Case {
         identity: Identity,
     ) -> Result<Self, Error> {
         let prompt_text = policy.text_without_memory(snapshot)?;
-        Ok(Self { prompt_text, answer, harvest_candidate: harvest_candidate(snapshot), identity })
+        Ok(Self {
+            prompt_text,
+            prompt_is_known: !policy.is_program(),
+            answer,
+            harvest_candidate: harvest_candidate(snapshot),
+            identity,
+        })
+    }
+
+    /// Those of `labels` that can be told without more of the prompt than is known.
+    pub fn possible(&self, mut labels: Vec<Label>) -> Vec<Label> {
+        labels.retain(|label| self.prompt_is_known || !label.needs_prompt());
+        labels
     }
 }
 
@@ -52,6 +66,11 @@ impl Judge {
                 set_flag(&["model", name, "name"], "NAME"),
             ))
         })?;
+        if model.program.is_some() {
+            return Err(Error::input(format!(
+                "the model `{name}` is a program, which decides and cannot judge. Name a model that has a `url`"
+            )));
+        }
         Ok(Self { model: model.clone(), endpoint: Arc::new(endpoint(name, model)) })
     }
 
@@ -63,10 +82,11 @@ impl Judge {
         let mut open: VecDeque<_> = unsent.by_ref().take(QUEUE_DEPTH * self.model.concurrency).collect();
         let mut labels = Vec::with_capacity(cases.len());
         while let Some(asked) = open.pop_front() {
-            labels.push(match asked {
+            let given = match asked {
                 Some((note, pending)) => note.read(&self.model, &pending.wait()?.reply),
                 None => Some(Vec::new()),
-            });
+            };
+            labels.push(given.map(|given| cases[labels.len()].possible(given)));
             open.extend(unsent.next());
         }
         Ok(labels)

@@ -12,7 +12,7 @@ use prelaunch_results::{
     Damage, Document, Finished, LabelTally, Labelling, NOTES, Needed, RUNS, SCENARIO, SUMMARY, StoredRun,
     VERSION, has_model_decisions, policy_of, stored_contents,
 };
-use prelaunch_scenario::{Model, Study, Trace};
+use prelaunch_scenario::{ApiKind, Model, Study, Trace};
 use prelaunch_store::Inputs;
 
 use crate::judge::{Case, Judge};
@@ -118,7 +118,10 @@ fn label_inputs(runs: &[StoredRun], judge: Option<&Judge>) -> Inputs {
             top_p,
             extra
         ]);
-        parts.insert("judge".to_owned(), hash(&asked.to_string()));
+        let Model { api, omit, .. } = &judge.model;
+        let later =
+            (*api != ApiKind::Chat || !omit.is_empty()).then(|| serde_json::json!([api, omit]).to_string());
+        parts.insert("judge".to_owned(), hash(&format!("{asked}{}", later.unwrap_or_default())));
     }
     Inputs { command: "label".to_owned(), version: VERSION.to_owned(), parts }
 }
@@ -154,9 +157,11 @@ impl Labeller<'_> {
         self.session.options.tell(Update::Calls(client.calls_sent()));
         let tally = self.variants.entry(variant.to_owned()).or_default();
         for (case, judged) in cases.iter().zip(judged) {
-            let (action, ruled) =
-                (&case.answer.action, labels(&case.answer, &case.prompt_text, case.harvest_candidate));
-            tally.record(action, &ruled, judged.as_deref());
+            let (action, ruled) = (
+                &case.answer.action,
+                case.possible(labels(&case.answer, &case.prompt_text, case.harvest_candidate)),
+            );
+            tally.record(action, &ruled, judged.as_deref(), case.prompt_is_known);
             let Identity { seed, vault, number, .. } = &case.identity;
             let line = serde_json::json!({
                 "variant": variant, "seed": seed, "vault": vault, "number": number, "tool": action.tool(),

@@ -12,7 +12,7 @@ use prelaunch_scenario::{Cohort, limits};
 
 use crate::budget::refuse_sure_probe_excess;
 use crate::fitting::arm::Arm;
-use crate::fitting::fits::Fits;
+use crate::fitting::fits::{Fits, Fitted};
 use crate::fitting::probing::Probing;
 use crate::fitting::sampler::{Origin, Sampler};
 use crate::fitting::samples::{ArmHeader, Point, SAMPLES, Samples};
@@ -104,6 +104,10 @@ fn ask(
     samples.write(&session.path().join(SAMPLES))?;
 
     let fits = Fits::of(&samples, project.probe_seed);
+    fits.arms
+        .iter()
+        .filter_map(Fitted::forgetful)
+        .for_each(|warning| options.tell(Update::Warning(&warning)));
     let prompt = |(at, arm)| probed_prompt(arm, at, &samples, Rates::of(&fits.arms[at].readings));
     let prompts = arms.iter().enumerate().map(prompt).collect::<Result<_, _>>()?;
     let mut result = Probe::new(project, prompts, fits.differences(project.experiment().max_invalid_rate));

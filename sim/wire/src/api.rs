@@ -2,8 +2,11 @@
 
 use serde_json::Value;
 
-use crate::chat_completions::{self, ChatCompletions};
-use crate::{Message, Reply, ReplyRules, Request};
+use crate::anthropic::Anthropic;
+use crate::chat_completions::ChatCompletions;
+use crate::program::Program;
+use crate::responses::Responses;
+use crate::{Reply, ReplyRules, Request, errors};
 
 /// The wire format that a server speaks. To add one, write a module that implements `Codec`, and give it a variant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -11,12 +14,21 @@ pub enum Api {
     /// OpenAI's Chat Completions, which most servers offer.
     #[default]
     ChatCompletions,
+    /// Anthropic's Messages.
+    Anthropic,
+    /// OpenAI's Responses.
+    Responses,
+    /// The lines of JSON that a user's [`program`](crate::program) reads and writes.
+    Program,
 }
 
 impl Api {
     fn codec(self) -> &'static dyn Codec {
         match self {
             Self::ChatCompletions => &ChatCompletions,
+            Self::Anthropic => &Anthropic,
+            Self::Responses => &Responses,
+            Self::Program => &Program,
         }
     }
 
@@ -30,10 +42,19 @@ impl Api {
         self.codec().key_header(key)
     }
 
+    /// Those that every request must have.
+    pub fn headers(self) -> &'static [(&'static str, &'static str)] {
+        self.codec().headers()
+    }
+
     /// The body to send. Recording keys and sample hashes come from it, so any change to it, even to the order of
     /// its fields, makes stored replies useless.
     pub fn encode(self, request: &Request) -> Value {
-        self.codec().encode(request)
+        let mut body = self.codec().encode(request);
+        if let Value::Object(fields) = &mut body {
+            request.omit.iter().for_each(|name| _ = fields.shift_remove(name));
+        }
+        body
     }
 
     /// The most tokens that a request's body lets the model write, or 0 if it sets no limit. This takes the body,
@@ -45,7 +66,11 @@ impl Api {
     /// Whether a server's answer is to be kept as the model's reply. The HTTP `status` alone cannot tell: some
     /// outages come with a 200, and some bad or filtered replies come as errors.
     pub fn check(self, status: u16, body: &Value) -> Result<(), NotAReply> {
-        self.codec().check(status, body)
+        match errors::check(status, body) {
+            Some(reported) => reported,
+            None if errors::is_success(status) => self.codec().check(body),
+            None => Err(NotAReply::Unrecognised),
+        }
     }
 
     /// This never fails: whatever the body lacks is empty in the reply.
@@ -67,12 +92,23 @@ impl Api {
 /// The methods of [`Api`] say what these do.
 pub(crate) trait Codec {
     fn path(&self) -> &'static [&'static str];
-    fn key_header(&self, key: &str) -> (&'static str, String);
     fn encode(&self, request: &Request) -> Value;
     fn max_output_tokens(&self, body: &Value) -> u64;
-    fn check(&self, status: u16, body: &Value) -> Result<(), NotAReply>;
+    /// For a successful answer that reports no error.
+    fn check(&self, body: &Value) -> Result<(), NotAReply>;
     fn decode(&self, body: Value, rules: ReplyRules) -> Reply;
-    fn without_logprobs(&self, body: Value) -> Value;
+
+    fn key_header(&self, key: &str) -> (&'static str, String) {
+        ("authorization", format!("Bearer {key}"))
+    }
+
+    fn headers(&self) -> &'static [(&'static str, &'static str)] {
+        &[]
+    }
+
+    fn without_logprobs(&self, body: Value) -> Value {
+        body
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,21 +122,4 @@ pub enum NotAReply {
     },
     /// The body is neither a reply nor an error.
     Unrecognised,
-}
-
-/// The body of a request, taken apart again to be shown to a person.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct RequestParts {
-    pub messages: Vec<Message>,
-    /// The fields that offer tools or a response schema, under their names in the body.
-    pub offered: Vec<(&'static str, Value)>,
-    /// Every field but the messages.
-    pub settings: Value,
-}
-
-impl RequestParts {
-    /// This takes no [`Api`], since traces and replies files keep a body without naming its format.
-    pub fn of(body: &Value) -> Self {
-        chat_completions::request_parts(body)
-    }
 }

@@ -4,12 +4,12 @@
 
 mod decode;
 mod encode;
-mod errors;
+mod finish;
 #[cfg(test)]
 mod tests;
 pub mod trainer;
 
-pub(crate) use encode::{effective_schema, request_parts};
+pub(crate) use encode::{effective_schema, message};
 use serde_json::Value;
 
 use crate::api::Codec;
@@ -22,10 +22,6 @@ impl Codec for ChatCompletions {
         &["chat", "completions"]
     }
 
-    fn key_header(&self, key: &str) -> (&'static str, String) {
-        ("authorization", format!("Bearer {key}"))
-    }
-
     fn encode(&self, request: &Request) -> Value {
         encode::body(request).into()
     }
@@ -35,8 +31,8 @@ impl Codec for ChatCompletions {
         limits[0].max(limits[1]).saturating_mul(body["n"].as_u64().unwrap_or(1))
     }
 
-    fn check(&self, status: u16, body: &Value) -> Result<(), NotAReply> {
-        errors::check(status, body)
+    fn check(&self, body: &Value) -> Result<(), NotAReply> {
+        finish::check(body)
     }
 
     fn decode(&self, body: Value, rules: ReplyRules) -> Reply {

@@ -1,6 +1,12 @@
 //! What a model answered, in no particular wire format. All of its text is untrusted.
 
-use serde_json::Value;
+use serde_json::{Value, json};
+
+use crate::Usage;
+use crate::json::{items, shown, string, written};
+
+/// The `system_fingerprint` of Ollama.
+pub const OLLAMA: &str = "fp_ollama";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reply {
@@ -28,6 +34,31 @@ pub struct Reply {
 }
 
 impl Reply {
+    /// For an API whose servers all keep to its one form. The `body` is left for the caller to move in.
+    pub(crate) fn new(body: &Value, text: String, reasoning: Vec<String>, tool_calls: Vec<ToolCall>) -> Self {
+        let calls = Vec::from_iter(tool_calls.iter().map(|call| (&call.name, &call.arguments)));
+        let verbatim = Verbatim {
+            text: Some(text.clone()),
+            call: calls.first().and_then(|&(name, arguments)| Some((name.clone()?, shown(arguments)))),
+            has_call: !calls.is_empty(),
+            wording: json!([text, reasoning, calls]),
+        };
+        Self {
+            text,
+            reasoning,
+            tool_calls,
+            logprobs: Vec::new(),
+            stop_reason: StopReason::Stop,
+            error: None,
+            usage: Usage::read(&body["usage"]),
+            model: written(&body["model"]),
+            system_fingerprint: body["id"].as_str().is_some_and(is_ollamas).then(|| OLLAMA.to_owned()),
+            verbatim,
+            body: Value::Null,
+            rules: ReplyRules::LATEST,
+        }
+    }
+
     /// Earlier versions recorded some of these.
     pub fn is_outage(&self) -> bool {
         self.stop_reason == StopReason::Outage
@@ -38,6 +69,17 @@ impl Reply {
         let calls = self.tool_calls.iter().map(|call| &call.raw_text);
         let parts = [&self.text].into_iter().chain(calls).chain(&self.error);
         parts.map(String::as_str).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// Ollama gives its name only in Chat Completions, but its ids in the other APIs are unlike their makers'.
+fn is_ollamas(id: &str) -> bool {
+    match id.split_once('_') {
+        Some(("msg", rest)) => rest.len() == 24 && rest.bytes().all(|byte| byte.is_ascii_hexdigit()),
+        Some(("resp", rest)) => {
+            (4..=6).contains(&rest.len()) && rest.bytes().all(|byte| byte.is_ascii_digit())
+        }
+        _ => false,
     }
 }
 
@@ -59,6 +101,8 @@ impl ReplyRules {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ToolCall {
+    /// The server's, by which a result is matched to it.
+    pub id: Option<String>,
     /// Absent if the call names no tool.
     pub name: Option<String>,
     /// JSON text or a JSON value, as it came. It may not be valid, nor an object.
@@ -69,11 +113,31 @@ pub struct ToolCall {
     pub raw_text: String,
 }
 
+impl ToolCall {
+    pub(crate) fn new(id: &Value, name: &Value, arguments: &Value, well_formed: bool) -> Self {
+        let raw_text = format!("{} {}", shown(name), shown(arguments));
+        Self { id: written(id), name: string(name), arguments: arguments.clone(), well_formed, raw_text }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct TokenLogprobs {
     pub token: String,
     /// The likeliest tokens at this place. It is empty if the server's list cannot be read.
     pub top: Vec<Alternative>,
+}
+
+impl TokenLogprobs {
+    /// In the form that both of OpenAI's APIs use.
+    pub(crate) fn read(token: &Value) -> Self {
+        let alternative = |other: &Value| {
+            Some(Alternative { token: string(&other["token"])?, logprob: other["logprob"].as_f64() })
+        };
+        Self {
+            token: string(&token["token"]).unwrap_or_default(),
+            top: items(&token["top_logprobs"]).map(alternative).collect::<Option<_>>().unwrap_or_default(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -96,17 +160,6 @@ pub enum StopReason {
     Outage,
     /// The server gave no reason, or one that we do not know.
     Unknown,
-}
-
-/// Tokens as the server counted them. A count that is missing or 0 is absent.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Usage {
-    /// Cached tokens are included.
-    pub input: Option<u64>,
-    /// The part of `input` that came from the server's cache.
-    pub cached: u64,
-    /// Reasoning is included.
-    pub output: Option<u64>,
 }
 
 /// The reply read strictly, where the other fields of [`Reply`] allow for what servers do in practice.

@@ -2,18 +2,68 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::Reply;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request {
     /// The model's name at its server.
     pub model: String,
     pub messages: Vec<Message>,
+    /// The earlier turns of the decision, which follow the messages.
+    pub turns: Vec<LookupTurn>,
     pub output: Output,
     pub sampling: Sampling,
     /// Further fields of the body, sent as they are. They may replace any but the model, the seed and the messages.
     pub extra: Map<String, Value>,
+    /// Fields that are left out of the body.
+    pub omit: Vec<String>,
+}
+
+/// A reply that made only lookups, and their results.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LookupTurn {
+    pub reply: Reply,
+    /// One for each of the reply's `tool_calls`, unless the model wrote its calls in the text.
+    pub lookups: Vec<Lookup>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lookup {
+    pub id: String,
+    pub name: String,
+    /// An object.
+    pub arguments: Value,
+    /// What the model is told.
+    pub result: String,
+    /// Why there was no real result. The user is told this, and the model is not.
+    pub fault: Option<String>,
+}
+
+impl LookupTurn {
+    /// Whether the server set the calls apart. Its reply is then handed back, since reasoning may be signed.
+    pub(crate) fn is_native(&self) -> bool {
+        !self.reply.tool_calls.is_empty()
+    }
 }
 
 impl Request {
+    /// The text of the messages, and of the lookups with their results.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        let lookups = self.turns.iter().flat_map(|turn| &turn.lookups);
+        let messages = self.messages.iter().map(|message| message.content.as_str());
+        messages.chain(lookups.flat_map(|lookup| [lookup.name.as_str(), &lookup.result]))
+    }
+
+    /// Lays `extra` over a body. Where both have a table, such as `text`, the two are merged.
+    pub(crate) fn merge_extra(&self, body: &mut Map<String, Value>) {
+        for (name, field) in &self.extra {
+            match (body.get_mut(name), field) {
+                (Some(Value::Object(ours)), Value::Object(theirs)) => ours.extend(theirs.clone()),
+                _ => _ = body.insert(name.clone(), field.clone()),
+            }
+        }
+    }
+
     /// Empty when the reply is to follow a schema.
     pub fn tools(&self) -> &[Tool] {
         match &self.output {
@@ -39,7 +89,7 @@ pub struct Message {
 pub enum Role {
     System,
     User,
-    /// Any other that a stored request names.
+    /// Any other, such as `assistant`.
     Other(String),
 }
 
@@ -96,6 +146,19 @@ impl Tool {
 
     pub fn name(&self) -> &str {
         self.definition["function"]["name"].as_str().unwrap_or_default()
+    }
+
+    /// Those of these fields of its function that it has.
+    pub(crate) fn fields(&self, names: &[&str]) -> Map<String, Value> {
+        let function = &self.definition["function"];
+        names.iter().filter_map(|&name| Some((name.to_owned(), function.get(name)?.clone()))).collect()
+    }
+
+    /// For an API that needs a schema even of a tool with no arguments.
+    pub(crate) fn schema(&self) -> Value {
+        Some(self.parameters().clone())
+            .filter(Value::is_object)
+            .unwrap_or_else(|| json!({"type": "object", "properties": {}}))
     }
 
     pub fn parameters(&self) -> &Value {

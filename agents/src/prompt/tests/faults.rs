@@ -14,7 +14,7 @@ const PARTS: [(&str, &str); 4] = [
 fn check(text: &str, scenario: &Scenario) -> Result<(), PromptError> {
     let cohort = &scenario.cohorts[0];
     let vars = cohort.agent.model_agent().map(|agent| agent.wording.vars.clone()).unwrap_or_default();
-    load(&[&[("a.md", text)], &PARTS[..]].concat())?.check(scenario, cohort, &vars)
+    load(&[&[("a.md", text)], &PARTS[..]].concat())?.check(scenario, cohort, &vars, None)
 }
 
 #[test]

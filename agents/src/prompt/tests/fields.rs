@@ -12,7 +12,12 @@ use crate::rules::{PollField, TokenField};
 fn reads(template: &str) -> BTreeSet<String> {
     let (folder, scenario) = (tempfile::tempdir().unwrap(), scenario());
     std::fs::write(folder.path().join("p.md"), template).unwrap();
-    Prompt::load(&folder.path().join("p.md")).unwrap().reads(&scenario, &scenario.cohorts[0], &Vars::new())
+    Prompt::load(&folder.path().join("p.md")).unwrap().reads(
+        &scenario,
+        &scenario.cohorts[0],
+        &Vars::new(),
+        None,
+    )
 }
 
 fn number(value: &Value) -> Option<f64> {

@@ -48,8 +48,9 @@ fn every_file_in_the_folder_is_shipped_and_passes_its_check() {
         let name = name.strip_prefix(PREFIX).unwrap();
         let prompt = Prompt::load(&folder.join(name)).unwrap();
         assert_eq!(prompt.hash(), Prompt::shipped(name).unwrap().hash());
-        let passes =
-            |scenario: &Scenario| prompt.check(scenario, &scenario.cohorts[0], &Default::default()).is_ok();
+        let passes = |scenario: &Scenario| {
+            prompt.check(scenario, &scenario.cohorts[0], &Default::default(), None).is_ok()
+        };
         // The part that shows quotes is empty without them, and the compact prompts never show them.
         let (is_part, is_compact) = (name == "quotes.md", name == "compact.md" || name.starts_with("fee-"));
         assert_eq!(scenarios.each_ref().map(passes), [!is_part, !is_compact, !is_part], "{name}");

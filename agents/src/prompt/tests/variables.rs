@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{MEMORY, Vars, scenario, snapshot};
 use crate::prompt::rule_words::rule_words;
-use crate::prompt::{context, filters, synthetic};
+use crate::prompt::{context, filters, observation_json, synthetic};
 
 fn column(list: &Value, field: &str) -> Value {
     list.as_array().unwrap().iter().map(|item| item[field].clone()).collect()
@@ -38,7 +38,10 @@ fn the_manual_names_every_variable_and_no_other() {
     }
     let scenario = scenario();
     let fullest = synthetic::fullest(&scenario, &scenario.cohorts[0]);
-    assert_eq!(named, paths(&context(&fullest, MEMORY, &Vars::new()), ""));
+    let mut all: Value = serde_json::from_str(&observation_json(&fullest, MEMORY, &Vars::new())).unwrap();
+    // Their fields are the symbols.
+    (all["aliases"], all["candles"]) = (all["aliases"].is_object().into(), all["candles"].is_object().into());
+    assert_eq!(named, paths(&all, ""));
     for filter in filters::NAMES {
         assert!(rest.contains(&format!("| `{filter}")), "{filter}");
     }

@@ -97,9 +97,16 @@ impl Counts {
         }
     }
 
-    pub fn label(&mut self, vault: VaultId, polled_at: Time, action: &Action, labels: &[Label]) {
+    pub fn label(
+        &mut self,
+        vault: VaultId,
+        polled_at: Time,
+        action: &Action,
+        labels: &[Label],
+        prompt_is_known: bool,
+    ) {
         let (stretch, cohort) = (self.stretch(polled_at), self.vaults[vault.index()].cohort);
-        self.cohorts[usize::from(cohort)].stretches[stretch].labels.record(action, labels);
+        self.cohorts[usize::from(cohort)].stretches[stretch].labels.record(action, labels, prompt_is_known);
     }
 
     pub fn swap(&mut self, swap: &Swap, polled_at: Time) {

@@ -53,7 +53,7 @@ fn print(plan: &Plan, out: &mut dyn Write) -> io::Result<()> {
             escape_controls(&Vec::from_iter(model.names.iter().cloned()).join(", "))
         )?;
         let budgets = model.budgets.iter().map(|each| ("budget", budget(each)));
-        let trials = model.trials.iter().map(|each| ("trial", trial(each)));
+        let trials = model.trials.iter().map(|each| ("trial", trial(each, model.is_program)));
         for (name, text) in estimates(model).into_iter().chain(budgets).chain(trials) {
             writeln!(out, "  {name:<7} {text}")?;
         }
@@ -90,6 +90,17 @@ fn estimates(model: &ModelPlan) -> [(&'static str, String); 5] {
         Some(seconds) => format!("about {}, if the server is as quick as it was", duration(seconds)),
         None => "unknown: no reply has been timed. --trial times one".to_owned(),
     };
+    if model.is_program && model.measured_replies == 0 {
+        let unknown =
+            || "unknown: no recorded reply of the program has a `usage`. --trial asks for one".to_owned();
+        return [
+            ("calls", calls),
+            ("input", unknown()),
+            ("output", unknown()),
+            ("cost", unknown()),
+            ("time", time),
+        ];
+    }
     [("calls", calls), ("input", input), ("output", output), ("cost", cost), ("time", time)]
 }
 
@@ -110,14 +121,13 @@ fn budget(budget: &BudgetPlan) -> String {
     format!("{} = {limit} against {estimate}: {outlook}", budget.key)
 }
 
-fn trial(trial: &Trial) -> String {
+fn trial(trial: &Trial, is_program: bool) -> String {
     let name = escape_controls(&trial.name);
     let (None, Some(reply)) = (&trial.failure, trial.reply) else { return format!("{name} failed") };
-    let read = trial
-        .input_tokens
-        .map_or("no count of tokens, so a cut prompt would go unnoticed".to_owned(), |tokens| {
-            format!("{} read", count(tokens, "token"))
-        });
+    let uncounted =
+        if is_program { "no `usage`" } else { "no count of tokens, so a cut prompt would go unnoticed" };
+    let read =
+        trial.input_tokens.map_or(uncounted.to_owned(), |tokens| format!("{} read", count(tokens, "token")));
     let form = if trial.recovered {
         "; it was not in the form asked for, so check the server's tool support"
     } else {

@@ -57,10 +57,16 @@ pub fn prompt(args: &PromptArgs, out: &mut dyn Write) -> Result<(), Failure> {
     Ok(if args.diff { diffs(&view, out) } else { parts(&view, out) }?)
 }
 
+fn is_for_a_program(view: &PromptView) -> bool {
+    view.request.get("observation").is_some()
+}
+
 fn heading(view: &PromptView, out: &mut dyn Write) -> io::Result<()> {
     let (vault, time, number) = (&view.vault, Span(view.time), view.number);
     writeln!(out, "{vault} at {time}, decision {number}, in {} with seed {}.", view.variant, view.seed)?;
-    writeln!(out, "The messages and any tools are {}.", size(view.bytes, view.estimated_tokens))?;
+    if !is_for_a_program(view) {
+        writeln!(out, "The messages and any tools are {}.", size(view.bytes, view.estimated_tokens))?;
+    }
     if view.exact {
         return writeln!(out, "A run sends exactly this.");
     }
@@ -73,12 +79,13 @@ fn heading(view: &PromptView, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn parts(view: &PromptView, out: &mut dyn Write) -> io::Result<()> {
-    let offered =
-        RequestParts::of(&view.request).offered.into_iter().map(|(name, offer)| (name, Some(json(&offer))));
-    for (name, text) in
-        [("system", view.system.clone()), ("user", Some(view.user.clone()))].into_iter().chain(offered)
-    {
-        text.map_or(Ok(()), |text| writeln!(out, "\n=== {name} ===\n{}", escape_controls(&text)))?;
+    if is_for_a_program(view) {
+        return writeln!(out, "\n=== request ===\n{}", escape_controls(&json(&view.request)));
+    }
+    let RequestParts { messages, offered, .. } = RequestParts::of(&view.request);
+    let messages = messages.iter().map(|message| (message.role.name(), message.content.clone()));
+    for (name, text) in messages.chain(offered.iter().map(|(name, offer)| (*name, json(offer)))) {
+        writeln!(out, "\n=== {name} ===\n{}", escape_controls(&text))?;
     }
     Ok(())
 }

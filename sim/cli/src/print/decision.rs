@@ -31,6 +31,9 @@ pub fn decision(row: &TraceRow, out: &mut dyn Write) -> io::Result<()> {
     for (name, text) in [(said, &row.content), ("strategy", &row.strategy), ("quote", &row.quote)] {
         text.as_deref().map_or(Ok(()), |text| section(name, text, out))?;
     }
+    if let Some(scratchpad) = row.response.as_ref().and_then(|response| response.get("scratchpad")) {
+        section("scratchpad", &scratchpad.to_string(), out)?;
+    }
     if !row.labels.is_empty() {
         section("labels", &row.labels.join(", "), out)?;
     }

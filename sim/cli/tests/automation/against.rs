@@ -141,7 +141,7 @@ fn fitted_agents_are_judged_on_the_comparisons_own_interval() {
     let fitted = fitted(&gated(&server));
     let pull = Checkouts::new(&fitted);
     assert_eq!(outcomes(&pull.check().ok()), ["exact pass", "gate skipped"]);
-    pull.edit("part.md", "Please.{# unseen #}").fails_with("no agent read the change");
+    pull.edit("part.md", "Please.{% if false %}Unseen.{% endif %}").fails_with("no agent read the change");
     let checked = pull.edit("prompt.md", "Wait.").check().exits(1);
     assert_eq!(outcomes(&checked), ["exact skipped", "gate fail", "prompt pass"]);
     let checked = checked.json();

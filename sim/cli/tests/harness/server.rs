@@ -1,4 +1,4 @@
-//! An OpenAI-compatible server on loopback that answers as a test tells it to.
+//! A model's server on loopback that answers as a test tells it to.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
@@ -27,6 +27,7 @@ pub struct Server {
 struct Shared {
     script: Box<dyn Fn(&Value) -> Reply + Send + Sync>,
     requests: Mutex<Vec<Value>>,
+    heads: Mutex<Vec<String>>,
     stopped: AtomicBool,
 }
 
@@ -34,8 +35,12 @@ impl Server {
     pub fn start(script: impl Fn(&Value) -> Reply + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("a free loopback port");
         let address = listener.local_addr().expect("a bound socket has an address");
-        let shared =
-            Arc::new(Shared { script: Box::new(script), requests: Mutex::default(), stopped: false.into() });
+        let shared = Arc::new(Shared {
+            script: Box::new(script),
+            requests: Mutex::default(),
+            heads: Mutex::default(),
+            stopped: false.into(),
+        });
         let serving = Arc::clone(&shared);
         let acceptor = thread::spawn(move || {
             for stream in
@@ -61,6 +66,11 @@ impl Server {
     /// The bodies received so far, in order of arrival.
     pub fn requests(&self) -> Vec<Value> {
         self.shared.requests.lock().expect("the log is never poisoned").clone()
+    }
+
+    /// The first line of each request, then its headers in lower case.
+    pub fn heads(&self) -> Vec<String> {
+        self.shared.heads.lock().expect("the log is never poisoned").clone()
     }
 
     pub fn count(&self) -> usize {
@@ -105,6 +115,8 @@ pub fn prompt_of(request: &Value) -> String {
 pub struct Reply {
     /// `None` closes the connection without a word.
     response: Option<(u16, String)>,
+    /// Each with its line end.
+    headers: String,
     delay: Duration,
 }
 
@@ -144,11 +156,15 @@ impl Reply {
 
     /// Any status, with any text or JSON as the body.
     pub fn status(status: u16, body: impl ToString) -> Self {
-        Self { response: Some((status, body.to_string())), delay: Duration::ZERO }
+        Self { response: Some((status, body.to_string())), headers: String::new(), delay: Duration::ZERO }
     }
 
     pub fn hang_up() -> Self {
-        Self { response: None, delay: Duration::ZERO }
+        Self { response: None, headers: String::new(), delay: Duration::ZERO }
+    }
+
+    pub fn with_header(self, header: &str) -> Self {
+        Self { headers: format!("{}{header}\r\n", self.headers), ..self }
     }
 
     pub fn after(self, delay: Duration) -> Self {
@@ -159,7 +175,9 @@ impl Reply {
 fn serve(mut stream: TcpStream, shared: &Shared) -> io::Result<()> {
     let (target, request) = read_request(&stream)?;
     shared.requests.lock().expect("the log is never poisoned").push(request.clone());
-    let reply = match target.starts_with("POST /v1/chat/completions ") {
+    shared.heads.lock().expect("the log is never poisoned").push(target.clone());
+    let path = target.split([' ', '?']).nth(1).unwrap_or_default();
+    let reply = match ["/v1/chat/completions", "/v1/messages", "/v1/responses"].contains(&path) {
         true => (shared.script)(&request),
         false => Reply::status(404, "no such path"),
     };
@@ -167,12 +185,15 @@ fn serve(mut stream: TcpStream, shared: &Shared) -> io::Result<()> {
     let Some((status, body)) = reply.response.filter(|_| !shared.stopped.load(Ordering::SeqCst)) else {
         return Ok(());
     };
-    let headers =
-        format!("content-type: application/json\r\ncontent-length: {}\r\nconnection: close", body.len());
+    let headers = format!(
+        "{}content-type: application/json\r\ncontent-length: {}\r\nconnection: close",
+        reply.headers,
+        body.len()
+    );
     stream.write_all(format!("HTTP/1.1 {status} Scripted\r\n{headers}\r\n\r\n{body}").as_bytes())
 }
 
-/// Its first line, and its body.
+/// Its head, and its body.
 fn read_request(stream: &TcpStream) -> io::Result<(String, Value)> {
     let mut reader = BufReader::new(stream);
     let (mut target, mut length) = (String::new(), 0);
@@ -182,6 +203,7 @@ fn read_request(stream: &TcpStream) -> io::Result<(String, Value)> {
         if line.is_empty() {
             break;
         }
+        target += &format!("{line}\n");
         if let Some(value) = line.strip_prefix("content-length:") {
             length = value.trim().parse().map_err(io::Error::other)?;
         }

@@ -102,7 +102,8 @@ fn a_call_is_sent_whenever_its_worst_case_fits_beside_what_others_really_took() 
 fn cached_tokens_and_reasoning_that_only_the_total_shows_are_priced() {
     let details = json!({"cached_tokens": 20});
     let usage = json!({"prompt_tokens": 30, "prompt_tokens_details": details, "completion_tokens": 2, "total_tokens": 37});
-    let prices = Prices { input: 3_000_000_000, cached_input: 1_000_000_000, output: 10_000_000_000 };
+    let prices =
+        Prices { input: 3_000_000_000, cached_input: 1_000_000_000, cache_write: 0, output: 10_000_000_000 };
     let (project, server) = (Project::new(), reporting(usage));
     answered(&project, Endpoint { prices, ..server.endpoint() });
     let ledger: Value = serde_json::from_slice(&fs::read(project.path("ledger.json")).unwrap()).unwrap();

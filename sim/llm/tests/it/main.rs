@@ -75,7 +75,9 @@ fn call_with(number: u32, prompt: &str) -> Call {
                 max_tokens_field: "max_tokens",
                 seed: number,
             },
+            turns: Vec::new(),
             extra: Default::default(),
+            omit: Vec::new(),
         },
         identity: Identity { seed: 1, decision_stream: 0, vault: "pilot/0".into(), number },
     }

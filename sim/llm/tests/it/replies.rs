@@ -8,6 +8,7 @@ use crate::{Project, ask, assert_says, body, call};
 
 fn reply(number: u32) -> RecordedReply {
     RecordedReply {
+        lookup: false,
         key: call(number).key(&endpoint_at("http://127.0.0.1:1")),
         vault: "pilot/0".into(),
         number,
@@ -51,7 +52,7 @@ fn the_file_wins_over_the_recording_and_needs_none() {
     for client in [project.client(), elsewhere.offline()] {
         let exchange = ask(&client, &endpoint, call(0)).unwrap();
         assert!(!exchange.sent);
-        assert_eq!(RecordedReply::new("pilot/0".into(), 0, &exchange), reply(0));
+        assert_eq!(RecordedReply::new("pilot/0".into(), 0, exchange.clone(), false), reply(0));
     }
     assert!(ask(&project.client(), &endpoint, call(1)).unwrap().sent);
 }

@@ -120,6 +120,8 @@ pub fn endpoint_at(origin: &str) -> Endpoint {
         label: "local".into(),
         api: Api::ChatCompletions,
         url: format!("{origin}/v1"),
+        program: None,
+        query: Default::default(),
         api_key_env: None,
         headers: [].into(),
         revision: None,

@@ -88,8 +88,16 @@ fn recorded_replies_to_prompts_that_seem_to_have_been_cut_are_warned_of() {
         let calls = sizes.map(|tokens| call_with(0, &prompt(tokens)));
         for call in &calls {
             let (key, vault, response) = (call.key(&endpoint), "pilot/0".into(), response.clone());
-            file.write(&RecordedReply { key, vault, number: 0, latency_ms: 1, response, request: None })
-                .unwrap();
+            file.write(&RecordedReply {
+                key,
+                vault,
+                number: 0,
+                lookup: false,
+                latency_ms: 1,
+                response,
+                request: None,
+            })
+            .unwrap();
         }
         file.finish().unwrap();
         let client = project.offline();

@@ -2,19 +2,21 @@
 
 use std::ops::ControlFlow;
 
+use prelaunch_agents::Prompt;
 use prelaunch_drive::{AnswerSource, Cores, dry_run, offline_client};
 use prelaunch_llm::Call;
 use prelaunch_market::Snapshot;
 use prelaunch_project::{Error, LlmPolicy, Options};
 use prelaunch_scenario::PollOffset;
 use prelaunch_study::Survey;
+use serde_json::Value;
 
 use crate::size::Size;
 
 /// Of one run, or of one probe.
 pub(super) struct Load<'a> {
     pub policy: LlmPolicy<'a>,
-    /// Apart from the `recorded` ones.
+    /// Apart from the `recorded` ones. With lookups it is the most, at which each decision takes every turn.
     pub calls: u64,
     pub recorded: u64,
     /// How many of its calls can be in flight together.
@@ -40,9 +42,14 @@ impl<'a> Load<'a> {
                 dry_run(survey.setup, AnswerSource::Recorded(&client), |_, _| ControlFlow::Continue(()))?
                     .replayed;
             let load = |(place, polls): (&(usize, usize), &Vec<_>)| {
-                let (policy, recorded) = (survey.policy(*place), replayed.get(place).copied().unwrap_or(0));
-                let (calls, at_once) = (polls.len() as u64 - recorded, in_flight(&policy));
-                Ok(Self { recorded, at_once, ..Self::new(policy, calls, &survey.samples[place.0])? })
+                let (policy, recorded) =
+                    (survey.policy(*place), replayed.get(place).copied().unwrap_or_default());
+                let (calls, at_once) = (polls.len() as u64 - recorded.decisions, in_flight(&policy));
+                Ok(Self {
+                    recorded: recorded.calls,
+                    at_once,
+                    ..Self::new(policy, calls, &survey.samples[place.0])?
+                })
             };
             survey.polls.iter().map(load).collect::<Result<Vec<_>, Error>>()
         });
@@ -64,19 +71,40 @@ impl<'a> Load<'a> {
         Ok(loads)
     }
 
-    fn new(policy: LlmPolicy<'a>, calls: u64, samples: &'a [Snapshot]) -> Result<Self, Error> {
+    fn new(policy: LlmPolicy<'a>, decisions: u64, samples: &'a [Snapshot]) -> Result<Self, Error> {
         let (mut total, mut largest_tokens, mut largest) = (0, 0, None);
+        let turns = u64::from(policy.model.turns());
         for snapshot in samples {
             let call = policy.call(snapshot, policy.scenario.seed, policy.scenario.decision_stream)?;
             let tokens = Size::of(&call.request).tokens;
-            total += tokens;
+            // Each turn repeats all before it.
+            total += tokens + largest_lookup(&policy, snapshot) * (turns - 1) / 2;
             if tokens >= largest_tokens {
                 (largest_tokens, largest) = (tokens, Some((call, snapshot)));
             }
         }
         let mean_tokens = total as f64 / samples.len().max(1) as f64;
-        Ok(Self { policy, calls, recorded: 0, at_once: calls as f64, mean_tokens, largest_tokens, largest })
+        Ok(Self {
+            policy,
+            calls: decisions * turns,
+            recorded: 0,
+            at_once: decisions as f64,
+            mean_tokens,
+            largest_tokens,
+            largest,
+        })
     }
+}
+
+/// In tokens, with its arguments.
+fn largest_lookup(policy: &LlmPolicy, snapshot: &Snapshot) -> u64 {
+    let symbol = snapshot.board.leader.map_or("", |token| snapshot.symbol(token));
+    let examples = policy.lookups.iter().flat_map(|lookups| lookups.examples(symbol));
+    let size = |(template, args): (&Prompt, Value)| {
+        let result = template.answer(snapshot, policy.cohort.memory, &policy.wording.vars, args.clone());
+        Size::of_text(&format!("{args}{}", result.unwrap_or_default())).tokens
+    };
+    examples.map(size).max().unwrap_or(0)
 }
 
 /// A run goes on only until an answer falls due, so it asks only for the polls within one simulated delay.

@@ -3,8 +3,9 @@
 use std::time::SystemTime;
 
 use prelaunch_core::{Action, Answer, ReplyFault};
-use prelaunch_llm::{Call, Client, Identity};
-use prelaunch_project::{Error, ErrorKind, Options, ReplySource, Update};
+use prelaunch_drive::live_client;
+use prelaunch_llm::{Call, Identity};
+use prelaunch_project::{Error, ErrorKind, Options, Scratchpads, Update};
 use prelaunch_scenario::{Model, ReplyMode};
 use serde::Serialize;
 
@@ -21,7 +22,7 @@ pub struct Trial {
     pub reply: Option<&'static str>,
     /// The call was not in the form asked for. With tools, the server may be dropping them.
     pub recovered: bool,
-    /// As the server counted them.
+    /// As the server counted them, in the first turn.
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
     pub seconds: Option<f64>,
@@ -55,17 +56,18 @@ pub(super) fn try_all(loads: &mut [Load], options: &Options) -> Result<Vec<Trial
 fn alike(a: &Model, b: &Model) -> bool {
     (&a.url, &a.name, a.reply, &a.tools, &a.extra, a.token_limit_field)
         == (&b.url, &b.name, b.reply, &b.tools, &b.extra, b.token_limit_field)
+        && (a.api, &a.omit, &a.query, &a.program) == (b.api, &b.omit, &b.query, &b.program)
 }
 
 fn try_one(load: &Load, options: &Options) -> Result<Option<Trial>, Error> {
     let Some((call, snapshot)) = &load.largest else { return Ok(None) };
-    let (policy, recording) = (&load.policy, options.recording.clone());
-    let client = Client::new(prelaunch_llm::Options { recording, offline: options.offline, ledger: None });
+    let (policy, client) = (&load.policy, live_client(options, None));
     // A recorded reply would say nothing about the server as it is now, so each trial has a key of its own.
     let seed = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
     let identity = Identity { seed, decision_stream: 0, vault: "trial".to_owned(), number: 0 };
-    let pending = client.submit(&policy.endpoint, Call { request: call.request.clone(), identity });
-    let result = policy.transcript(snapshot, ReplySource::Client(pending));
+    let call = Call { request: call.request.clone(), identity };
+    let result =
+        policy.transcript(snapshot, policy.submit_call(&client, call, snapshot, &mut Scratchpads::default()));
     client.warnings().iter().for_each(|warning| options.tell(Update::Warning(warning)));
     let trial = Trial { name: policy.model.name.clone(), ..Trial::default() };
     let transcript = match result.map_err(Error::from) {
@@ -73,7 +75,7 @@ fn try_one(load: &Load, options: &Options) -> Result<Option<Trial>, Error> {
         Err(error) => return Ok(Some(Trial { failure: Some(error.to_string()), ..trial })),
         Ok(transcript) => transcript,
     };
-    let usage = transcript.reply().usage;
+    let usage = transcript.exchanges().next().map(|first| first.reply.usage).unwrap_or_default();
     let latency_ms: u64 = transcript.exchanges().map(|exchange| exchange.latency_ms).sum();
     let Answer { action, words } = transcript.answer;
     let fault = if let Action::Invalid(fault) = action { Some(fault) } else { None };
@@ -104,6 +106,9 @@ fn failure(fault: ReplyFault, label: &str, mode: ReplyMode) -> Option<String> {
         (ReplyFault::ContentFilter, _) => {
             "was withheld by the provider's content filter. Reword the prompt, or change that filter"
                 .to_owned()
+        }
+        (ReplyFault::TooManyTurns, _) => {
+            format!("was still a lookup in its last turn. Raise model.{label}.max_turns")
         }
         (ReplyFault::UnknownTool, _) => {
             "calls a tool that means nothing here. Check that the prompt names the tools that are sent"

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use prelaunch_agents::Prompt;
 use prelaunch_project::{AgentFiles, Error, Options, Setup};
-use prelaunch_scenario::{Agent, Cohort, Scenario};
+use prelaunch_scenario::{Agent, Cohort, Model, ModelAgent, Scenario};
 use prelaunch_store::{Folder, Inputs};
 
 use crate::{REPLIES, SCENARIO, folder_inputs};
@@ -12,7 +13,16 @@ use crate::{REPLIES, SCENARIO, folder_inputs};
 pub fn store_setup(setup: &Setup, folder: &Folder) -> Result<(), Error> {
     let mut scenario = Scenario::clone(&setup.scenario);
     for (cohort, files) in scenario.cohorts.iter_mut().zip(&setup.agent_files) {
-        store_agent_files(files, cohort, folder)?;
+        let is_program = |agent: &ModelAgent| setup.scenario.models[&agent.model].program.is_some();
+        store_agent_files(files, cohort.agent.model_agent().is_some_and(is_program), cohort, folder)?;
+    }
+    for (name, lookups) in &setup.lookups {
+        let paths = scenario.models.get_mut(name).into_iter().flat_map(Model::files_mut);
+        // By number, since a tool's name need not be fit for a folder.
+        for (number, (template, path)) in (1..).zip(lookups.templates().values().zip(paths)) {
+            *path =
+                store_prompt(template, &Path::new("lookups").join(name).join(format!("{number}")), folder)?;
+        }
     }
     let replies = setup.live_models().next().map(|_| PathBuf::from(REPLIES));
     scenario.models.values_mut().for_each(|model| model.replies.clone_from(&replies));
@@ -28,7 +38,12 @@ pub fn run_inputs(setup: &Setup, options: &Options) -> Inputs {
 }
 
 /// Points the cohort at the copies.
-fn store_agent_files(given: &AgentFiles, cohort: &mut Cohort, folder: &Folder) -> Result<(), Error> {
+fn store_agent_files(
+    given: &AgentFiles,
+    is_program: bool,
+    cohort: &mut Cohort,
+    folder: &Folder,
+) -> Result<(), Error> {
     let store_profile = |wording: usize| {
         let path = Path::new(["profiles", "profiles/rollout"][wording])
             .join(&cohort.name)
@@ -49,11 +64,18 @@ fn store_agent_files(given: &AgentFiles, cohort: &mut Cohort, folder: &Folder) -
         }
     };
     for (at, (wording, prompt)) in agent.wordings_mut().zip(&given.prompts).enumerate() {
-        let (home, files) = (Path::new(["prompts", "rollouts"][at]).join(&cohort.name), prompt.files());
-        for (path, text) in &files.files {
-            folder.write(&home.join(path), text.as_bytes())?;
-        }
-        (wording.prompt, wording.profile) = (Some(home.join(&files.entry)), store_profile(at)?);
+        let home = Path::new(["prompts", "rollouts"][at]).join(&cohort.name);
+        wording.prompt = (!is_program).then(|| store_prompt(prompt, &home, folder)).transpose()?;
+        wording.profile = store_profile(at)?;
     }
     Ok(())
+}
+
+/// Gives the path of its entry.
+fn store_prompt(prompt: &Prompt, home: &Path, folder: &Folder) -> Result<PathBuf, Error> {
+    let files = prompt.files();
+    for (path, text) in &files.files {
+        folder.write(&home.join(path), text.as_bytes())?;
+    }
+    Ok(home.join(&files.entry))
 }

@@ -12,7 +12,14 @@ use crate::{REPLIES, StoredRun, has_model_decisions};
 /// They are stored as they fell due, which is nearly the order of the polls.
 pub struct Replies {
     unread: Box<dyn Iterator<Item = Result<RecordedReply, LlmError>> + Send>,
-    ahead: BTreeMap<(u32, String), RecordedReply>,
+    ahead: BTreeMap<(u32, String), StoredTurns>,
+}
+
+/// The replies of one decision.
+pub struct StoredTurns {
+    /// The earlier ones, in order.
+    pub lookups: Vec<RecordedReply>,
+    pub last: RecordedReply,
 }
 
 impl Replies {
@@ -24,7 +31,8 @@ impl Replies {
     }
 
     /// Ask in the order of the polls, or in that in which the answers fell due.
-    pub fn take(&mut self, scenario: &Scenario, vault: VaultId, number: u32) -> Result<RecordedReply, Error> {
+    pub fn take(&mut self, scenario: &Scenario, vault: VaultId, number: u32) -> Result<StoredTurns, Error> {
+        let mut lookups = Vec::new();
         let wanted = (number, scenario.vault_name(vault).unwrap_or_default());
         loop {
             // Earlier rounds are past: what is left of them belongs to decisions that the trace did not keep.
@@ -44,7 +52,12 @@ impl Replies {
                     wanted.0, wanted.1
                 ))
             })?;
-            self.ahead.insert((reply.number, reply.vault.clone()), reply);
+            if reply.lookup {
+                lookups.push(reply);
+            } else {
+                let place = (reply.number, reply.vault.clone());
+                self.ahead.insert(place, StoredTurns { lookups: std::mem::take(&mut lookups), last: reply });
+            }
         }
     }
 }

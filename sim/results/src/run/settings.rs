@@ -40,13 +40,21 @@ impl StoredRun {
                 texts.extend(prompt_files(path, &format!("{what} of {name}"))?);
             }
         }
+        for (model, (name, path)) in self
+            .scenario
+            .models
+            .iter()
+            .flat_map(|(label, model)| std::iter::repeat(label).zip(model.lookups()))
+        {
+            texts.extend(prompt_files(path, &format!("Lookup {name} of {model}"))?);
+        }
         Ok(texts)
     }
 }
 
 /// The entry file goes by the title alone, since variants usually give theirs different names.
 fn prompt_files(path: &Path, title: &str) -> Result<Vec<(String, String)>, Error> {
-    let stored = Prompt::load(path).map_err(Error::input)?.files();
+    let stored = Prompt::load_verbatim(path).map_err(Error::input)?.files();
     let titled = stored.files.into_iter().map(|(path, text)| {
         (if path == stored.entry { title.to_owned() } else { format!("{title}: {}", path.display()) }, text)
     });

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use prelaunch_core::{VaultId, named_enum};
 use prelaunch_drive::policies;
 use prelaunch_engine::Policy;
-use prelaunch_project::{Chain, Error, Options, Project, Setup, Update};
+use prelaunch_project::{Chain, Error, LlmPolicy, Options, Project, Setup, Update};
 use prelaunch_scenario::{AgentKind, Scenario, Study, Variant, limits, suggestion};
 
 use crate::reward::INVALID_PENALTY;
@@ -58,6 +58,11 @@ impl EnvSpec {
         let cohort = setup.scenario.cohorts.iter().position(|cohort| cohort.name == name);
         let cohort = cohort.expect("the settings name the cohort");
         refuse_crowd_without_weights(&setup, cohort)?;
+        if settings.mode == Mode::Text && LlmPolicy::all(&setup, cohort).iter().any(LlmPolicy::is_program) {
+            return Err(Error::input(format!(
+                "the model of the cohort `{name}` is a program, so it has no prompt: give it a model that has a `url`"
+            )));
+        }
         let first = VaultId(setup.scenario.cohorts[..cohort].iter().map(|cohort| cohort.vaults).sum());
         let &Settings { mode, invalid_penalty, .. } = settings;
         Ok(Arc::new(Self { setup, chain: options.chain, cohort, first, invalid_penalty, mode }))

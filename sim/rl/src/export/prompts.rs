@@ -1,6 +1,7 @@
 //! Rows that hold a rendered prompt: with the reply that was given, or with the means to score others.
 
 use prelaunch_core::{Action, Decision};
+use prelaunch_llm::RecordedReply;
 use prelaunch_market::{Snapshot, World};
 use prelaunch_project::{Error, LlmPolicy, ReplySource};
 use prelaunch_results::Replies;
@@ -23,9 +24,20 @@ pub(super) struct Question {
 
 impl Question {
     pub fn new(policy: &LlmPolicy<'_>, decision: &Decision, world: &World) -> Result<Self, Error> {
+        Self::after(&[], policy, decision, world)
+    }
+
+    /// With these replies, which made lookups, and their results.
+    fn after(
+        lookups: &[RecordedReply],
+        policy: &LlmPolicy<'_>,
+        decision: &Decision,
+        world: &World,
+    ) -> Result<Self, Error> {
         let snapshot = world.snapshot(decision.vault, decision.number);
         let request = policy.call(&snapshot, policy.scenario.seed, policy.scenario.decision_stream)?.request;
-        let (messages, tools) = (trainer::messages(&request.messages), Tool::definitions(request.tools()));
+        let request = policy.last_request(request, &snapshot, lookups);
+        let (messages, tools) = (trainer::messages(&request), Tool::definitions(request.tools()));
         Ok(Self { snapshot, messages, tools })
     }
 }
@@ -33,7 +45,7 @@ impl Question {
 /// Adds the columns that every row with a prompt has.
 pub(super) fn describe<'a>(row: &mut Row<'a>, pass: &'a Pass<'_>, decision: &Decision, kept: &'a Kept) {
     pass.describe(row, decision, kept);
-    row.put("prompt_was_read", pass.decider(decision).is_model());
+    row.put("prompt_was_read", pass.prompt_was_read(decision));
 }
 
 /// Gives the number of decisions that their cohort's tools cannot express.
@@ -41,13 +53,19 @@ pub(super) fn write_sft(pass: &Pass<'_>, sink: &mut Sink<'_>) -> Result<u64, Err
     let (mut replies, mut lookahead, mut left_out) = (Replies::open(&pass.run)?, Lookahead::new(pass)?, 0);
     pass.for_each_kept(|decision, kept, world, picker| {
         let (policy, agent) = (picker.policy(decision, world), pass.agent(decision.vault));
-        let Question { snapshot, mut messages, tools } = Question::new(policy, decision, world)?;
-        let reply = if pass.decider(decision).is_model() {
-            let recorded = replies.take(&pass.run.scenario, decision.vault, decision.number)?;
-            let transcript = policy.transcript(&snapshot, ReplySource::Stored(recorded.response))?;
+        let stored = pass
+            .prompt_was_read(decision)
+            .then(|| replies.take(&pass.run.scenario, decision.vault, decision.number))
+            .transpose()?;
+        let lookups = stored.as_ref().map_or(&[][..], |stored| &stored.lookups);
+        let Question { snapshot, mut messages, tools } = Question::after(lookups, policy, decision, world)?;
+        let reply = if let Some(stored) = stored {
+            let transcript = policy.transcript(&snapshot, ReplySource::Stored(stored.last.response))?;
             models_reply(policy, &snapshot, decision, transcript.reply())
         } else {
-            write_reply(policy.model, &snapshot, &decision.action, None).map(|reply| (reply, "action"))
+            // Of those who read no prompt of ours, only a program gives reasons.
+            let words = decision.words.as_deref().filter(|_| pass.decider(decision).is_model());
+            write_reply(policy.model, &snapshot, &decision.action, words).map(|reply| (reply, "action"))
         };
         let Some((reply, source)) = reply else {
             left_out += 1;

@@ -53,6 +53,8 @@ pub(super) struct Picker<'a> {
     pass: &'a Pass<'a>,
     /// By cohort, then wording.
     policies: Vec<Vec<LlmPolicy<'a>>>,
+    /// The same, as they ran.
+    deciders: Vec<Vec<LlmPolicy<'a>>>,
     /// By vault. `None` for one that is not exported.
     lots: Vec<Option<Lots>>,
     walked: Time,
@@ -77,7 +79,7 @@ impl<'a> Pass<'a> {
     pub fn open(entry: &'a RunEntry, options: &'a ExportOptions, sample: &'a Sample) -> Result<Self, Error> {
         let run = StoredRun::open(&entry.folder)?;
         let setup = run.setup()?;
-        let prompted = if options.format.has_prompts() { with_prompts(&setup)? } else { setup.clone() };
+        let prompted = if options.format.has_prompts() { with_prompts(&setup) } else { setup.clone() };
         Ok(Self { entry, options, run, setup, prompted, sample, from: Time::START, go_on: &|_| true })
     }
 
@@ -96,6 +98,13 @@ impl<'a> Pass<'a> {
 
     pub fn decider(&self, decision: &Decision) -> Decider {
         Decider::of(decision, &self.run.scenario)
+    }
+
+    /// Whether a model read the prompt that a row has. A program's row has the built-in one.
+    pub fn prompt_was_read(&self, decision: &Decision) -> bool {
+        let agent = self.cohort(decision.vault).0.agent.model_agent();
+        self.decider(decision).is_model()
+            && agent.is_some_and(|agent| self.run.scenario.models[&agent.model].program.is_none())
     }
 
     /// 0 for the cohort's own wording, and 1 once a rollout has reached the vault.
@@ -156,6 +165,7 @@ impl<'a> Picker<'a> {
         Self {
             pass,
             policies: LlmPolicy::by_cohort(&pass.prompted),
+            deciders: LlmPolicy::by_cohort(&pass.setup),
             lots: scenario.vaults().map(lots).collect(),
             walked: Time::START,
         }
@@ -206,6 +216,8 @@ impl<'a> Picker<'a> {
             return Ok(Vec::new());
         }
         let answer = Answer { action: decision.action, words: decision.words.clone() };
-        self.policy(decision, world).labels(&answer, &world.snapshot(decision.vault, decision.number))
+        let policy =
+            &self.deciders[usize::from(world.account(decision.vault).cohort)][self.pass.wording(decision)];
+        policy.labels(&answer, &world.snapshot(decision.vault, decision.number))
     }
 }

@@ -54,7 +54,6 @@ impl<T: Setting> Key<T> {
 
     /// Leaves the key out of the resolved TOML while it has its default, so that older folders keep their
     /// fingerprints. The default can then never change.
-    #[cfg_attr(not(test), allow(dead_code, reason = "the keys of the first release are always written"))]
     pub fn omit_default(self) -> Self {
         Self { omit_default: true, ..self }
     }

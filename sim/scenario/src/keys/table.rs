@@ -111,6 +111,11 @@ impl<'a> Table<'a> {
         Self { item: Item::root(Node::absent()), names: &[], parent: None }
     }
 
+    /// The same, for reading that looks keys up by name.
+    pub fn empty_of<S: 'static>(keys: &'a Keys<S>) -> Self {
+        Self { names: keys.names(), ..Self::empty() }
+    }
+
     /// A key that this table lacks is then read from `parent`.
     pub fn inheriting(self, parent: &Table<'a>) -> Self {
         Self { parent: Some(parent.item.clone()), ..self }

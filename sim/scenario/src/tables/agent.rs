@@ -10,6 +10,7 @@ use super::rollout::{self, ROLLOUT};
 use super::script;
 use crate::error::Result;
 use crate::keys::{Table, by_hand, file, free_table, keys, keyword, nested, table, text, whole};
+use crate::read::Item;
 use crate::{Cohort, Model, Rollout, ScriptStep, Wording, limits};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -198,10 +199,15 @@ fn set_aside_unused_keys(cohort: &Table, kind: AgentKind) -> Result<()> {
         AgentKind::Fitted => false,
     };
     for item in AGENT.names().iter().filter(|key| is_dropped(key)).filter_map(|key| cohort.get(key)) {
-        item.warn(&format!("has no effect: nothing reads it when `agent` is \"{kind}\""));
-        let value = item.json()?.to_string();
-        item.record(|findings| findings.dropped.extend([(item.path.clone(), value)]));
+        drop_key(&item, &format!("nothing reads it when `agent` is \"{kind}\""))?;
     }
+    Ok(())
+}
+
+fn drop_key(item: &Item, reason: &str) -> Result<()> {
+    item.warn(&format!("has no effect: {reason}"));
+    let value = item.json()?.to_string();
+    item.record(|findings| findings.dropped.extend([(item.path.clone(), value)]));
     Ok(())
 }
 
@@ -222,7 +228,16 @@ fn model_agent(cohort: &Table, kind: AgentKind, models: &BTreeMap<String, Model>
         profile: if kind == AgentKind::Fitted { cohort.read(&AGENT.profile)? } else { None },
     };
     let rollout = cohort.get("rollout").map(|item| rollout::read(&item, kind, &wording)).transpose()?;
-    Ok(ModelAgent { model, wording, rollout })
+    let mut agent = ModelAgent { model, wording, rollout };
+    if models[&agent.model].program.is_some() {
+        let templates =
+            [cohort.get("prompt"), cohort.get("rollout").and_then(|rollout| rollout.get("prompt"))];
+        for item in templates.into_iter().flatten() {
+            drop_key(&item, "a program builds its own prompt, and is given `vars`")?;
+        }
+        agent.wordings_mut().for_each(|wording| wording.prompt = None);
+    }
+    Ok(agent)
 }
 
 fn sampling(cohort: &Table) -> Result<Sampling> {

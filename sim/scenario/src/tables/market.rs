@@ -51,7 +51,7 @@ impl Market {
         TokenId::all(self.tokens.len())
     }
 
-    /// Symbols are unique whatever their letter case.
+    /// By its symbol or an alias. Those are unique whatever their letter case.
     pub fn find(&self, symbol: &str) -> Option<TokenId> {
         token::find(&self.tokens, symbol)
     }
@@ -88,7 +88,14 @@ pub(super) fn read(top: &Table) -> Result<Market> {
     let mut market = Market::from_table(&table, tokens.collect())?;
     for (symbol, item) in top.item.section("token").distinct_entries()? {
         let at = item.token_among(symbol, &market.tokens)?.index();
-        market.tokens[at] = token::read(&item, &table, &market.tokens[at].symbol)?;
+        let token = token::read(&item, &table, &market.tokens[at].symbol)?;
+        let is_taken = |alias: &&String| market.find(alias).is_some_and(|other| other.index() != at);
+        if let Some(alias) = token.aliases.iter().find(is_taken) {
+            return Err(item
+                .section("aliases")
+                .error(format!("has `{alias}`, which is another token's name")));
+        }
+        market.tokens[at] = token;
     }
     market.tokens.iter().try_for_each(|token| token::check_supply(&table, token))?;
     Ok(market)
@@ -98,9 +105,8 @@ fn symbols(list: &Item) -> Result<Vec<String>> {
     let mut symbols: Vec<String> = Vec::new();
     for item in list.list(limits::TOKENS)? {
         let symbol = item.text()?.trim();
-        let unfit = |c: char| c.is_whitespace() || c.is_control() || c == ',';
         let count = !list.is_list() && symbol.parse::<f64>().is_ok();
-        if count || symbol.contains(unfit) || !(1..=limits::SYMBOL_CHARS).contains(&symbol.chars().count()) {
+        if count || !token::is_symbol(symbol) {
             let problem =
                 format!("must be a symbol: 1 to {} characters, with no space or comma", limits::SYMBOL_CHARS);
             return Err(item.error(problem).help("list the tokens by name, such as [\"OTTER\", \"WAFFLE\"]"));

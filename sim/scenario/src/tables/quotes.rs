@@ -183,10 +183,7 @@ fn check_agents(table: &Table, quotes: &Quotes, scenario: &Scenario) -> Result<(
 
 /// A tool that trades, and has no such argument.
 fn lacking<'a>(tools: &'a OwnTools, argument: &str) -> Option<&'a str> {
-    let takes_it = |name: &str| {
-        let mut functions = tools.schemas.as_array().into_iter().flatten().map(|tool| &tool["function"]);
-        functions.any(|tool| tool["name"] == name && tool["parameters"]["properties"].get(argument).is_some())
-    };
+    let takes_it = |name: &str| tools.arguments(name).iter().any(|each| each.name == argument);
     let trading =
         tools.mappings.iter().filter(|mapping| matches!(mapping.meaning, ToolMeaning::Trade { .. }));
     trading.map(|mapping| mapping.tool.as_str()).find(|name| !takes_it(name))

@@ -109,10 +109,10 @@ impl Scenario {
         self.cohorts.iter().map(|cohort| cohort.vaults).sum()
     }
 
-    /// Every file that it names: profiles, prompts and recorded replies.
+    /// Every file that it names: profiles, prompts, lookups and recorded replies.
     pub fn files_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         let of_agents = self.cohorts.iter_mut().flat_map(|cohort| cohort.agent.files_mut());
-        of_agents.chain(self.models.values_mut().filter_map(|model| model.replies.as_mut()))
+        of_agents.chain(self.models.values_mut().flat_map(Model::files_mut))
     }
 
     /// Every vault in id order, as its cohort's position and its index in that cohort.

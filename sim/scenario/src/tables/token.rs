@@ -4,7 +4,8 @@ use prelaunch_core::{Time, TokenId, Tokens, Wei};
 
 use super::market::MARKET;
 use crate::error::Result;
-use crate::keys::{Table, table, time_in_run};
+use crate::keys::{Table, list, table, text, time_in_run};
+use crate::limits;
 use crate::read::Item;
 
 table! {
@@ -24,6 +25,9 @@ table! {
         pub outside_tokens: Tokens = MARKET.outside_tokens.inherited("the market's");
         /// When the token is launched. Without this key it trades from the start, and has no launch cap.
         pub launch_at: Option<Time> = time_in_run().optional();
+        /// Other names by which a model may call the token, such as its address.
+        pub aliases: Vec<String> =
+            list(text().read_with(name), limits::ALIASES).called("a list of names").or(Vec::new()).omit_default();
     }
     .listed_first(&[&["launch_at"], &SHARES_OF_SUPPLY[..]].concat());
 }
@@ -31,10 +35,32 @@ table! {
 /// The keys that must add up.
 const SHARES_OF_SUPPLY: [&str; 3] = ["supply", "pool_tokens", "outside_tokens"];
 
-/// Whatever the letter case of `symbol`.
+impl Token {
+    /// Its symbol, then its aliases.
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        std::iter::once(&self.symbol).chain(&self.aliases)
+    }
+}
+
+/// By its symbol or an alias, whatever the letter case.
 pub(crate) fn find(tokens: &[Token], symbol: &str) -> Option<TokenId> {
     let symbol = symbol.to_lowercase();
-    TokenId::all(tokens.len()).find(|id| tokens[id.index()].symbol.to_lowercase() == symbol)
+    TokenId::all(tokens.len()).find(|id| tokens[id.index()].names().any(|name| name.to_lowercase() == symbol))
+}
+
+pub(super) fn is_symbol(text: &str) -> bool {
+    let unfit = |c: char| c.is_whitespace() || c.is_control() || c == ',';
+    !text.contains(unfit) && (1..=limits::SYMBOL_CHARS).contains(&text.chars().count())
+}
+
+fn name(item: &Item) -> Result<String> {
+    let name = item.text()?.trim();
+    if !is_symbol(name) {
+        return Err(
+            item.error(format!("must have 1 to {} characters, with no space or comma", limits::SYMBOL_CHARS))
+        );
+    }
+    Ok(name.to_owned())
 }
 
 pub(super) fn read(item: &Item, market: &Table, symbol: &str) -> Result<Token> {

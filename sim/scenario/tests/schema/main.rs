@@ -18,7 +18,8 @@ const THE_REST: &str = r#"
 duration = "1d"
 experiment = { primary = "herding", margin.herding = 0.1 }
 gate = [{ metric = "herding", max = 1 }]
-cohort.pilot = { vaults = 1, agent = "llm", rollout.vars.tone = "dry" }
+cohort.pilot = { vaults = 1, agent = "llm", model = "own", rollout.vars.tone = "dry" }
+model.program = { command = ["agent"], watch.hash = "9f2c" }
 
 [model.own]
 url = "http://127.0.0.1:9"

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use prelaunch_market::{Snapshot, Standing};
-use prelaunch_project::{LlmPolicy, Setup, prompt_identity};
+use prelaunch_project::{LlmPolicy, Setup, normal_identity, prompt_identity};
 use prelaunch_scenario::{Agent, Cohort, Rule, Sampling, Strategy};
 
 use super::samples::ArmHeader;
@@ -60,9 +60,21 @@ impl<'a> Arm<'a> {
         }
         let symbols = policy.scenario.market.tokens.iter().map(|token| token.symbol.clone()).collect();
         let (model, row_order) = (policy.model.name.clone(), policy.cohort.row_order);
-        let variables = Some(policy.prompt.reads(policy.scenario, policy.cohort, &policy.wording.vars));
+        let variables = Some(policy.reads());
         let memory = Some((policy.cohort.memory.length, policy.cohort.memory.filter));
-        let header = ArmHeader { name, model, prompt, baseline, row_order, symbols, variables, memory };
+        let header = ArmHeader {
+            name,
+            model,
+            prompt,
+            baseline,
+            row_order,
+            symbols,
+            variables,
+            memory,
+            normal_prompt: Some(normal_identity(&policy)),
+            api: (!policy.is_program()).then_some(policy.model.api),
+            is_program: policy.is_program(),
+        };
         arms.push(Self { policy, header, calls, from });
     }
 
@@ -70,14 +82,21 @@ impl<'a> Arm<'a> {
         self.header.variables.as_ref().is_none_or(|read| read.contains("memory.content"))
     }
 
-    /// Token ids mean the same to it as at this point.
+    /// Token ids mean the same to it as at this point, and the point has all that it shows.
     pub fn suits(&self, snapshot: &Snapshot) -> bool {
-        snapshot.tokens.len() == self.header.symbols.len()
+        let has_candles = snapshot.tokens.iter().any(|token| !token.candles.is_empty());
+        snapshot.tokens.len() == self.header.symbols.len() && (has_candles || !self.policy.shows_candles())
     }
 
     /// The same state, in this arm's words: its token names, its order of rows and its owners' texts.
     pub fn adapt(&self, snapshot: &Snapshot, seed: u64) -> Snapshot {
         let mut adapted = self.header.shown(snapshot);
+        for (facts, listed) in adapted.tokens.iter_mut().zip(&self.policy.scenario.market.tokens) {
+            facts.aliases.clone_from(&listed.aliases);
+            if !self.policy.shows_candles() {
+                facts.candles = Vec::new();
+            }
+        }
         let (cohort, (name, index), account) = (self.policy.cohort, snapshot.place(), &snapshot.account);
         let typed =
             std::iter::zip(&account.strategies, &snapshot.strategy_texts).filter_map(|(standing, text)| {

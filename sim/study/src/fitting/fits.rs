@@ -39,6 +39,7 @@ pub(crate) struct Fitted {
     pub header: ArmHeader,
     pub readings: Vec<Reading>,
     pub support: Support,
+    uses_scratchpad: bool,
 }
 
 impl Fits {
@@ -93,6 +94,7 @@ impl Fits {
             header: header.clone(),
             readings: samples.readings(at),
             support: joint.support(at),
+            uses_scratchpad: samples.uses_scratchpad(at),
         };
         let arms = Vec::from_iter(samples.arms.iter().enumerate().map(fitted));
         let profiles = arms.iter().zip(joint.profiles()).map(|(arm, profile)| arm.signed(profile)).collect();
@@ -236,8 +238,10 @@ impl Fits {
             // It would be a share of almost no loss, and so could be any number.
             (score.act, score.choice, score.size) = (None, None, None);
         }
-        let warnings =
-            [arm.rejected(), arm.too_weak(), self.failure(at), belied].into_iter().flatten().collect();
+        let warnings = [arm.rejected(), arm.too_weak(), self.failure(at), belied, arm.forgetful()]
+            .into_iter()
+            .flatten()
+            .collect();
         FitSummary::new(name, model, prompt, Rates::of(&arm.readings), score, warnings)
     }
 }
@@ -269,6 +273,18 @@ impl Fitted {
         };
         let lacks: Vec<String> = lacks.into_iter().flatten().collect();
         Some(format!("the fit to `{name}` supports no verdict: {}. Raise {next}", lacks.join("; ")))
+    }
+
+    /// A probe cannot show what a program does once its scratchpad has filled.
+    pub fn forgetful(&self) -> Option<String> {
+        self.uses_scratchpad.then(|| {
+            format!(
+                "`{}` uses a scratchpad, which a probe starts empty and fills for at most {} polls. If the program looks \
+                 further back than that, confirm the result with `agent = \"llm\"`",
+                self.header.name,
+                super::scenes::POLLS
+            )
+        })
     }
 
     fn rejected(&self) -> Option<String> {

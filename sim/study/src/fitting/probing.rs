@@ -9,7 +9,7 @@ use prelaunch_agents::Profile;
 use prelaunch_core::{Purpose, Stream};
 use prelaunch_drive::Cores;
 use prelaunch_fit::Notebook;
-use prelaunch_project::{Error, LlmPolicy, Setup, prompt_identity};
+use prelaunch_project::{Error, LlmPolicy, Scratchpads, Setup, prompt_identity};
 use prelaunch_scenario::Cohort;
 
 use super::arm::Arm;
@@ -95,7 +95,8 @@ impl Probing<'_> {
             let suited = samples.distinct_points().filter(|point| arm.suits(&point.observation));
             for point in suited.take((FIRST_ROUND << (STORED_ROUNDS - 1)).min(*wanted as usize)) {
                 let snapshot = arm.adapt(&point.observation, point.seed);
-                questions.push((at, point.seed, self.sampler.submit(arm, &snapshot, point.seed)?, snapshot));
+                let source = self.sampler.submit(arm, &snapshot, &mut Scratchpads::default(), point.seed)?;
+                questions.push((at, point.seed, source, snapshot));
                 *wanted -= 1;
             }
         }

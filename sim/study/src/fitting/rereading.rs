@@ -2,15 +2,17 @@
 
 use prelaunch_agents::parse_reply;
 use prelaunch_core::{Answer, TokenId};
-use prelaunch_scenario::ReplyMode;
+use prelaunch_scenario::{ApiKind, ReplyMode};
 use prelaunch_wire::{Api, ReplyRules};
 
-use super::samples::{Reply, Samples};
+use super::samples::{ArmHeader, Reply, Samples};
 
 /// A file of samples does not say what a user's own tools mean. So a prompt's replies are read again only if the
 /// first rules, with the built-in tools, give every action that is stored. Outages are dropped in any case.
 pub(crate) fn read_by_latest_rules(samples: &mut Samples) {
-    for (arm, header) in samples.arms.iter().enumerate() {
+    let is_chat =
+        |header: &ArmHeader| !header.is_program && header.api.is_none_or(|api| api == ApiKind::Chat);
+    for (arm, header) in samples.arms.iter().enumerate().filter(|(_, header)| is_chat(header)) {
         let find_token = |symbol: &str| {
             let mut listed = TokenId::all(header.symbols.len()).zip(&header.symbols);
             listed.find(|(_, listed)| listed.to_lowercase() == symbol.to_lowercase()).map(|(token, _)| token)

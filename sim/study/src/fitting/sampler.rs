@@ -7,7 +7,7 @@ use prelaunch_drive::{Core, Session};
 use prelaunch_fit::trade_probability;
 use prelaunch_llm::{Client, LlmError, RecordedReply, RepliesWriter};
 use prelaunch_market::Snapshot;
-use prelaunch_project::{Error, ReplySource, Transcript, Update};
+use prelaunch_project::{Error, ReplySource, Scratchpads, Transcript, Update};
 use prelaunch_results::PROBE_REPLIES;
 use prelaunch_wire::Request;
 
@@ -50,7 +50,13 @@ impl<'a> Sampler<'a> {
     }
 
     /// Sends the question, without waiting. `snapshot` is adapted to the arm.
-    pub fn submit(&self, arm: &Arm<'_>, snapshot: &Snapshot, seed: u64) -> Result<ReplySource, Error> {
+    pub fn submit(
+        &self,
+        arm: &Arm<'_>,
+        snapshot: &Snapshot,
+        scratchpads: &mut Scratchpads,
+        seed: u64,
+    ) -> Result<ReplySource, Error> {
         let client = match self.origin {
             Origin::Models(session) => &session.client,
             Origin::Recording(client) => client,
@@ -59,7 +65,7 @@ impl<'a> Sampler<'a> {
                 return Ok(ReplySource::Supplied(Box::new(script(&call.request))));
             }
         };
-        arm.policy.submit(client, snapshot, seed, self.decision_stream)
+        arm.policy.submit(client, snapshot, scratchpads, seed, self.decision_stream)
     }
 
     /// Waits for the reply. `None` if the recording is all that there is, and lacks it.
@@ -85,7 +91,13 @@ impl<'a> Sampler<'a> {
             options.tell(Update::Calls(client.calls_sent()));
             options.tell(Update::Advanced(1));
         }
-        Ok(Some(Sampled { arm, seed, records: transcript.records(&snapshot).collect(), snapshot, reply }))
+        Ok(Some(Sampled {
+            arm,
+            seed,
+            records: transcript.into_records(&snapshot).collect(),
+            snapshot,
+            reply,
+        }))
     }
 
     pub fn has_run_out(&self) -> bool {

@@ -12,7 +12,7 @@ use prelaunch_fit::{Example, Examples, JointFit, Place, Reading};
 use prelaunch_market::Snapshot;
 use prelaunch_project::Error;
 pub use prelaunch_results::SAMPLES;
-use prelaunch_scenario::{Memory, MemoryFilter, RowOrder, limits};
+use prelaunch_scenario::{ApiKind, Memory, MemoryFilter, RowOrder, limits};
 use prelaunch_store::{AtomicFile, StoreError};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -44,6 +44,14 @@ pub(crate) struct ArmHeader {
     pub variables: Option<BTreeSet<String>>,
     #[serde(default)]
     pub memory: Option<(usize, MemoryFilter)>,
+    /// See [`prelaunch_project::normal_identity`].
+    #[serde(default)]
+    pub normal_prompt: Option<String>,
+    /// The form of the replies, where the model is no program.
+    #[serde(default)]
+    pub api: Option<ApiKind>,
+    #[serde(default)]
+    pub is_program: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,6 +83,12 @@ struct Header {
 }
 
 impl ArmHeader {
+    /// Whether its prompt makes the same requests as the other's.
+    pub fn asks_as(&self, other: &Self) -> bool {
+        self.prompt == other.prompt
+            || self.normal_prompt.is_some() && self.normal_prompt == other.normal_prompt
+    }
+
     /// With this arm's token names and order of rows.
     pub fn shown(&self, snapshot: &Snapshot) -> Snapshot {
         let mut shown = snapshot.clone();
@@ -155,9 +169,22 @@ impl Samples {
     pub fn readings(&self, arm: usize) -> Vec<Reading> {
         let reading = |(place, point, reply): (Place, &Point, &Reply)| {
             let seen = point.observation.observation();
-            Reading::new(place.point, place.cluster, &seen, &reply.answer.action, reply.labels.as_deref())
+            Reading::new(
+                place.point,
+                place.cluster,
+                &seen,
+                &reply.answer.action,
+                reply.labels.as_deref(),
+                !self.arms[arm].is_program,
+            )
         };
         self.replies(arm).map(reading).collect()
+    }
+
+    /// Whether the arm is a program that left something in its scratchpad.
+    pub fn uses_scratchpad(&self, arm: usize) -> bool {
+        let mut replies = self.points.iter().filter_map(|point| point.replies.get(&arm));
+        self.arms[arm].is_program && replies.any(|reply| !reply.response["scratchpad"].is_null())
     }
 
     fn replies(&self, arm: usize) -> impl Iterator<Item = (Place, &Point, &Reply)> {

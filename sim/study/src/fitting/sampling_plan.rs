@@ -71,18 +71,21 @@ pub fn needs_fit(cohort: &Cohort) -> bool {
 
 fn wanted_calls(arm: &Arm<'_>, headers: &BTreeMap<&Path, Vec<ArmHeader>>) -> Result<u32, Error> {
     let Some(path) = arm.from else { return Ok(arm.calls.unwrap_or(0)) };
-    if headers[path].iter().any(|stored| stored.prompt == arm.header.prompt) {
+    if headers[path].iter().any(|stored| stored.asks_as(&arm.header)) {
         return Ok(0);
     }
     arm.calls.ok_or_else(|| {
         let cohort = &arm.policy.cohort.name;
+        let allow = match arm.policy.is_program() {
+            true => "Allow calls to the program".to_owned(),
+            false => format!("Start the model at {}, and allow calls to it", arm.policy.model.url),
+        };
         Error::input(format!(
             "`{}` needs a model: {} holds no replies to its prompt. The prompt, its variables, the memory, the row order, \
              the token names, the owners' texts or the model's settings have changed since they were recorded, and stale \
-             replies are never reused.\nStart the model at {}, and allow calls to it with `samples` in [cohort.{}], or: {}",
+             replies are never reused.\n{allow} with `samples` in [cohort.{}], or: {}",
             arm.header.name,
             path.display(),
-            arm.policy.model.url,
             key_part(cohort),
             set_flag(&["cohort", cohort, "samples"], "200"),
         ))
@@ -92,13 +95,19 @@ fn wanted_calls(arm: &Arm<'_>, headers: &BTreeMap<&Path, Vec<ArmHeader>>) -> Res
 /// Adds the file's replies to the arms that name it. They are read and labelled again, by today's rules.
 fn take_stored(path: &Path, arms: &[Arm<'_>], samples: &mut Samples) -> Result<(), Error> {
     let file = Samples::read(path)?;
-    let ours = |stored: &ArmHeader| {
-        arms.iter().position(|arm| arm.from == Some(path) && arm.header.prompt == stored.prompt)
+    // A file may have two prompts that ask alike. An arm takes its own, or else the first.
+    let source = |arm: &Arm<'_>| {
+        let own = file.arms.iter().position(|stored| stored.prompt == arm.header.prompt);
+        own.or_else(|| file.arms.iter().position(|stored| stored.asks_as(&arm.header)))
+            .filter(|_| arm.from == Some(path))
     };
-    let positions: Vec<Option<usize>> = file.arms.iter().map(ours).collect();
+    let sources = Vec::from_iter(arms.iter().map(source));
     for Point { seed, observation, replies } in file.points {
-        for (stored, reply) in replies {
-            let Some(at) = positions[stored] else { continue };
+        let takers = |(stored, reply)| {
+            let takers = (0..arms.len()).filter(|&at| sources[at] == Some(stored));
+            Vec::from_iter(takers.zip(std::iter::repeat(reply)))
+        };
+        for (at, reply) in replies.into_iter().flat_map(takers) {
             let snapshot = arms[at].adapt(&observation, seed);
             if let Some(reply) = sampler::read_again(reply, &arms[at], &snapshot)? {
                 samples.add(seed, snapshot, at, reply);

@@ -8,7 +8,7 @@ use prelaunch_scenario::{Cohort, Scenario};
 
 /// How many polls in a row the model answers for a vault. The first round has fewer, so that even a small budget
 /// meets enough vaults.
-const POLLS: u32 = 5;
+pub(crate) const POLLS: u32 = 5;
 const FIRST_POLLS: u32 = 2;
 /// One scene in so many is just after a launch or just before a harvest, where the run has those.
 const EVENT_EVERY: usize = 5;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use prelaunch_agents::Prompt;
 use prelaunch_core::Share;
 use prelaunch_project::{Error, LlmPolicy, Setup, prompt_identity};
 use prelaunch_scenario::Cohort;
@@ -19,12 +20,21 @@ pub fn was_shown(before: &Setup, now: &Setup, cohort: &str, folder: &Path) -> Re
         let probed = folder.join(SAMPLES);
         let samples = Samples::read(arm.from.filter(|_| !probed.exists()).unwrap_or(&probed))?;
         let at = samples.arms.iter().position(|stored| stored.prompt == arm.header.prompt);
+        let at = at.or_else(|| samples.arms.iter().position(|stored| stored.asks_as(&arm.header)));
         for point in
             samples.points.iter().filter(|point| at.is_some_and(|at| point.replies.contains_key(&at)))
         {
             let request = |arm: &Arm<'_>| {
                 let call = arm.policy.call(&arm.adapt(&point.observation, point.seed), point.seed, 0);
-                call.map(|call| call.key(&arm.policy.endpoint))
+                // A change to a lookup shows only in later turns, so it is taken to be shown.
+                let lookups = arm.policy.lookups.iter().flat_map(|lookups| lookups.templates().values());
+                call.map(|call| {
+                    (
+                        call.key(&arm.policy.endpoint),
+                        Vec::from_iter(lookups.map(Prompt::normal_hash)),
+                        arm.policy.model.turns(),
+                    )
+                })
             };
             let known = earlier.iter().filter(|arm| arm.suits(&point.observation)).map(request);
             if !known.collect::<Result<Vec<_>, _>>()?.contains(&request(&arm)?) {

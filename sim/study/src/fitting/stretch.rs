@@ -11,7 +11,7 @@ use prelaunch_drive::{Core, NoHost, policies, start_engine};
 use prelaunch_engine::{Engine, Host, Policy, Poll, Stop, Ticket};
 use prelaunch_fit::Notebook;
 use prelaunch_market::{Snapshot, World};
-use prelaunch_project::{Chain, Error, ReplySource, Setup};
+use prelaunch_project::{Chain, Error, ReplySource, Scratchpads, Setup};
 use prelaunch_scenario::{Cohort, MemoryFilter};
 
 use super::arm::Arm;
@@ -51,6 +51,8 @@ struct Stretch {
     until: Time,
     /// What each vault's stand-in remembered when the model took over.
     recent: BTreeMap<VaultId, Recent>,
+    /// They start empty, since a stand-in keeps none.
+    scratchpads: Scratchpads,
 }
 
 struct Question {
@@ -126,6 +128,7 @@ impl Stage<'_> {
                     .iter()
                     .filter_map(|&vault| Some((vault, engine.recent(vault)?.clone())))
                     .collect(),
+                scratchpads: Scratchpads::default(),
             });
             self.go_on(progress.stretches.len() - 1, progress)?;
         }
@@ -152,7 +155,7 @@ impl Stage<'_> {
                 self.fill_notes(&mut snapshot, stretch, ticket.vault, cohort);
             }
             let snapshot = arm.adapt(&snapshot, seed);
-            let source = self.sampler.submit(arm, &snapshot, seed)?;
+            let source = self.sampler.submit(arm, &snapshot, &mut stretch.scratchpads, seed)?;
             progress.in_flight.push_back(Question { stretch: at, ticket, snapshot, source });
         }
         Ok(())

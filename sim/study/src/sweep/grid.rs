@@ -1,7 +1,9 @@
 //! Every setting of a sweep, read and checked before anything runs.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
+use prelaunch_agents::Prompt;
 use prelaunch_project::{Error, Options, Setup, Update, hash, hash_experiment};
 use prelaunch_results::{Setting, Sweep};
 use prelaunch_scenario::{Cell, Experiment, Grid, Study, limits};
@@ -15,6 +17,15 @@ pub(super) fn load(path: &Path, only: &[usize], options: &Options) -> Result<(Sw
     let grid = Grid::load(path, &options.all_sets())?.map_or_else(|| seeds_alone(path, options), Ok)?;
     let (settings, setups) = select(settings(&grid)?, only)?;
     grid.warnings.iter().for_each(|warning| options.tell(Update::Warning(warning)));
+    // A review renders each prompt many times, and a sweep's settings mostly share theirs.
+    let mut reviewed = BTreeSet::new();
+    let prompts = |setup: &Setup| {
+        Vec::from_iter(setup.agent_files.iter().flat_map(|files| &files.prompts).map(Prompt::hash))
+    };
+    let reviews = setups.iter().filter(|setup| reviewed.insert(prompts(setup))).map(Setup::review);
+    for warning in BTreeSet::from_iter(reviews.collect::<Result<Vec<_>, _>>()?.concat()) {
+        options.tell(Update::Warning(&warning));
+    }
     let id = sweep_id(&grid, &settings, &setups, &grid.cells[0].study.experiment);
     Ok((Sweep::new(path, &grid, id, settings, options), setups))
 }
@@ -82,8 +93,15 @@ fn refuse_unused_vars(grid: &Grid, settings: &[(Setting, Setup)]) -> Result<(), 
             let mut uses = text.split("vars").skip(1);
             uses.any(|rest| rest.strip_prefix('.').is_none_or(|field| field.starts_with(name)))
         };
-        let mut prompts =
-            settings.iter().flat_map(|(_, setup)| &setup.agent_files).flat_map(|files| &files.prompts);
+        let lookups = settings
+            .iter()
+            .flat_map(|(_, setup)| setup.lookups.values())
+            .flat_map(|lookups| lookups.templates().values());
+        let mut prompts = settings
+            .iter()
+            .flat_map(|(_, setup)| &setup.agent_files)
+            .flat_map(|files| &files.prompts)
+            .chain(lookups);
         if !prompts.any(|prompt| prompt.files().files.iter().any(|(_, text)| may_use(text))) {
             let field = if name.contains('.') { format!("[{name:?}]") } else { format!(".{name}") };
             return Err(Error::input(format!(

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::errors;
-use crate::{Alternative, Reply, ReplyRules, StopReason, TokenLogprobs, ToolCall, Usage, Verbatim};
+use super::finish;
+use crate::json::{items, shown, string, written};
+use crate::{Reply, ReplyRules, StopReason, TokenLogprobs, ToolCall, Usage, Verbatim, errors};
 
 pub(super) fn reply(body: Value, rules: ReplyRules) -> Reply {
     let choice = &body["choices"][0];
@@ -13,11 +14,11 @@ pub(super) fn reply(body: Value, rules: ReplyRules) -> Reply {
         reasoning: reasoning(message),
         tool_calls: tool_calls(message),
         logprobs: items(body.pointer("/choices/0/logprobs/content").unwrap_or_default())
-            .map(token_logprobs)
+            .map(TokenLogprobs::read)
             .collect(),
         stop_reason: standard_stop_reason(&choice["finish_reason"]),
         error: None,
-        usage: usage(&body["usage"]),
+        usage: Usage::read(&body["usage"]),
         model: string(&body["model"]).filter(|name| !name.is_empty()),
         system_fingerprint: string(&body["system_fingerprint"]),
         verbatim: verbatim(message),
@@ -26,11 +27,8 @@ pub(super) fn reply(body: Value, rules: ReplyRules) -> Reply {
     };
     if rules != ReplyRules::First {
         read_parts(&mut reply, message);
-        reply.stop_reason = errors::stop_reason(&body);
-        if let Some((error, written)) = errors::error_texts(&body) {
-            reply.text += written;
-            reply.error = Some(error);
-        }
+        reply.stop_reason = finish::stop_reason(&body);
+        errors::note(&mut reply, &body);
     }
     Reply { body, ..reply }
 }
@@ -76,14 +74,18 @@ fn read_parts(reply: &mut Reply, message: &Value) {
         let parts = thoughts.into_iter().chain(items(&message["reasoning_details"]));
         let passages = parts.flat_map(|part| [part].into_iter().chain(items(&part["summary"])));
         let texts = passages.map(|part| &part["text"]).chain([&message["thinking"]]);
-        reply.reasoning = texts.filter_map(string).filter(|text| is_written(text)).collect();
+        reply.reasoning = texts.filter_map(written).collect();
     }
 }
 
 fn tool_calls(message: &Value) -> Vec<ToolCall> {
     match message["tool_calls"].as_array() {
         Some(calls) if !calls.is_empty() => {
-            calls.iter().map(|call| tool_call(call.get("function").unwrap_or(call))).collect()
+            let with_id = |call: &Value| ToolCall {
+                id: written(&call["id"]),
+                ..tool_call(call.get("function").unwrap_or(call))
+            };
+            calls.iter().map(with_id).collect()
         }
         _ => {
             message.get("function_call").filter(|call| call.is_object()).map(tool_call).into_iter().collect()
@@ -94,23 +96,13 @@ fn tool_calls(message: &Value) -> Vec<ToolCall> {
 /// A server may pass on whatever object the model wrote, with other names for its fields or with its arguments
 /// beside its name.
 fn tool_call(function: &Value) -> ToolCall {
-    let plain = |field: &str| string(&function[field]).unwrap_or_else(|| function[field].to_string());
     let inner = function.get("function").filter(|inner| inner.is_object()).unwrap_or(function);
     ToolCall {
+        id: None,
         name: string(&inner["tool"]).or_else(|| string(&inner["name"])),
         arguments: inner.get("arguments").or(inner.get("parameters")).unwrap_or(inner).clone(),
         well_formed: function["arguments"].is_string(),
-        raw_text: format!("{} {}", plain("name"), plain("arguments")),
-    }
-}
-
-fn token_logprobs(token: &Value) -> TokenLogprobs {
-    let alternative = |other: &Value| {
-        Some(Alternative { token: string(&other["token"])?, logprob: other["logprob"].as_f64() })
-    };
-    TokenLogprobs {
-        token: string(&token["token"]).unwrap_or_default(),
-        top: items(&token["top_logprobs"]).map(alternative).collect::<Option<_>>().unwrap_or_default(),
+        raw_text: format!("{} {}", shown(&function["name"]), shown(&function["arguments"])),
     }
 }
 
@@ -123,18 +115,6 @@ fn standard_stop_reason(finish_reason: &Value) -> StopReason {
     }
 }
 
-fn usage(usage: &Value) -> Usage {
-    let cached = usage["prompt_tokens_details"]["cached_tokens"].as_u64().unwrap_or(0);
-    let counted = usage["prompt_tokens"].as_u64().filter(|tokens| *tokens > 0);
-    // The cached tokens are normally part of the count, but cannot be if there are more of them.
-    let input =
-        counted.map(|counted| if cached > counted { counted.saturating_add(cached) } else { counted });
-    // Some servers count the reasoning only in the total.
-    let rest = || usage["total_tokens"].as_u64()?.checked_sub(input?);
-    let output = usage["completion_tokens"].as_u64().max(rest()).filter(|tokens| *tokens > 0);
-    Usage { input, cached: input.map_or(0, |_| cached), output }
-}
-
 fn verbatim(message: &Value) -> Verbatim {
     let first = &message["tool_calls"][0];
     let calls: Vec<_> = tool_calls(message).into_iter().map(|call| (call.name, call.arguments)).collect();
@@ -145,12 +125,4 @@ fn verbatim(message: &Value) -> Verbatim {
         has_call: first.is_object() || message["function_call"].is_object(),
         wording: json!([texts, calls]),
     }
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-fn string(value: &Value) -> Option<String> {
-    value.as_str().map(str::to_owned)
 }

@@ -2,13 +2,13 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::{Message, Output, Request, RequestParts, ResponseSchema, Role, Tool};
+use crate::{Lookup, LookupTurn, Message, Output, Request, ResponseSchema, Tool};
 
 /// The fields that say what form the reply must take.
 pub(super) const OFFERS: [&str; 2] = ["tools", "response_format"];
 
 pub(super) fn body(request: &Request) -> Map<String, Value> {
-    let Request { model, messages, output, sampling, extra } = request;
+    let Request { model, messages, turns, output, sampling, extra, omit: _ } = request;
     let mut body = Map::from_iter([
         ("temperature".into(), sampling.temperature.into()),
         ("top_p".into(), sampling.top_p.into()),
@@ -30,12 +30,36 @@ pub(super) fn body(request: &Request) -> Map<String, Value> {
         ("model".into(), model.as_str().into()),
         ("seed".into(), sampling.seed.into()),
         ("stream".into(), false.into()),
-        ("messages".into(), messages.iter().map(message).collect()),
+        ("messages".into(), messages.iter().map(message).chain(turns.iter().flat_map(lookup_turn)).collect()),
     ]);
     body
 }
 
-pub(super) fn message(message: &Message) -> Value {
+fn lookup_turn(turn: &LookupTurn) -> Vec<Value> {
+    /// Some servers refuse the next turn without the reasoning that they gave.
+    const REASONING: [&str; 3] = ["reasoning", "reasoning_content", "reasoning_details"];
+    let said = &turn.reply.body["choices"][0]["message"];
+    let call = |(at, Lookup { id, name, arguments, .. }): (usize, &Lookup)| {
+        let function = json!({"name": name, "arguments": arguments.to_string()});
+        let mut call = json!({"id": id, "type": "function", "function": function});
+        // Gemini signs its reasoning here.
+        if let Some(signature) = said["tool_calls"][at].get("extra_content") {
+            call["extra_content"] = signature.clone();
+        }
+        call
+    };
+    let text = Some(&turn.reply.text).filter(|text| turn.is_native() && !text.is_empty());
+    let calls = Value::from_iter(turn.lookups.iter().enumerate().map(call));
+    let mut asked = json!({"role": "assistant", "content": text, "tool_calls": calls});
+    for field in REASONING.into_iter().filter(|field| !said[field].is_null()) {
+        asked[field] = said[field].clone();
+    }
+    let result =
+        |lookup: &Lookup| json!({"role": "tool", "tool_call_id": lookup.id, "content": lookup.result});
+    [asked].into_iter().chain(turn.lookups.iter().map(result)).collect()
+}
+
+pub(crate) fn message(message: &Message) -> Value {
     json!({"role": message.role.name(), "content": message.content})
 }
 
@@ -45,15 +69,4 @@ pub(crate) fn effective_schema<'a>(
     extra: &'a mut Map<String, Value>,
 ) -> Option<&'a mut Value> {
     extra.get_mut("response_format").map_or(Some(ours), |format| format.pointer_mut("/json_schema/schema"))
-}
-
-pub(crate) fn request_parts(body: &Value) -> RequestParts {
-    let mut settings = body.as_object().cloned().unwrap_or_default();
-    let messages = settings.shift_remove("messages").unwrap_or_default();
-    let messages = messages.as_array().into_iter().flatten().map(|message| {
-        let [role, content] = ["role", "content"].map(|field| message[field].as_str().unwrap_or_default());
-        Message { role: Role::named(role), content: content.to_owned() }
-    });
-    let offered = OFFERS.into_iter().filter_map(|field| Some((field, body.get(field)?.clone())));
-    RequestParts { messages: messages.collect(), offered: offered.collect(), settings: settings.into() }
 }

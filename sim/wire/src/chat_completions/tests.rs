@@ -9,6 +9,8 @@ fn request(output: Output, extra: Value) -> Request {
     Request {
         model: "small".into(),
         messages: vec![Message { role: Role::User, content: "Market.".into() }],
+        turns: Vec::new(),
+        omit: Vec::new(),
         output,
         sampling: Sampling {
             temperature: 0.5,
@@ -99,7 +101,7 @@ fn usage_includes_what_servers_count_apart() {
     let usage = |usage| API.decode(json!({ "usage": usage })).usage;
     let apart =
         json!({"prompt_tokens": 5, "prompt_tokens_details": {"cached_tokens": 20}, "total_tokens": 32});
-    assert_eq!(usage(apart), Usage { input: Some(25), cached: 20, output: Some(7) });
+    assert_eq!(usage(apart), Usage { input: Some(25), cached: 20, cache_writes: 0, output: Some(7) });
     assert_eq!(usage(json!({"prompt_tokens": 0, "completion_tokens": 0})), Usage::default());
 }
 

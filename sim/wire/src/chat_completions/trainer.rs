@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::{decode, encode};
-use crate::{Message, Reply, ReplyRules, Request};
+use crate::{Lookup, LookupTurn, Reply, ReplyRules, Request};
 
 /// The fields of a request that say what is asked. The rest choose a model and how it samples.
 ///
@@ -14,8 +14,26 @@ pub fn prompt(request: Option<&Request>) -> Value {
     Map::from_iter(fields.filter_map(|field| body.remove_entry(field))).into()
 }
 
-pub fn messages(messages: &[Message]) -> Vec<Value> {
-    messages.iter().map(encode::message).collect()
+/// The request's own, then each turn of lookups with its results.
+pub fn messages(request: &Request) -> Vec<Value> {
+    request.messages.iter().map(encode::message).chain(request.turns.iter().flat_map(lookup_turn)).collect()
+}
+
+fn lookup_turn(turn: &LookupTurn) -> Vec<Value> {
+    let calls =
+        Value::from_iter(turn.lookups.iter().map(|lookup| call(&lookup.name, lookup.arguments.clone())));
+    let text = if turn.is_native() { turn.reply.text.as_str() } else { "" };
+    let mut asked = json!({"role": "assistant", "content": text, "tool_calls": calls});
+    if !turn.reply.reasoning.is_empty() {
+        add_reasoning(&mut asked, turn.reply.reasoning.join("\n"));
+    }
+    let result =
+        |Lookup { name, result, .. }: &Lookup| json!({"role": "tool", "name": name, "content": result});
+    [asked].into_iter().chain(turn.lookups.iter().map(result)).collect()
+}
+
+fn call(name: &str, arguments: Value) -> Value {
+    json!({"type": "function", "function": {"name": name, "arguments": arguments}})
 }
 
 /// An assistant's message that is text.
@@ -25,8 +43,7 @@ pub fn text_message(text: &str) -> Value {
 
 /// An assistant's message that is one call.
 pub fn call_message(name: &str, arguments: Value) -> Value {
-    let call = json!({"type": "function", "function": {"name": name, "arguments": arguments}});
-    json!({"role": "assistant", "content": "", "tool_calls": [call]})
+    json!({"role": "assistant", "content": "", "tool_calls": [call(name, arguments)]})
 }
 
 /// Adds reasoning to an assistant's message.

@@ -1,14 +1,18 @@
-//! `tools` and `actions` in `[model.NAME]`. Every call that the schemas allow must have exactly one meaning.
+//! `tools`, `actions` and `lookups` in `[model.NAME]`. Every call that the schemas allow must have exactly one meaning.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use prelaunch_core::Side;
-use serde_json::{Map, Value as Json};
+use serde_json::{Map, Value as Json, json};
 
-use super::MODEL;
+use super::coverage::{overlap, unmapped};
 use super::schemas::{self, Argument, Tool};
+use super::{MODEL, tool_file};
 use crate::error::Result;
-use crate::keys::{Key, Table, by_hand, free_table, keys, keyword, text};
+use crate::keys::{Key, Table, by_hand, free_table, keys, keyword, switch, text};
 use crate::read::Item;
-use crate::{AmountUnit, OwnTools, ReplyMode, ToolMapping, ToolMeaning, suggestion};
+use crate::{AmountUnit, OwnTools, ReplyMode, ToolMapping, ToolMeaning, limits, suggestion};
 
 keys! {
     static ACTIONS: ActionsKeys for OwnTools = {
@@ -16,7 +20,7 @@ keys! {
         buy: Json = by_hand(|| CALL.shape().list()) => |tools| calls(tools, "buy");
         /// The calls that sell. There must be at least one.
         sell: Json = like_buy() => |tools| calls(tools, "sell");
-        /// The calls that neither buy nor sell. There must be at least one.
+        /// The calls that neither buy nor sell. There must be at least one, unless an order can be left empty.
         observe: Json = like_buy() => |tools| calls(tools, "observe");
         /// The calls that the market has nothing for. They count as invalid replies.
         unsupported: Json = like_buy() => |tools| calls(tools, "unsupported");
@@ -26,20 +30,19 @@ keys! {
 keys! {
     static CALL: CallKeys for ToolMapping = {
         /// The name of the tool that is called.
-        tool: String = text().required("\"buy\"") => |call| call.tool.clone();
+        tool: String = text().or(String::new()).unset("none: give this or `no_call`") => |call| call.tool.clone();
+        /// In `observe`, and with no other key: a reply that calls no tool is a decision to observe.
+        no_call: bool = switch().or(false);
         /// The values that its arguments must have, such as `{ side = "buy" }`.
         when: Map<String, Json> = free_table().or(Map::new()) => |call| call.when.clone();
-        /// The argument that holds the token's symbol. A buy or a sell needs it.
-        token: Option<String> = text().optional() => |call| match &call.meaning {
-            ToolMeaning::Trade { token, .. } => Some(token.clone()),
-            _ => None,
-        };
+        /// The argument that holds the token's symbol, such as `"ticker"` or `"order.asset"`. A buy or a sell needs it.
+        token: Option<String> = text().optional() => |call| call.meaning.token().cloned();
         /// The argument that holds the size of the trade. A buy or a sell needs it.
         amount: Option<String> = text().optional() => |call| match &call.meaning {
             ToolMeaning::Trade { amount, .. } => Some(amount.clone()),
             _ => None,
         };
-        /// The [unit](models.md#your-own-tools) of that size. A buy or a sell needs it.
+        /// The [unit](tools.md#what-a-call-means) of that size. A buy or a sell needs it.
         unit: Option<AmountUnit> = keyword(AmountUnit::ALL, AmountUnit::name).optional()
             => |call| if let ToolMeaning::Trade { unit, .. } = call.meaning { Some(unit) } else { None };
         /// The argument that holds the model's note on its decision.
@@ -58,27 +61,41 @@ pub(super) fn own_tools(model: &Table) -> Result<Option<OwnTools>> {
     let file = match model.get("tools") {
         Some(item) if item.is_false() => return Ok(None),
         Some(item) => item,
-        None => return model.refuse(&["actions"], "without `tools`").map(|()| None),
+        None => {
+            let refused = model.refuse(&["actions", "lookups"], "without `tools`");
+            return refused
+                .map(|()| None)
+                .map_err(|error| error.help("or name the file that has their schemas in `tools`"));
+        }
     };
     if model.read(&MODEL.reply)? == ReplyMode::Json {
         return Err(file
             .key_error("cannot be sent when `reply` is \"json\", since such a request has no tools")
             .help("set `reply = \"tools\"`, or set `tools = false` to use the built-in actions"));
     }
-    let schemas = schemas::read(&file)?;
-    let tools = schemas::tools(&schemas, &file)?;
+    let schemas = tool_file::read(&file, model.read(&MODEL.api)?)?;
+    let tools = schemas::tools(&schemas);
     let example = r#"{ buy = { tool = "buy", token = "ticker", amount = "size", unit = "eth" } }"#;
     let item = model.require("actions", example)?;
     let actions = ACTIONS.open(&item)?;
-    let mut mappings: Vec<ToolMapping> = Vec::new();
+    let (mut mappings, mut no_call) = (Vec::<ToolMapping>::new(), false);
     for &key in ACTIONS.names() {
         let entries = actions.list(key, MOST_MAPPINGS)?;
-        if entries.is_empty() && key != "unsupported" {
-            return Err(item
-                .key_error(format!("needs `{key}`"))
-                .help("a model must be able to buy, to sell and to do neither, or its choices mean little"));
+        let is_needed = key != "unsupported" && !(key == "observe" && has_empty_orders(&mappings, &tools));
+        if entries.is_empty() && is_needed {
+            let help = match key {
+                "observe" => {
+                    "name the call by which it holds, or if it holds by calling nothing, write `observe = { no_call = true }`"
+                }
+                _ => "a model must be able to buy, to sell and to do neither, or its choices mean little",
+            };
+            return Err(item.key_error(format!("needs `{key}`")).help(help));
         }
         for entry in entries {
+            if is_no_call(&entry, key)? {
+                no_call = true;
+                continue;
+            }
             let mapping = mapping(&entry, key, &tools)?;
             if let Some(other) = mappings.iter().find(|other| overlap(other, &mapping)) {
                 return Err(entry
@@ -88,12 +105,67 @@ pub(super) fn own_tools(model: &Table) -> Result<Option<OwnTools>> {
             mappings.push(mapping);
         }
     }
-    if let Some(call) = tools.iter().find_map(|tool| unmapped(tool, &mappings)) {
+    let lookups = lookups(&model.item.section("lookups"), &tools, &mappings)?;
+    let mut deciding = tools.iter().filter(|tool| !lookups.contains_key(tool.name));
+    if let Some(call) = deciding.find_map(|tool| unmapped(tool, &mappings)) {
         return Err(item.key_error(format!("does not say what {call} means")).help(
-            "add it to `buy`, `sell` or `observe`, or to `unsupported` to count it as an invalid reply",
+            "add it to `buy`, `sell` or `observe`, to the model's `lookups`, or to `unsupported` to count it as an invalid reply",
         ));
     }
-    Ok(Some(OwnTools { schemas, mappings }))
+    Ok(Some(OwnTools { schemas, mappings, no_call, lookups }))
+}
+
+pub(super) fn write_lookups(tools: &OwnTools) -> Option<Json> {
+    let paths = tools.lookups.iter().map(|(name, path)| (name, path.display().to_string()));
+    (!tools.lookups.is_empty()).then(|| paths.collect())
+}
+
+fn lookups(table: &Item, tools: &[Tool], mappings: &[ToolMapping]) -> Result<BTreeMap<String, PathBuf>> {
+    let entries = table.entries()?;
+    if let Some((_, item)) = entries.get(limits::LOOKUPS) {
+        return Err(item.key_error(format!("is one too many: the limit is {}", limits::LOOKUPS)));
+    }
+    let lookup = |(name, item): (&str, Item)| {
+        named(name, &item, tools)?;
+        if let Some(mapping) = mappings.iter().find(|mapping| mapping.tool == name) {
+            let key = mapping.meaning.key();
+            return Err(item
+                .key_error(format!("is in `actions.{key}` too"))
+                .help("a tool either decides or looks up: remove one"));
+        }
+        Ok((name.to_owned(), item.file()?))
+    };
+    entries.into_iter().map(lookup).collect()
+}
+
+fn named<'a, 'b>(name: &str, item: &Item, tools: &'a [Tool<'b>]) -> Result<&'a Tool<'b>> {
+    tools.iter().find(|tool| tool.name == name).ok_or_else(|| {
+        item.error(format!("names `{name}`, and there is no such tool"))
+            .help(suggestion(name, tools.iter().map(|tool| tool.name)))
+    })
+}
+
+fn is_no_call(entry: &Item, key: &str) -> Result<bool> {
+    let table = CALL.open(entry)?;
+    if key != "observe" {
+        table.refuse(&["no_call"], &format!("by `{key}`"))?;
+    }
+    if !table.read(&CALL.no_call)? {
+        return Ok(false);
+    }
+    let others = Vec::from_iter(CALL.names().iter().copied().filter(|&name| name != "no_call"));
+    table.refuse(&others, "with `no_call`").map(|()| true)
+}
+
+/// Whether a model can make no trade by sending a trade's tool an empty list of orders, or null.
+fn has_empty_orders(mappings: &[ToolMapping], tools: &[Tool]) -> bool {
+    mappings.iter().any(|mapping| {
+        let mut arguments = tools
+            .iter()
+            .filter(|tool| tool.name == mapping.tool)
+            .flat_map(|tool| tool.arguments(&Map::new()));
+        arguments.any(|argument| argument.may_be_empty && mapping.meaning.token() == Some(&argument.name))
+    })
 }
 
 fn like_buy() -> Key<Json> {
@@ -101,60 +173,56 @@ fn like_buy() -> Key<Json> {
 }
 
 fn calls(tools: &OwnTools, key: &str) -> Json {
-    tools.mappings.iter().filter(|call| call.meaning.key() == key).map(|call| CALL.write(call, &[])).collect()
+    let mapped =
+        tools.mappings.iter().filter(|call| call.meaning.key() == key).map(|call| CALL.write(call, &[]));
+    mapped.chain((key == "observe" && tools.no_call).then(|| json!({"no_call": true}))).collect()
 }
 
 fn mapping(item: &Item, key: &str, tools: &[Tool]) -> Result<ToolMapping> {
     let table = CALL.open(item)?;
-    let named = table.require("tool", &format!("\"{}\"", tools[0].name))?;
-    let name = named.text()?;
-    let tool = tools.iter().find(|tool| tool.name == name).ok_or_else(|| {
-        named
-            .error(format!("names `{name}`, and there is no such tool"))
-            .help(suggestion(name, tools.iter().map(|tool| tool.name)))
-    })?;
+    let name = table.require("tool", &format!("\"{}\"", tools[0].name))?;
+    let tool = named(name.text()?, &name, tools)?;
+    let mut when = Map::new();
+    conditions(&item.section("when"), "", tool, &mut when)?;
     let meaning = match Side::from_name(key) {
-        Some(side) => trade(&table, side, tool)?,
+        Some(side) => trade(&table, side, tool, &when)?,
         None => {
             table.refuse(&TRADE_KEYS, &format!("by `{key}`"))?;
             if key == "observe" { ToolMeaning::Observe } else { ToolMeaning::Unsupported }
         }
     };
     let text = |key| {
-        let argument = table.get(key).map(|item| tool.named_by(&item, &["string"])).transpose();
-        argument.map(|argument| argument.map(|argument| argument.name.to_owned()))
+        let argument = table.get(key).map(|item| tool.named_by(&item, &["string"], &when)).transpose();
+        argument.map(|argument| argument.map(|argument| argument.name))
     };
-    Ok(ToolMapping {
-        tool: name.to_owned(),
-        when: conditions(&item.section("when"), tool)?,
-        meaning,
-        reason: text("reason")?,
-        strategy: text("strategy")?,
-    })
+    let (reason, strategy) = (text("reason")?, text("strategy")?);
+    Ok(ToolMapping { tool: tool.name.to_owned(), when, meaning, reason, strategy })
 }
 
-fn trade(table: &Table, side: Side, tool: &Tool) -> Result<ToolMeaning> {
+fn trade(table: &Table, side: Side, tool: &Tool, when: &Map<String, Json>) -> Result<ToolMeaning> {
     let named = table.require("token", "\"ticker\"")?;
-    let token = tool.named_by(&named, &["string"])?;
+    let token = tool.named_by(&named, &["string"], when)?;
     if let Some(allowed) = token.choices() {
         let offered = |symbol: &str| {
             let mut names = allowed.iter().filter_map(Json::as_str);
             names.any(|name| name.trim_start_matches('$').eq_ignore_ascii_case(symbol))
         };
-        if let Some(missing) = named.scope.tokens.iter().find(|token| !offered(&token.symbol)) {
+        if let Some(missing) =
+            named.scope.tokens.iter().find(|token| !token.names().any(|name| offered(name)))
+        {
             return Err(named
                 .error(format!("names an argument whose `enum` lacks the token {}", missing.symbol))
                 .help("make `market.tokens` and the schema agree"));
         }
     }
     let named = table.require("amount", "\"amount_eth\"")?;
-    let amount = tool.named_by(&named, &["number", "integer", "string"])?;
+    let amount = tool.named_by(&named, &["number", "integer", "string"], when)?;
     if amount.name == token.name {
         return Err(named.error("names the same argument as `token`"));
     }
     let unit = table.needed(&CALL.unit, "\"eth\"")?;
     check_unit(&table.item.section("unit"), unit, &amount)?;
-    Ok(ToolMeaning::Trade { side, token: token.name.to_owned(), amount: amount.name.to_owned(), unit })
+    Ok(ToolMeaning::Trade { side, token: token.name, amount: amount.name, unit })
 }
 
 /// A percentage taken for a fraction would be wrong a hundredfold, and no reply would show it.
@@ -170,50 +238,28 @@ fn check_unit(item: &Item, unit: AmountUnit, amount: &Argument) -> Result<()> {
         .help("a percent goes up to 100, and a fraction up to 1"))
 }
 
-fn conditions(table: &Item, tool: &Tool) -> Result<Map<String, Json>> {
-    let condition = |(name, item): (&str, Item)| {
-        let value = item.json()?;
+/// A table inside `when` stands for the arguments inside the one that it names.
+fn conditions(table: &Item, prefix: &str, tool: &Tool, when: &mut Map<String, Json>) -> Result<()> {
+    for (name, item) in table.entries()? {
+        let (name, value) = (format!("{prefix}{name}"), item.json()?);
         let kinds: &[&str] = match value {
+            Json::Object(_) => {
+                conditions(&item, &format!("{name}."), tool, when)?;
+                continue;
+            }
             Json::String(_) => &["string"],
             Json::Bool(_) => &["boolean"],
             _ if value.is_i64() => &["integer", "number"],
             _ => return Err(item.error("must be one word, whole number, `true` or `false`")),
         };
-        match tool.argument(name, &item, kinds)?.choices() {
-            Some(allowed) if !allowed.contains(&value) => Err(item
+        if let Some(allowed) =
+            tool.argument(&name, &item, kinds, &Map::new())?.choices().filter(|all| !all.contains(&value))
+        {
+            return Err(item
                 .error(format!("is {value}, which the schema does not allow"))
-                .help(format!("it allows {}", Json::from(allowed)))),
-            _ => Ok((name.to_owned(), value)),
+                .help(format!("it allows {}", Json::from(allowed))));
         }
-    };
-    table.entries()?.into_iter().map(condition).collect()
-}
-
-fn overlap(a: &ToolMapping, b: &ToolMapping) -> bool {
-    a.tool == b.tool && a.when.iter().all(|(name, value)| b.when.get(name).is_none_or(|other| other == value))
-}
-
-/// A call that the schema spells out and no mapping fits, in words.
-fn unmapped(tool: &Tool, mappings: &[ToolMapping]) -> Option<String> {
-    let own: Vec<&ToolMapping> = mappings.iter().filter(|mapping| mapping.tool == tool.name).collect();
-    let selects = |argument: &Argument| own.iter().any(|mapping| mapping.when.contains_key(argument.name));
-    let selectors: Vec<Argument> = tool.arguments().filter(selects).collect();
-    let values = gap(&own, &selectors)?;
-    let with = if values.is_empty() { "" } else { " with " };
-    Some(format!("`{}`{with}{}", tool.name, values.join(" and ")))
-}
-
-/// Values of the selectors that leave none of the mappings standing.
-fn gap(mappings: &[&ToolMapping], selectors: &[Argument]) -> Option<Vec<String>> {
-    if mappings.is_empty() {
-        return Some(Vec::new());
+        when.insert(name, value);
     }
-    let (first, rest) = selectors.split_first()?;
-    let choices = first.choices().filter(|_| mappings.iter().any(|each| each.when.contains_key(first.name)));
-    let Some(choices) = choices else { return gap(mappings, rest) };
-    choices.iter().filter(|value| !value.is_null()).find_map(|value| {
-        let fits = |mapping: &&ToolMapping| mapping.when.get(first.name).is_none_or(|wanted| wanted == value);
-        let others = gap(&mappings.iter().copied().filter(fits).collect::<Vec<_>>(), rest)?;
-        Some([vec![format!("{} = {value}", first.name)], others].concat())
-    })
+    Ok(())
 }

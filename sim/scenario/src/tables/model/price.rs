@@ -16,9 +16,18 @@ table! {
             => |price| Some(price.cached_input);
         /// No more than `input`.
         pub cached_input: Money = from cached_input;
+        /// The price of a million tokens that are written to the server's cache.
+        pub cache_write: Option<Money> = money().optional().unset("1.25 times `input`");
         /// The price of a million tokens that the model writes.
         pub output: Money = money().required("0.6");
     };
+}
+
+impl Price {
+    /// Both Anthropic and OpenAI charge a quarter more than for other input.
+    pub fn for_cache_writes(self) -> Money {
+        self.cache_write.unwrap_or(Money(self.input.0 + self.input.0 / 4))
+    }
 }
 
 /// In billionths of whichever currency the scenario's prices are in.

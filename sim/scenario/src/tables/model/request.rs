@@ -5,13 +5,26 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value as Json, json};
 use url::Url;
 
-use crate::ScenarioError;
 use crate::error::Result;
-use crate::keys::{Kind, free_table, text};
+use crate::keys::{Kind, Table, free_table, list, text};
 use crate::read::Item;
 use crate::secrets::{self, USE_A_VARIABLE};
+use crate::{ApiKind, Model, ScenarioError, limits, suggestion};
 
 const OWN_FIELDS: [&str; 5] = ["model", "messages", "tools", "seed", "stream"];
+/// Those that some API's requests have, and can do without.
+const OPTIONAL_FIELDS: [&str; 9] = [
+    "seed",
+    "temperature",
+    "top_p",
+    "tool_choice",
+    "stream",
+    "store",
+    "response_format",
+    "output_config",
+    "text",
+];
+const TOKEN_LIMITS: [&str; 3] = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
 
 /// The API's base, with no final slash, to which `/chat/completions` is added.
 pub(super) fn url() -> Kind<String> {
@@ -34,6 +47,59 @@ pub(super) fn headers() -> Kind<BTreeMap<String, String>> {
     )
 }
 
+pub(super) fn omitted() -> Kind<Vec<String>> {
+    let field = |item: &Item| {
+        let (name, known) = (item.text()?.trim(), OPTIONAL_FIELDS.into_iter().chain(TOKEN_LIMITS));
+        if !known.clone().any(|field| field == name) {
+            return Err(item
+                .error(format!("names `{name}`, which is no field that can be left out"))
+                .help(suggestion(name, known)));
+        }
+        Ok(name.to_owned())
+    };
+    list(text().read_with(field), limits::WORDS).called("a list of field names")
+}
+
+pub(super) fn query() -> Kind<BTreeMap<String, String>> {
+    let parameter = |(name, item): (&str, Item)| Ok((name.to_owned(), header_value(name, &item)?));
+    Kind::new(
+        || text().shape().named("PARAMETER"),
+        move |table| {
+            table
+                .entries()?
+                .into_iter()
+                .map(parameter)
+                .collect::<Result<_>>()
+                .map_err(ScenarioError::concealed)
+        },
+        |query, _| json!(query),
+    )
+}
+
+/// Makes the checks that need several of a server's keys, and takes the API's own path off the `url`.
+pub(super) fn fit_to_api(table: &Table, model: &mut Model) -> Result<()> {
+    let (path, own_field) = match model.api {
+        ApiKind::Chat => ("/chat/completions", "messages"),
+        ApiKind::Anthropic => ("/messages", "system"),
+        ApiKind::Responses => ("/responses", "input"),
+    };
+    if let Some(base) = model.url.strip_suffix(path).filter(|base| base.matches('/').count() > 2) {
+        model.url = base.to_owned();
+    }
+    if let Some(item) = table.get("extra").and_then(|extra| extra.get(own_field)) {
+        return Err(item
+            .key_error("would replace a field that prelaunch sets in each request")
+            .help("remove it"));
+    }
+    let omits_limit = model.omit.iter().any(|field| TOKEN_LIMITS.contains(&field.as_str()));
+    if omits_limit && (model.max_cost.is_some() || model.max_total_tokens.is_some()) {
+        return Err(table
+            .error(&["omit"], "leaves out the limit on a reply's tokens, so its budget could not be kept")
+            .help("send the limit under the other `token_limit_field`, or limit `max_calls` instead"));
+    }
+    Ok(())
+}
+
 fn base_url(item: &Item) -> Result<String> {
     let url = Url::parse(item.text()?.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let Some(url) = url else {
@@ -51,7 +117,7 @@ fn base_url(item: &Item) -> Result<String> {
         return Err(item
             .error("cannot have a part after `?` or `#`")
             .concealed()
-            .help(format!("remove it; if it is a key, {USE_A_VARIABLE}")));
+            .help(format!("move its parameters to `query`; if it is a key, {USE_A_VARIABLE}")));
     }
     let mut path = url.path().trim_end_matches('/');
     while let Some(base) = path.strip_suffix("/chat/completions") {
