@@ -35,6 +35,11 @@ pub fn template(origin: &Origin, text: &str) -> Result<Option<String>, PromptErr
                 "give it only a `role`, and text as its `content`",
             )
         })?;
+        // A run's folder keeps the template as a text file, which must read back as it was sent.
+        if content.contains('\0') {
+            return Err(refuse(format!("message {number} holds a NUL character"), "delete the `\\u0000`"));
+        }
+        let content = content.replace("\r\n", "\n").replace('\r', "\n");
         let origin = format!("{origin}, message {number}");
         super::engine::check_syntax(&origin, &content)?;
         template += &format!("{{% filter message(\"{role}\") %}}{content}\n{{% endfilter %}}\n");

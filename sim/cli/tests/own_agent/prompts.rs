@@ -66,8 +66,10 @@ fn a_list_of_chat_messages_keeps_its_roles() {
     assert_eq!(messages(&format!("{written:#}")), list("2.0"));
     assert_eq!(messages(&json!({ "messages": written }).to_string()), list("2.0"));
 
-    let (project, server) = with_prompt(&written.to_string());
+    let from_windows = written.to_string().replace("a vault.", r"a vault.\r\nBe calm.");
+    let (project, server) = with_prompt(&from_windows);
     project.run(RUN).ok();
+    assert_eq!(server.requests()[0]["messages"][0]["content"], "You run a vault.\nBe calm.");
     project.run("run run/scenario.toml --chain native --offline --recording none --out again").ok();
     project.run("export run --format sft --out sft").ok();
     assert_eq!(crate::exported(&project, "sft")[0]["messages"][2], server.requests()[0]["messages"][2]);
@@ -75,6 +77,7 @@ fn a_list_of_chat_messages_keeps_its_roles() {
     for (slip, message) in [
         (r#"[{"role": "user", "content": {{ vault.id | tojson }} }]"#, "{% block system %}"),
         ("- role: system\n  content: {{ vault.id }}", "{% block system %}"),
+        (r#"[{"role": "user", "content": "x\u0000"}]"#, "message 1 holds a NUL"),
         (r#"[{"role": "tool", "content": "x"}]"#, "message 1 has the role"),
         (r#"[{"role": "user", "content": "x"}, {"role": "user", "content": "{{ vault."}]"#, "message 2"),
     ] {
