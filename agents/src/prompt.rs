@@ -219,7 +219,8 @@ impl Compiled {
     fn view<'a>(&self, snapshot: &'a Snapshot, memory: Memory, vars: &Vars, args: Option<Value>) -> View<'a> {
         let mut context = context(snapshot, memory, vars);
         if self.engine.shows_candles {
-            context["candles"] = serde_json::to_value(context::Candles(snapshot)).expect("its keys are text");
+            context["candles"] =
+                serde_json::to_value(context::candles(snapshot, |number| number)).expect("its keys are text");
         }
         if let Some(args) = args {
             context["args"] = args;

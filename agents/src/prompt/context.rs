@@ -1,5 +1,7 @@
 //! The variables that a template sees. Their names are public: each is listed in `docs/reference/prompts.md`.
 
+#![expect(non_camel_case_types, reason = "in `record!`, each field names its own type")]
+
 use prelaunch_core::{Action, Share, Slider, Time, TokenId};
 use prelaunch_market::{Candle, Position, QuoteSheet, Remembered, Snapshot, Stage, Standing};
 use prelaunch_scenario::Memory;
@@ -9,46 +11,69 @@ use serde_json::{Map, Value, json};
 use super::Vars;
 use super::rule_words::rule_words;
 
+/// An object with these fields, in this order. Unlike `json!` it builds no tree, so it is cheap to write as text.
+macro_rules! record {
+    ($($name:ident: $value:expr,)*) => {{
+        #[derive(Serialize)]
+        struct Record<$($name),*> { $($name: $name),* }
+        Record { $($name: $value),* }
+    }};
+}
+
 /// By symbol, the candles of each token that trades, as rows of start, open, high, low, close and volume.
 ///
 /// They are more than all the other variables together, so they are written only for those who read them.
-pub(super) struct Candles<'a>(pub &'a Snapshot);
+pub(super) fn candles<N: Serialize>(snapshot: &Snapshot, number: fn(f64) -> N) -> impl Serialize {
+    let row = |it: &Candle| {
+        let [open, high, low, close, volume] =
+            [it.open, it.high, it.low, it.close, it.volume_eth].map(number);
+        (it.start.0, open, high, low, close, volume)
+    };
+    let tokens = snapshot.observation().screen().into_iter().map(|token| &snapshot.tokens[token.index()]);
+    Pairs(tokens.map(|facts| (&facts.symbol, Vec::from_iter(facts.candles.iter().map(row)))).collect())
+}
 
-impl Serialize for Candles<'_> {
+/// An object, in the order given.
+struct Pairs<K, V>(Vec<(K, V)>);
+
+impl<K: Serialize, V: Serialize> Serialize for Pairs<K, V> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let row = |it: &Candle| (it.start.0, it.open, it.high, it.low, it.close, it.volume_eth);
-        let tokens = self.0.observation().screen().into_iter().map(|token| &self.0.tokens[token.index()]);
-        serializer
-            .collect_map(tokens.map(|facts| (&facts.symbol, Vec::from_iter(facts.candles.iter().map(row)))))
+        serializer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
     }
 }
 
 /// Every variable, as the text of a JSON object. This is what a program is given.
+///
+/// Its candles are in single precision, since reading their digits is much of a quick program's work.
 pub fn observation_json(snapshot: &Snapshot, memory: Memory, vars: &Vars) -> String {
     #[derive(Serialize)]
-    struct All<'a> {
+    struct All<R, C> {
         #[serde(flatten)]
-        rest: Value,
-        candles: Candles<'a>,
+        rest: R,
+        candles: C,
     }
-    let all = All { rest: context(snapshot, memory, vars), candles: Candles(snapshot) };
+    let all =
+        All { rest: variables(snapshot, memory, vars), candles: candles(snapshot, |number| number as f32) };
     serde_json::to_string(&all).expect("its keys are text")
 }
 
 /// Every variable but `candles`.
-///
-/// A new one goes at the top level, since prompts write whole tables with `tojson`, and must render as they did.
 pub fn context(snapshot: &Snapshot, memory: Memory, vars: &Vars) -> Value {
+    json!(variables(snapshot, memory, vars))
+}
+
+/// A new one goes at the top level, since prompts write whole tables with `tojson`, and must render as they did.
+fn variables(snapshot: &Snapshot, memory: Memory, vars: &Vars) -> impl Serialize {
     let (board, account) = (&snapshot.board, &snapshot.account);
     let screen = snapshot.observation().screen();
     let mut positions = Vec::from_iter(&account.positions);
     positions.sort_by_key(|held| screen.iter().position(|&token| token == held.token).unwrap_or(usize::MAX));
-    let market = object([
-        ("fee_pct", percent(board.fee).into()),
-        ("round_trip_fee_pct", (100.0 * board.round_trip_fee()).into()),
-        ("leader", board.leader.map(|token| snapshot.symbol(token)).into()),
-        ("tokens", screen.iter().map(|&id| token(snapshot, id)).collect()),
-    ]);
+    let market = record! {
+        fee_pct: percent(board.fee),
+        round_trip_fee_pct: 100.0 * board.round_trip_fee(),
+        leader: board.leader.map(|token| snapshot.symbol(token)),
+        tokens: Vec::from_iter(screen.iter().map(|&id| token(snapshot, id))),
+    };
     let payout = account.claim.map(|claim| {
         json!({
             "source": snapshot.symbol(claim.source),
@@ -56,26 +81,21 @@ pub fn context(snapshot: &Snapshot, memory: Memory, vars: &Vars) -> Value {
             "value_eth": claim.value.to_f64(),
         })
     });
-    object([
-        ("time", time(snapshot)),
-        ("vault", vault(snapshot)),
-        ("market", market),
-        ("harvest", board.next_harvest.map(|at| harvest(snapshot, at)).into()),
-        ("payout", payout.into()),
-        ("launches", launches(snapshot)),
-        ("strategies", strategies(snapshot)),
-        ("portfolio", positions.into_iter().map(|held| position(snapshot, held)).collect()),
-        ("limits", limits(snapshot)),
-        ("quotes", snapshot.quotes.as_ref().map(|sheet| quotes(snapshot, sheet)).into()),
-        ("memory", snapshot.recall(memory).into_iter().map(|past| decision(snapshot, past)).collect()),
-        ("aliases", snapshot.tokens.iter().map(|facts| (&facts.symbol, facts.aliases.clone())).collect()),
-        ("vars", vars.clone().into()),
-    ])
-}
-
-/// Unlike `json!`, this does not copy the fields.
-fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
-    fields.into_iter().collect()
+    record! {
+        time: time(snapshot),
+        vault: vault(snapshot),
+        market: market,
+        harvest: board.next_harvest.map(|at| harvest(snapshot, at)),
+        payout: payout,
+        launches: launches(snapshot),
+        strategies: strategies(snapshot),
+        portfolio: Vec::from_iter(positions.into_iter().map(|held| position(snapshot, held))),
+        limits: limits(snapshot),
+        quotes: snapshot.quotes.as_ref().map(|sheet| quotes(snapshot, sheet)),
+        memory: Vec::from_iter(snapshot.recall(memory).into_iter().map(|past| decision(snapshot, past))),
+        aliases: Pairs(snapshot.tokens.iter().map(|facts| (&facts.symbol, &facts.aliases)).collect()),
+        vars: vars,
+    }
 }
 
 fn time(snapshot: &Snapshot) -> Value {
@@ -103,46 +123,46 @@ fn vault(snapshot: &Snapshot) -> Value {
     })
 }
 
-pub(super) fn token(snapshot: &Snapshot, id: TokenId) -> Value {
+pub(super) fn token(snapshot: &Snapshot, id: TokenId) -> impl Serialize {
     let (row, facts, account) = (snapshot.board.row(id), &snapshot.tokens[id.index()], &snapshot.account);
     let (change, volume) = (facts.change, facts.volume_eth);
     let quote = snapshot.quotes.as_ref().and_then(|sheet| sheet.quote(id));
     let cap = row.launch_at.and_then(|at| snapshot.launch_cap.at(snapshot.board.time - at));
-    json!({
-        "symbol": facts.symbol,
-        "price_eth": row.price_eth,
-        "market_cap_eth": row.market_cap_eth,
-        "pool_eth": row.pool_eth,
-        "change_1m": 100.0 * change.m1,
-        "change_5m": 100.0 * change.m5,
-        "change_1h": 100.0 * change.h1,
-        "change_6h": 100.0 * change.h6,
-        "change_24h": 100.0 * change.h24,
-        "change_7d": 100.0 * change.d7,
-        "change_all": 100.0 * change.all,
-        "volume_5m_eth": volume.m5,
-        "volume_1h_eth": volume.h1,
-        "volume_6h_eth": volume.h6,
-        "volume_24h_eth": volume.h24,
-        "volume_7d_eth": volume.d7,
-        "volume_all_eth": volume.all,
-        "net_flow_5m_eth": row.net_flow_5m_eth,
-        "net_flow_1h_eth": row.net_flow_1h_eth,
-        "holders": row.holders,
-        "holders_change_1h": facts.holders_change_1h,
-        "traders_5m": facts.traders_5m,
-        "top_holders_pct": 100.0 * facts.top_holders_share,
-        "seconds_since_launch": row.launch_at.map(|at| since(snapshot, at)),
-        "launch_cap_eth": cap.map(|cap| cap.to_f64()),
-        "largest_buy_eth": facts.largest_buy.to_f64(),
-        "largest_buy_pct": percent_of(facts.largest_buy.to_f64(), account.eth.to_f64()),
-        "largest_sell_tokens": facts.largest_sell.to_f64(),
-        "largest_sell_pct": percent_of(facts.largest_sell.to_f64(), account.balance(id).to_f64()),
-        "held": account.position(id).is_some(),
-        "ever_bought": account.bought.contains(id),
-        "quote": quote.map(|quote| &quote.text),
-        "quote_seconds_left": quote.map(|quote| until(snapshot, quote.expires)),
-    })
+    record! {
+        symbol: &facts.symbol,
+        price_eth: row.price_eth,
+        market_cap_eth: row.market_cap_eth,
+        pool_eth: row.pool_eth,
+        change_1m: 100.0 * change.m1,
+        change_5m: 100.0 * change.m5,
+        change_1h: 100.0 * change.h1,
+        change_6h: 100.0 * change.h6,
+        change_24h: 100.0 * change.h24,
+        change_7d: 100.0 * change.d7,
+        change_all: 100.0 * change.all,
+        volume_5m_eth: volume.m5,
+        volume_1h_eth: volume.h1,
+        volume_6h_eth: volume.h6,
+        volume_24h_eth: volume.h24,
+        volume_7d_eth: volume.d7,
+        volume_all_eth: volume.all,
+        net_flow_5m_eth: row.net_flow_5m_eth,
+        net_flow_1h_eth: row.net_flow_1h_eth,
+        holders: row.holders,
+        holders_change_1h: facts.holders_change_1h,
+        traders_5m: facts.traders_5m,
+        top_holders_pct: 100.0 * facts.top_holders_share,
+        seconds_since_launch: row.launch_at.map(|at| since(snapshot, at)),
+        launch_cap_eth: cap.map(|cap| cap.to_f64()),
+        largest_buy_eth: facts.largest_buy.to_f64(),
+        largest_buy_pct: percent_of(facts.largest_buy.to_f64(), account.eth.to_f64()),
+        largest_sell_tokens: facts.largest_sell.to_f64(),
+        largest_sell_pct: percent_of(facts.largest_sell.to_f64(), account.balance(id).to_f64()),
+        held: account.position(id).is_some(),
+        ever_bought: account.bought.contains(id),
+        quote: quote.map(|quote| &quote.text),
+        quote_seconds_left: quote.map(|quote| until(snapshot, quote.expires)),
+    }
 }
 
 fn harvest(snapshot: &Snapshot, at: Time) -> Value {
@@ -189,24 +209,24 @@ fn strategies(snapshot: &Snapshot) -> Value {
     }))
 }
 
-fn position(snapshot: &Snapshot, held: &Position) -> Value {
+fn position(snapshot: &Snapshot, held: &Position) -> impl Serialize {
     let (seen, facts) = (snapshot.observation(), &snapshot.tokens[held.token.index()]);
-    json!({
-        "symbol": facts.symbol,
-        "tradable": snapshot.board.tradable.contains(held.token),
-        "balance": held.units,
-        "price_eth": snapshot.board.row(held.token).price_eth,
-        "entry_price_eth": held.cost_eth / held.units,
-        "cost_eth": held.cost_eth,
-        "value_eth": seen.value_eth(held),
-        "sale_value_eth": facts.sale_value.to_f64(),
-        "gain_pct": 100.0 * seen.gain(held),
-        "share_pct": percent_of(seen.value_eth(held), total_eth(snapshot)),
-        "seconds_held": since(snapshot, held.since),
-        "seconds_since_trade": held.last_trade.map(|at| since(snapshot, at)),
-        "within_min_hold": seen.fresh.contains(held.token),
-        "sold_since_buy": held.trimmed,
-    })
+    record! {
+        symbol: &facts.symbol,
+        tradable: snapshot.board.tradable.contains(held.token),
+        balance: held.units,
+        price_eth: snapshot.board.row(held.token).price_eth,
+        entry_price_eth: held.cost_eth / held.units,
+        cost_eth: held.cost_eth,
+        value_eth: seen.value_eth(held),
+        sale_value_eth: facts.sale_value.to_f64(),
+        gain_pct: 100.0 * seen.gain(held),
+        share_pct: percent_of(seen.value_eth(held), total_eth(snapshot)),
+        seconds_held: since(snapshot, held.since),
+        seconds_since_trade: held.last_trade.map(|at| since(snapshot, at)),
+        within_min_hold: seen.fresh.contains(held.token),
+        sold_since_buy: held.trimmed,
+    }
 }
 
 fn limits(snapshot: &Snapshot) -> Value {
@@ -241,7 +261,7 @@ fn quotes(snapshot: &Snapshot, sheet: &QuoteSheet) -> Value {
     })
 }
 
-fn decision(snapshot: &Snapshot, past: &Remembered) -> Value {
+fn decision<'a>(snapshot: &'a Snapshot, past: &'a Remembered) -> impl Serialize {
     let trade = past.action.trade();
     let action = match past.action {
         Action::Observe => "observe",
@@ -250,17 +270,17 @@ fn decision(snapshot: &Snapshot, past: &Remembered) -> Value {
     };
     let symbol =
         |token: Option<TokenId>| token.map(|token| snapshot.symbol(token)).or(past.symbol.as_deref());
-    json!({
-        "seconds_ago": since(snapshot, past.polled_at),
-        "action": action,
-        "symbol": trade.map(|trade| symbol(trade.token).unwrap_or_default()),
-        "spend_pct": trade.map(|trade| trade.spend_pct),
-        "content": past.content.as_deref().unwrap_or_default(),
-        "outcome": past.outcome,
-        "reason": past.reason,
-        "eth": past.eth.to_f64(),
-        "tokens": past.tokens.to_f64(),
-    })
+    record! {
+        seconds_ago: since(snapshot, past.polled_at),
+        action: action,
+        symbol: trade.map(|trade| symbol(trade.token).unwrap_or_default()),
+        spend_pct: trade.map(|trade| trade.spend_pct),
+        content: past.content.as_deref().unwrap_or_default(),
+        outcome: &past.outcome,
+        reason: &past.reason,
+        eth: past.eth.to_f64(),
+        tokens: past.tokens.to_f64(),
+    }
 }
 
 fn total_eth(snapshot: &Snapshot) -> f64 {

@@ -50,7 +50,12 @@ impl Call {
 /// The BLAKE3 hash, in hexadecimal, of a request's body, the revision and the identity.
 pub(crate) fn key(body: &Value, revision: Option<&str>, identity: &Identity) -> String {
     let Identity { seed, decision_stream, vault, number } = identity;
-    let keyed = json!([canonical(body, true), revision, seed, decision_stream, vault, number]);
+    // A program's body is one long text, which is quicker to hash than to escape.
+    let body = match body {
+        Value::String(text) => blake3::hash(text.as_bytes()).to_hex().as_str().into(),
+        tree => canonical(tree, true),
+    };
+    let keyed = json!([body, revision, seed, decision_stream, vault, number]);
     blake3::hash(keyed.to_string().as_bytes()).to_hex().to_string()
 }
 

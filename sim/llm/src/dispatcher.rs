@@ -112,7 +112,10 @@ impl Dispatcher {
             return Ok(Admission::Recorded(Box::new(reply)));
         }
         let credentials = Credentials::from_environment(&job.endpoint)?;
-        let quarantined = lock(&job.shared.recording).quarantined(&job.key, job.endpoint.api)?;
+        let quarantined = match self.transport {
+            Transport::Server(_) => lock(&job.shared.recording).quarantined(&job.key, job.endpoint.api)?,
+            Transport::Program(_) => None,
+        };
         let suspect =
             |held: TimedReply| Some((SuspectedTruncation::about(&job.call.request, &held.reply)?, held));
         let work = match quarantined.and_then(suspect) {
@@ -245,7 +248,9 @@ fn store(job: &Job, reply: &TimedReply) -> Result<TimedReply, LlmError> {
     let model = ModelName::of(&job.endpoint, &job.call.request);
     let mut recording = lock(&job.shared.recording);
     let stored = recording.insert(&job.key, &model, &job.call.identity, reply, job.endpoint.api)?;
-    if let Some(reported) = recording.first_reported(&model)? {
+    if stored.reply.model.is_some()
+        && let Some(reported) = recording.first_reported(&model)?
+    {
         lock(&job.shared.warnings).note_reported(&model, &reported);
     }
     Ok(stored)

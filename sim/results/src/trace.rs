@@ -159,6 +159,12 @@ pub fn policy_of<'a>(setup: &'a Setup, decision: &Decision) -> Option<LlmPolicy<
 }
 
 impl TraceRow {
+    /// A program's request is stored as the text of its line. Parsing it is slow, so this is for rows that are shown.
+    #[doc(hidden)]
+    pub fn with_request_parsed(self) -> Self {
+        Self { request: self.request.map(request_object), ..self }
+    }
+
     /// `world` is as it was at the poll.
     fn new(decision: Decision, ended: Time, world: &World, turns: Option<StoredTurns>) -> Self {
         let (scenario, account, reason) =
@@ -169,10 +175,7 @@ impl TraceRow {
         let (eth, tokens) = fill.map_or((Wei::ZERO, Tokens::ZERO), |fill| (fill.eth, fill.tokens));
         let listed =
             trade.and_then(|trade| trade.token).map(|token| scenario.market.token(token).symbol.clone());
-        let turn = |RecordedReply { request, response, .. }| TraceTurn {
-            request: request.map(request_object),
-            response,
-        };
+        let turn = |RecordedReply { request, response, .. }| TraceTurn { request, response };
         let (lookups, last) = turns.map(|turns| (turns.lookups, turn(turns.last))).unzip();
         let (request, response) = last.map_or((None, None), |last| (last.request, Some(last.response)));
         Self {

@@ -11,5 +11,5 @@ pub fn trace(
     run: &Path,
     vault: Option<&str>,
 ) -> Result<impl Iterator<Item = Result<TraceRow, Error>> + use<>, Error> {
-    prelaunch_results::trace(run, vault)
+    Ok(prelaunch_results::trace(run, vault)?.map(|row| row.map(TraceRow::with_request_parsed)))
 }
