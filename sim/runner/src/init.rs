@@ -9,14 +9,13 @@ use prelaunch_store::StoreError;
 use crate::Error;
 
 /// The prompts are the shipped ones themselves, since the samples answer no others.
-const FILES: [(&str, &[u8]); 7] = [
+const FILES: [(&str, &[u8]); 6] = [
     ("README.md", include_bytes!("starter/README.md")),
     (".gitignore", include_bytes!("starter/gitignore")),
     ("scenario.toml", include_bytes!("starter/scenario.toml")),
     ("prompts/compact.md", include_bytes!("../../../agents/prompts/compact.md")),
-    ("prompts/fee-first.md", include_bytes!("../../../agents/prompts/fee-first.md")),
-    ("prompts/fee-last.md", include_bytes!("../../../agents/prompts/fee-last.md")),
-    ("samples.jsonl.zst", include_bytes!("../../../agents/samples/fee-note.jsonl.zst")),
+    ("prompts/fee-warning.md", include_bytes!("../../../agents/prompts/fee-warning.md")),
+    ("samples.jsonl.zst", include_bytes!("../../../agents/samples/fee-warning.jsonl.zst")),
 ];
 
 /// Writes a starter project, and gives the paths of its files. If one of them exists, it writes none.

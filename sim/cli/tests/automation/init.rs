@@ -10,10 +10,11 @@ fn the_starter_compares_two_prompts_offline_and_passes_its_gate() {
         project.run(&format!("compare new/place/scenario.toml --offline {FAST} --json")).ok().json();
     assert_eq!(comparison["model_calls"], 0);
     assert_ne!(comparison["fits"][0]["prompt"], comparison["fits"][1]["prompt"]);
-    assert_ne!(comparison["results"][0]["verdict"], "identical");
+    assert_eq!(comparison["results"][0]["verdict"], "higher");
+    assert_eq!(comparison["fit_check"]["status"], "passed");
     assert_eq!(comparison["gates"][0]["verdict"], "pass", "{}", comparison["gates"]);
 
-    project.write("new/place/prompts/fee-first.md", "Other words.");
+    project.write("new/place/prompts/fee-warning.md", "Other words.");
     project.run("compare new/place/scenario.toml --offline").exits(2).says("needs a model");
 }
 
@@ -24,6 +25,6 @@ fn it_overwrites_nothing() {
     assert_eq!(project.read("a/README.md"), "Mine.");
     assert_eq!(std::fs::read_dir(project.path("a")).unwrap().count(), 1);
     project.run("init b/notes.txt").exits(2);
-    assert_eq!(project.run("init b --json").ok().json()["files"].as_array().unwrap().len(), 7);
+    assert_eq!(project.run("init b --json").ok().json()["files"].as_array().unwrap().len(), 6);
     assert_eq!(project.read("b/notes.txt"), "Mine.");
 }
