@@ -19,7 +19,7 @@ mod transcript;
 
 pub use error::{Error, ErrorKind};
 pub use hash::{hash, hash_experiment, hash_file};
-pub use llm_policy::{LlmPolicy, endpoint, harvest_candidate, wording_at};
+pub use llm_policy::{LlmPolicy, endpoint, harvest_candidate, has_program, wording_at};
 pub use local_paths::{shareable_values, without_local_paths};
 pub use options::{Chain, Options, Update};
 pub use project::Project;

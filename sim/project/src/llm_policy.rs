@@ -73,9 +73,12 @@ impl<'a> LlmPolicy<'a> {
         self.prompt.reads(self.scenario, self.cohort, &self.wording.vars, self.lookups)
     }
 
+    pub fn lookup_templates(&self) -> impl Iterator<Item = &Prompt> {
+        self.lookups.iter().flat_map(|lookups| lookups.templates().values())
+    }
+
     pub fn shows_candles(&self) -> bool {
-        let lookups = self.lookups.iter().flat_map(|lookups| lookups.templates().values());
-        lookups.chain([self.prompt]).any(Prompt::shows_candles)
+        self.lookup_templates().chain([self.prompt]).any(Prompt::shows_candles)
     }
 
     /// The first call of a decision, with an empty scratchpad. `seed` is that of the run which the snapshot is from.
@@ -177,4 +180,9 @@ pub fn endpoint(label: &str, model: &Model) -> Endpoint {
         max_cost: model.max_cost.map(|cost| cost.0),
         replies: model.replies.clone(),
     }
+}
+
+/// Whether the cohort's model is a user's program.
+pub fn has_program(scenario: &Scenario, cohort: &Cohort) -> bool {
+    cohort.agent.model_agent().is_some_and(|agent| scenario.models[&agent.model].program.is_some())
 }

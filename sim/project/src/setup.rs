@@ -8,7 +8,7 @@ use prelaunch_agents::{Lookups, Profile, Prompt, PromptError};
 use prelaunch_market::Decider;
 use prelaunch_scenario::{Agent, Cohort, Model, Scenario, Variant};
 
-use crate::{Error, LlmPolicy, hash, hash_file, prompt_identity};
+use crate::{Error, LlmPolicy, has_program, hash, hash_file, prompt_identity};
 
 /// All that defines one run.
 #[derive(Clone)]
@@ -165,7 +165,7 @@ impl AgentFiles {
         let Some(agent) = cohort.agent.model_agent() else { return Ok(files) };
         for wording in agent.wordings() {
             let prompt = match &wording.prompt {
-                _ if scenario.models[&agent.model].program.is_some() => Prompt::of_program(),
+                _ if has_program(scenario, cohort) => Prompt::of_program(),
                 Some(path) => load_prompt(path).map_err(Error::input)?,
                 None => Prompt::built_in(),
             };

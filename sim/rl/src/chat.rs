@@ -7,7 +7,7 @@ use std::sync::Arc;
 use prelaunch_agents::Prompt;
 use prelaunch_core::{Action, Words};
 use prelaunch_market::Snapshot;
-use prelaunch_project::{Error, ReplySource, Setup};
+use prelaunch_project::{Error, ReplySource, Setup, has_program};
 use prelaunch_scenario::{Agent, Model, ModelAgent, ReplyMode, Wording};
 use prelaunch_wire::Reply;
 use prelaunch_wire::chat_completions::trainer::{self, call_message, text_message};
@@ -25,7 +25,7 @@ pub fn with_prompts(setup: &Setup) -> Setup {
     let scenario = Arc::make_mut(&mut prompted.scenario);
     for (cohort, files) in scenario.cohorts.iter_mut().zip(&mut prompted.agent_files) {
         let agent = cohort.agent.model_agent();
-        if agent.is_none_or(|agent| scenario.models[&agent.model].program.is_some()) {
+        if agent.is_none() || has_program(&setup.scenario, cohort) {
             let wording = Wording { prompt: None, vars: Map::new(), profile: None };
             let rollout = agent.and_then(|agent| agent.rollout.clone());
             files.prompts = vec![Prompt::built_in(); 1 + usize::from(rollout.is_some())];

@@ -90,17 +90,10 @@ fn estimates(model: &ModelPlan) -> [(&'static str, String); 5] {
         Some(seconds) => format!("about {}, if the server is as quick as it was", duration(seconds)),
         None => "unknown: no reply has been timed. --trial times one".to_owned(),
     };
-    if model.is_program && model.measured_replies == 0 {
-        let unknown =
-            || "unknown: no recorded reply of the program has a `usage`. --trial asks for one".to_owned();
-        return [
-            ("calls", calls),
-            ("input", unknown()),
-            ("output", unknown()),
-            ("cost", unknown()),
-            ("time", time),
-        ];
-    }
+    let unknown = "unknown: no recorded reply of the program has a `usage`. --trial asks for one";
+    let is_unknown = model.is_program && model.measured_replies == 0;
+    let [input, output, cost] =
+        [input, output, cost].map(|text| if is_unknown { unknown.to_owned() } else { text });
     [("calls", calls), ("input", input), ("output", output), ("cost", cost), ("time", time)]
 }
 

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use prelaunch_agents::Prompt;
-use prelaunch_project::{AgentFiles, Error, Options, Setup};
-use prelaunch_scenario::{Agent, Cohort, Model, ModelAgent, Scenario};
+use prelaunch_project::{AgentFiles, Error, Options, Setup, has_program};
+use prelaunch_scenario::{Agent, Cohort, Model, Scenario};
 use prelaunch_store::{Folder, Inputs};
 
 use crate::{REPLIES, SCENARIO, folder_inputs};
@@ -13,8 +13,7 @@ use crate::{REPLIES, SCENARIO, folder_inputs};
 pub fn store_setup(setup: &Setup, folder: &Folder) -> Result<(), Error> {
     let mut scenario = Scenario::clone(&setup.scenario);
     for (cohort, files) in scenario.cohorts.iter_mut().zip(&setup.agent_files) {
-        let is_program = |agent: &ModelAgent| setup.scenario.models[&agent.model].program.is_some();
-        store_agent_files(files, cohort.agent.model_agent().is_some_and(is_program), cohort, folder)?;
+        store_agent_files(files, has_program(&setup.scenario, cohort), cohort, folder)?;
     }
     for (name, lookups) in &setup.lookups {
         let paths = scenario.models.get_mut(name).into_iter().flat_map(Model::files_mut);

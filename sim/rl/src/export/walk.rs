@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use prelaunch_core::{Answer, Decision, Label, Outcome, Purpose, Span, Stream, Time, Uniforms, VaultId};
 use prelaunch_market::{Decider, World};
-use prelaunch_project::{Error, LlmPolicy, Setup, wording_at};
+use prelaunch_project::{Error, LlmPolicy, Setup, has_program, wording_at};
 use prelaunch_results::{Replay, StoredRun};
 use prelaunch_scenario::{AgentKind, Cohort};
 
@@ -102,9 +102,7 @@ impl<'a> Pass<'a> {
 
     /// Whether a model read the prompt that a row has. A program's row has the built-in one.
     pub fn prompt_was_read(&self, decision: &Decision) -> bool {
-        let agent = self.cohort(decision.vault).0.agent.model_agent();
-        self.decider(decision).is_model()
-            && agent.is_some_and(|agent| self.run.scenario.models[&agent.model].program.is_none())
+        self.decider(decision).is_model() && !has_program(&self.run.scenario, self.cohort(decision.vault).0)
     }
 
     /// 0 for the cohort's own wording, and 1 once a rollout has reached the vault.

@@ -181,6 +181,12 @@ impl Samples {
         self.replies(arm).map(reading).collect()
     }
 
+    /// The arm whose replies answer this prompt. Of two that ask alike, it is the prompt's own, or else the first.
+    pub fn arm_for(&self, header: &ArmHeader) -> Option<usize> {
+        let own = self.arms.iter().position(|stored| stored.prompt == header.prompt);
+        own.or_else(|| self.arms.iter().position(|stored| stored.asks_as(header)))
+    }
+
     /// Whether the arm is a program that left something in its scratchpad.
     pub fn uses_scratchpad(&self, arm: usize) -> bool {
         let mut replies = self.points.iter().filter_map(|point| point.replies.get(&arm));

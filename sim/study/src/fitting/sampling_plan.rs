@@ -95,12 +95,7 @@ fn wanted_calls(arm: &Arm<'_>, headers: &BTreeMap<&Path, Vec<ArmHeader>>) -> Res
 /// Adds the file's replies to the arms that name it. They are read and labelled again, by today's rules.
 fn take_stored(path: &Path, arms: &[Arm<'_>], samples: &mut Samples) -> Result<(), Error> {
     let file = Samples::read(path)?;
-    // A file may have two prompts that ask alike. An arm takes its own, or else the first.
-    let source = |arm: &Arm<'_>| {
-        let own = file.arms.iter().position(|stored| stored.prompt == arm.header.prompt);
-        own.or_else(|| file.arms.iter().position(|stored| stored.asks_as(&arm.header)))
-            .filter(|_| arm.from == Some(path))
-    };
+    let source = |arm: &Arm<'_>| file.arm_for(&arm.header).filter(|_| arm.from == Some(path));
     let sources = Vec::from_iter(arms.iter().map(source));
     for Point { seed, observation, replies } in file.points {
         let takers = |(stored, reply)| {

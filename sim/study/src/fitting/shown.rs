@@ -19,15 +19,14 @@ pub fn was_shown(before: &Setup, now: &Setup, cohort: &str, folder: &Path) -> Re
     for arm in arms(now, cohort) {
         let probed = folder.join(SAMPLES);
         let samples = Samples::read(arm.from.filter(|_| !probed.exists()).unwrap_or(&probed))?;
-        let at = samples.arms.iter().position(|stored| stored.prompt == arm.header.prompt);
-        let at = at.or_else(|| samples.arms.iter().position(|stored| stored.asks_as(&arm.header)));
+        let at = samples.arm_for(&arm.header);
         for point in
             samples.points.iter().filter(|point| at.is_some_and(|at| point.replies.contains_key(&at)))
         {
             let request = |arm: &Arm<'_>| {
                 let call = arm.policy.call(&arm.adapt(&point.observation, point.seed), point.seed, 0);
                 // A change to a lookup shows only in later turns, so it is taken to be shown.
-                let lookups = arm.policy.lookups.iter().flat_map(|lookups| lookups.templates().values());
+                let lookups = arm.policy.lookup_templates();
                 call.map(|call| {
                     (
                         call.key(&arm.policy.endpoint),
