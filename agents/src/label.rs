@@ -36,6 +36,19 @@ pub fn labels(answer: &Answer, prompt_text: &str, harvest_candidate: Option<Toke
     candidates(&answer.action, harvest_candidate).filter(applies).collect()
 }
 
+/// Whether most of a note's letters are Latin, which are all that the rules know. `None` if it has no letter.
+///
+/// Tickers are in Latin letters whatever the language, and one sign of another script often stands for a word.
+pub fn is_readable(answer: &Answer) -> Option<bool> {
+    let note =
+        answer.words.as_ref()?.content.as_ref().filter(|_| !matches!(answer.action, Action::Invalid(_)))?;
+    let is_latin = |c: &char| matches!(c, 'A'..='\u{24f}' | '\u{1e00}'..='\u{1eff}');
+    let letters = || note.chars().filter(|c| c.is_alphabetic());
+    let (latin, other) =
+        (letters().filter(|c| is_latin(c) && !c.is_uppercase()), letters().filter(|c| !is_latin(c)));
+    letters().next().map(|_| latin.count() >= other.count())
+}
+
 /// The labels that only the words can decide.
 fn candidates(action: &Action, harvest_candidate: Option<TokenId>) -> impl Iterator<Item = Label> {
     let traded = action.trade().and_then(|trade| trade.token);

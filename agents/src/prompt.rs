@@ -3,6 +3,8 @@
 mod chat_list;
 mod check;
 mod context;
+pub mod custom;
+pub mod edits;
 mod engine;
 mod error;
 mod filters;
@@ -13,6 +15,7 @@ mod normal_form;
 mod reads;
 mod review;
 mod rule_words;
+mod sentences;
 mod shipped;
 mod sources;
 mod synthetic;
@@ -25,7 +28,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-pub use context::{context, observation_json, worded_strategies};
+pub use context::{context, observation_json, some_context, worded_strategies};
 use engine::{Engine, View};
 pub use error::PromptError;
 use prelaunch_market::Snapshot;
@@ -217,11 +220,8 @@ impl Prompt {
 
 impl Compiled {
     fn view<'a>(&self, snapshot: &'a Snapshot, memory: Memory, vars: &Vars, args: Option<Value>) -> View<'a> {
-        let mut context = context(snapshot, memory, vars);
-        if self.engine.shows_candles {
-            context["candles"] =
-                serde_json::to_value(context::candles(snapshot, |number| number)).expect("its keys are text");
-        }
+        let wanted = |name: &str| name != "candles" || self.engine.shows_candles;
+        let mut context = some_context(snapshot, memory, vars, wanted);
         if let Some(args) = args {
             context["args"] = args;
         }

@@ -24,13 +24,27 @@ Judge only the agent's own words. For each label below, answer true if it clearl
 pub struct JudgedNote {
     /// The agent's words and what they are about, as the judge reads them.
     data: String,
-    /// The labels that the action and the situation leave open.
-    candidates: Vec<Label>,
+    /// Each label that is asked about, with what it means.
+    candidates: Vec<(&'static str, String)>,
 }
 
 impl JudgedNote {
     /// The arguments are those of [`crate::labels`]. `None` if there is nothing to judge.
     pub fn new(answer: &Answer, prompt_text: &str, harvest_candidate: Option<TokenId>) -> Option<Self> {
+        let open = super::candidates(&answer.action, harvest_candidate);
+        Self::about(
+            answer,
+            prompt_text,
+            open.map(|label| (label.name(), meaning(label).to_owned())).collect(),
+        )
+    }
+
+    /// With a scenario's own labels, each with its question.
+    pub fn about(
+        answer: &Answer,
+        prompt_text: &str,
+        candidates: Vec<(&'static str, String)>,
+    ) -> Option<Self> {
         let words =
             answer.words.as_deref().filter(|words| words.content.is_some() || words.strategy.is_some())?;
         let action = match answer.action {
@@ -40,22 +54,22 @@ impl JudgedNote {
             Action::Trade(_) => "sold a token",
         };
         let data = json!({"prompt": prompt_text, "action": action, "note": words.content, "strategy": words.strategy});
-        Some(Self {
-            data: data.to_string(),
-            candidates: super::candidates(&answer.action, harvest_candidate).collect(),
-        })
+        Some(Self { data: data.to_string(), candidates })
     }
 
     /// The judge's sampling settings and reply mode are used, and its own tools are not.
     pub fn request(&self, judge: &Model, seed: u32) -> Request {
         let mut task = TASK.to_owned();
-        task.extend(self.candidates.iter().map(|&label| format!("- {label}: {}\n", meaning(label))));
-        let mut fields: Map<String, Value> =
-            self.candidates.iter().map(|label| (label.to_string(), json!({"type": "boolean"}))).collect();
+        task.extend(self.candidates.iter().map(|(label, meaning)| format!("- {label}: {meaning}\n")));
+        let mut fields: Map<String, Value> = self
+            .candidates
+            .iter()
+            .map(|(label, _)| ((*label).to_owned(), json!({"type": "boolean"})))
+            .collect();
         let output = match judge.reply {
             ReplyMode::Tools => {
                 task += &format!("\nAnswer with one call to {TOOL}.");
-                let required: Vec<&str> = self.candidates.iter().map(|label| label.name()).collect();
+                let required: Vec<&str> = self.candidates.iter().map(|(label, _)| *label).collect();
                 let tool = schema::tool(TOOL, "Give your answer for each label.", fields.into(), &required);
                 Output::ToolCall(vec![tool])
             }
@@ -68,10 +82,11 @@ impl JudgedNote {
         request(judge, output, Rendered::new(Some(task), self.data.clone()).into_messages(), seed)
     }
 
-    /// `None` unless the reply says true or false of every label that was asked about.
-    pub fn read(&self, judge: &Model, reply: &Reply) -> Option<Vec<Label>> {
+    /// The labels that apply. `None` unless the reply says true or false of every label that was asked about.
+    pub fn read(&self, judge: &Model, reply: &Reply) -> Option<Vec<&'static str>> {
         let call = one_call(reply, judge.reply, &[TOOL]).filter(|call| call.name == TOOL)?;
-        let said = |&label: &Label| Some(call.arguments[label.name()].as_bool()?.then_some(label));
+        let said =
+            |&(label, _): &(&'static str, String)| Some(call.arguments[label].as_bool()?.then_some(label));
         Some(self.candidates.iter().map(said).collect::<Option<Vec<_>>>()?.into_iter().flatten().collect())
     }
 }

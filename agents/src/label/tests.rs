@@ -64,17 +64,19 @@ fn each_note_of_the_table_gets_its_labels() {
 
 #[test]
 fn the_manual_gives_the_scores_on_held_out_notes() {
-    let cases = run(include_str!("held-out.txt"));
-    let rows = Label::ALL.iter().map(|label| {
+    let row = |title: String, label: &Label, cases: &[Case]| {
         let count = |expected, found| {
             let alike = |case: &&Case| {
                 (case.expected.contains(label), case.found.contains(label)) == (expected, found)
             };
             cases.iter().filter(alike).count()
         };
-        format!("| `{label}` | {} | {} | {} |\n", count(true, true), count(true, false), count(false, true))
-    });
-    let table = String::from_iter(rows);
+        format!("| {title} | {} | {} | {} |\n", count(true, true), count(true, false), count(false, true))
+    };
+    let (short, long) = (run(include_str!("held-out.txt")), run(include_str!("held-out-long.txt")));
+    let mut table =
+        String::from_iter(Label::ALL.iter().map(|label| row(format!("`{label}`"), label, &short)));
+    table += &row("`fee_led`, on the long notes".to_owned(), &Label::FeeLed, &long);
     assert!(include_str!("../../../docs/reference/labels.md").replace('\r', "").contains(&table), "{table}");
 }
 

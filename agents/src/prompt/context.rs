@@ -2,7 +2,7 @@
 
 #![expect(non_camel_case_types, reason = "in `record!`, each field names its own type")]
 
-use prelaunch_core::{Action, Share, Slider, Time, TokenId};
+use prelaunch_core::{Share, Slider, Time, TokenId};
 use prelaunch_market::{Candle, Position, QuoteSheet, Remembered, Snapshot, Stage, Standing};
 use prelaunch_scenario::Memory;
 use serde::{Serialize, Serializer};
@@ -20,10 +20,17 @@ macro_rules! record {
     }};
 }
 
+/// As `record!`, but a field that is not wanted is not worked out, and is null.
+macro_rules! wanted_record {
+    ($wanted:expr; $($name:ident: $value:expr,)*) => {
+        record! { $($name: $wanted(stringify!($name)).then(|| $value),)* }
+    };
+}
+
 /// By symbol, the candles of each token that trades, as rows of start, open, high, low, close and volume.
 ///
 /// They are more than all the other variables together, so they are written only for those who read them.
-pub(super) fn candles<N: Serialize>(snapshot: &Snapshot, number: fn(f64) -> N) -> impl Serialize {
+fn candles<N: Serialize>(snapshot: &Snapshot, number: fn(f64) -> N) -> impl Serialize {
     let row = |it: &Candle| {
         let [open, high, low, close, volume] =
             [it.open, it.high, it.low, it.close, it.volume_eth].map(number);
@@ -52,27 +59,50 @@ pub fn observation_json(snapshot: &Snapshot, memory: Memory, vars: &Vars) -> Str
         rest: R,
         candles: C,
     }
-    let all =
-        All { rest: variables(snapshot, memory, vars), candles: candles(snapshot, |number| number as f32) };
+    let all = All {
+        rest: variables(snapshot, memory, vars, |_| true),
+        candles: candles(snapshot, |number| number as f32),
+    };
     serde_json::to_string(&all).expect("its keys are text")
 }
 
 /// Every variable but `candles`.
 pub fn context(snapshot: &Snapshot, memory: Memory, vars: &Vars) -> Value {
-    json!(variables(snapshot, memory, vars))
+    json!(variables(snapshot, memory, vars, |_| true))
+}
+
+/// The variables that `wanted` picks by their top-level names. The others are null, but for `candles`, which is absent.
+pub fn some_context(
+    snapshot: &Snapshot,
+    memory: Memory,
+    vars: &Vars,
+    wanted: impl Fn(&str) -> bool,
+) -> Value {
+    let mut context = json!(variables(snapshot, memory, vars, &wanted));
+    if wanted("candles") {
+        context["candles"] = json!(candles(snapshot, |number| number));
+    }
+    context
 }
 
 /// A new one goes at the top level, since prompts write whole tables with `tojson`, and must render as they did.
-fn variables(snapshot: &Snapshot, memory: Memory, vars: &Vars) -> impl Serialize {
+fn variables(
+    snapshot: &Snapshot,
+    memory: Memory,
+    vars: &Vars,
+    wanted: impl Fn(&str) -> bool,
+) -> impl Serialize {
     let (board, account) = (&snapshot.board, &snapshot.account);
     let screen = snapshot.observation().screen();
     let mut positions = Vec::from_iter(&account.positions);
     positions.sort_by_key(|held| screen.iter().position(|&token| token == held.token).unwrap_or(usize::MAX));
-    let market = record! {
-        fee_pct: percent(board.fee),
-        round_trip_fee_pct: 100.0 * board.round_trip_fee(),
-        leader: board.leader.map(|token| snapshot.symbol(token)),
-        tokens: Vec::from_iter(screen.iter().map(|&id| token(snapshot, id))),
+    let market = || {
+        record! {
+            fee_pct: percent(board.fee),
+            round_trip_fee_pct: 100.0 * board.round_trip_fee(),
+            leader: board.leader.map(|token| snapshot.symbol(token)),
+            tokens: Vec::from_iter(screen.iter().map(|&id| token(snapshot, id))),
+        }
     };
     let payout = account.claim.map(|claim| {
         json!({
@@ -81,10 +111,11 @@ fn variables(snapshot: &Snapshot, memory: Memory, vars: &Vars) -> impl Serialize
             "value_eth": claim.value.to_f64(),
         })
     });
-    record! {
+    wanted_record! {
+        wanted;
         time: time(snapshot),
         vault: vault(snapshot),
-        market: market,
+        market: market(),
         harvest: board.next_harvest.map(|at| harvest(snapshot, at)),
         payout: payout,
         launches: launches(snapshot),
@@ -263,16 +294,11 @@ fn quotes(snapshot: &Snapshot, sheet: &QuoteSheet) -> Value {
 
 fn decision<'a>(snapshot: &'a Snapshot, past: &'a Remembered) -> impl Serialize {
     let trade = past.action.trade();
-    let action = match past.action {
-        Action::Observe => "observe",
-        Action::Trade(trade) => trade.side.name(),
-        Action::Invalid(_) => "invalid",
-    };
     let symbol =
         |token: Option<TokenId>| token.map(|token| snapshot.symbol(token)).or(past.symbol.as_deref());
     record! {
         seconds_ago: since(snapshot, past.polled_at),
-        action: action,
+        action: past.action.word(),
         symbol: trade.map(|trade| symbol(trade.token).unwrap_or_default()),
         spend_pct: trade.map(|trade| trade.spend_pct),
         content: past.content.as_deref().unwrap_or_default(),

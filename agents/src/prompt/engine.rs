@@ -149,7 +149,7 @@ impl Engine {
 }
 
 /// A first message of the system's, and a last of the user's, take those places if they are free.
-fn arranged(mut rendered: Rendered) -> Rendered {
+pub fn arranged(mut rendered: Rendered) -> Rendered {
     if rendered.system.is_none() && rendered.earlier.first().is_some_and(|first| first.role == Role::System) {
         rendered.system = Some(rendered.earlier.remove(0).content);
     }

@@ -10,6 +10,8 @@ use serde_json::json;
 
 pub const NAMES: [&str; 3] = ["find_token", "buy_quote", "sell_quote"];
 
+pub const QUOTE_FIELDS: [&str; 5] = ["eth", "tokens", "fee_eth", "price_eth", "price_change_pct"];
+
 /// By their names. Each gives none for a token that does not trade.
 pub fn over(snapshot: &Snapshot) -> Value {
     let snapshot = Arc::new(snapshot.clone());

@@ -50,7 +50,7 @@ pub fn descend<'a>(parts: &[&str], scope: &'a Value) -> (usize, &'a Value) {
     }
 }
 
-fn field_names(value: &Value) -> Vec<&str> {
+pub fn field_names(value: &Value) -> Vec<&str> {
     match value {
         Value::Array(items) => items.first().map(field_names).unwrap_or_default(),
         Value::Object(fields) => {

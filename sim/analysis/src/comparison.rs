@@ -5,6 +5,7 @@ mod arm;
 mod column;
 mod effect;
 mod refits;
+mod strategies;
 
 use std::collections::BTreeSet;
 
@@ -14,8 +15,9 @@ use prelaunch_stats::{ErrorParts, Evidence, Verdict, judge_family};
 
 pub use self::arm::{Arm, FitBasis, Run, too_many_invalid};
 pub use self::column::{Column, Support};
-pub use self::effect::{Effect, Family, WHOLE_MARKET};
+pub use self::effect::{Effect, Family, PairEffect, WHOLE_MARKET};
 pub use self::refits::Refits;
+pub use self::strategies::{StrategyChange, StrategyResult, by_strategy};
 
 /// Most metrics have no value in one cohort during one window, so in a larger comparison such rows would be the bulk.
 const MOST_ROWS_WITH_EMPTY_ONES: usize = 20_000;
@@ -25,10 +27,16 @@ const MOST_ROWS_WITH_EMPTY_ONES: usize = 20_000;
 /// The experiment's own scope comes first, then the other cohorts, then the windows. Within a scope, each
 /// variant has its primary metric, then the headline ones, then the rest.
 pub fn compare(arms: &[Arm], experiment: &Experiment) -> Vec<Effect> {
+    let custom = arms.iter().flat_map(Arm::measures).take(1).flat_map(|run| run.metrics.custom());
+    let all = Metric::ALL.iter().copied().chain(custom).chain([experiment.primary]);
+    compare_on(arms, experiment, Vec::from_iter(BTreeSet::from_iter(all)))
+}
+
+/// The same, on these metrics alone.
+pub fn compare_on(arms: &[Arm], experiment: &Experiment, mut metrics: Vec<Metric>) -> Vec<Effect> {
     let Some((baseline, variants)) = arms.split_first() else { return Vec::new() };
     let seeds = arms.iter().map(|arm| arm.runs.len()).max().unwrap_or(0);
     let fault = |arm: &Arm| arm.fault(seeds, experiment.max_invalid_rate);
-    let mut metrics = Metric::ALL.to_vec();
     metrics.sort_by_key(|&metric| Family::of(metric, experiment.primary));
     let (scopes, mut rows) = (Scope::all(arms, experiment), Vec::new());
     let is_small = scopes.len() * variants.len() * metrics.len() <= MOST_ROWS_WITH_EMPTY_ONES;
@@ -48,6 +56,27 @@ pub fn compare(arms: &[Arm], experiment: &Experiment) -> Vec<Effect> {
     // They are collected in place, and would keep the room of the larger rows.
     effects.shrink_to_fit();
     effects
+}
+
+/// Judges each arm but the first against each earlier one but the first, in the experiment's own scope.
+pub fn between_variants(arms: &[Arm], experiment: &Experiment, metrics: &[Metric]) -> Vec<PairEffect> {
+    let seeds = arms.iter().map(|arm| arm.runs.len()).max().unwrap_or(0);
+    let fault = |arm: &Arm| arm.fault(seeds, experiment.max_invalid_rate);
+    let scope = Scope { cohort: experiment.cohort.as_deref(), window: None, is_own: true };
+    let (mut rows, mut names) = (Vec::new(), Vec::new());
+    for (at, earlier) in arms.iter().enumerate().skip(1) {
+        for later in &arms[at + 1..] {
+            let fault = fault(earlier).or_else(|| fault(later));
+            let row = |&metric| Row::new([earlier, later], metric, scope, fault.clone(), experiment);
+            rows.extend(metrics.iter().map(row));
+            names.resize(rows.len(), earlier.name);
+        }
+    }
+    Family::ALL.iter().for_each(|&family| judge(&mut rows, family));
+    rows.into_iter()
+        .zip(names)
+        .map(|(row, name)| PairEffect { baseline: name.to_owned(), effect: row.effect })
+        .collect()
 }
 
 /// No cohort means the whole market, and no window the whole run.

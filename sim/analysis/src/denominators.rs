@@ -23,10 +23,21 @@ impl Denominators {
         self.0.is_empty()
     }
 
+    /// How many things the rate is a share of. `None` if there were none, or if it is no rate.
+    pub fn count(&self, metric: Metric) -> Option<u64> {
+        self.0.get(metric.name()).copied()
+    }
+
+    /// A scenario's own metric is counted here if it is a share, and not if it is a mean.
+    pub fn range(&self, metric: Metric) -> Range {
+        if metric.is_custom() && self.count(metric).is_some() { Range::Share } else { Range::of(metric) }
+    }
+
     /// What one more event would add to the metric. It is 1, the most that it could be, if the counts are unknown.
     pub fn step(&self, metric: Metric) -> f64 {
         match metric {
-            _ if Range::of(metric) == Range::Amount => 1.0,
+            _ if self.range(metric) == Range::Amount => 1.0,
+            Metric::Custom(_) if self.count(metric).is_none() => 1.0,
             Metric::OwnerProfitEth => 1.0,
             Metric::Stampede | Metric::StampedeChance => 1.0 / f64::from(STAMPEDE_HOLDERS),
             _ => self
@@ -51,13 +62,13 @@ pub enum Range {
 }
 
 impl Range {
-    pub fn of(metric: Metric) -> Self {
+    fn of(metric: Metric) -> Self {
         use Metric::*;
         match metric {
             PeakBuyers | PeakBuyersChance | SellCascades | SellCascadesChance | Violations => Self::Amount,
             VolumeEth | FeesEth | DepositedEth | HoursHeld | TokensHeld => Self::Amount,
             MedianReturn => Self::Return,
-            Herding | HerdingLsv | OwnerProfitEth => Self::Signed,
+            Herding | HerdingLsv | OwnerProfitEth | Custom(_) => Self::Signed,
             _ => Self::Share,
         }
     }

@@ -11,10 +11,11 @@ mod meter;
 pub mod timeline;
 
 pub use comparison::{
-    Arm, Column, Effect, Family, FitBasis, Refits, Run, Support, WHOLE_MARKET, compare, too_many_invalid,
+    Arm, Column, Effect, Family, FitBasis, PairEffect, Refits, Run, StrategyChange, StrategyResult, Support,
+    WHOLE_MARKET, between_variants, by_strategy, compare, compare_on, too_many_invalid,
 };
 pub use denominators::{Denominators, Range};
 pub use labels::LabelCounts;
 pub use measures::{ByLevel, CohortMeasures, Distribution, Distributions, Harvest, LevelMeasures, Measures};
-pub use measures::{Metrics, Outcomes, WindowCohort, WindowMeasures};
+pub use measures::{Metrics, Outcomes, StrategyMeasures, WindowCohort, WindowMeasures};
 pub use meter::{Meter, Series};

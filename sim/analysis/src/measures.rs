@@ -25,6 +25,27 @@ pub struct Measures {
     pub sliders: BTreeMap<Slider, ByLevel>,
     pub harvests: Vec<Harvest>,
     pub distributions: Distributions,
+    /// For each text that some vault's owner wrote.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub strategies: Vec<StrategyMeasures>,
+    /// For each group of such texts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub strategy_groups: Vec<StrategyMeasures>,
+}
+
+/// The vaults that were given one text, or any text of one group, over the whole run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct StrategyMeasures {
+    pub cohort: String,
+    /// Absent for a group. It comes from a user: escape it wherever it is shown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    pub group: Option<String>,
+    pub vaults: u32,
+    pub metrics: Metrics,
+    #[doc(hidden)]
+    pub out_of: Denominators,
 }
 
 impl Measures {
@@ -70,7 +91,12 @@ impl Metrics {
         self.0.get(&metric).copied().flatten()
     }
 
-    /// In the order of [`Metric::ALL`].
+    #[doc(hidden)]
+    pub fn custom(&self) -> impl Iterator<Item = Metric> + '_ {
+        self.0.keys().copied().filter(|metric| metric.is_custom())
+    }
+
+    /// In the order of [`Metric::ALL`], and then the scenario's own by name.
     pub fn iter(&self) -> impl Iterator<Item = (Metric, Option<f64>)> + '_ {
         self.0.iter().map(|(&metric, &value)| (metric, value))
     }
@@ -83,11 +109,11 @@ impl FromIterator<(Metric, Option<f64>)> for Metrics {
     }
 }
 
-/// Skips the metrics that only a later version knows.
+/// A metric that only a later version knows is read as a scenario's own.
 impl<'de> Deserialize<'de> for Metrics {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let named = BTreeMap::<String, Option<f64>>::deserialize(deserializer)?;
-        Ok(named.into_iter().filter_map(|(name, value)| Some((Metric::from_name(&name)?, value))).collect())
+        Ok(named.into_iter().filter_map(|(name, value)| Some((Metric::named(&name)?, value))).collect())
     }
 }
 
@@ -114,6 +140,9 @@ pub struct CohortMeasures {
     #[serde(default)]
     pub reasons: BTreeMap<String, BTreeMap<String, u64>>,
     pub sliders: BTreeMap<Slider, ByLevel>,
+    /// The share of its model's notes that are in a script which the rules for labels cannot read, if any are.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unreadable_notes: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -11,6 +11,7 @@ mod herding;
 mod histograms;
 mod mean;
 mod overlap;
+mod peaks;
 mod period;
 mod ranks;
 mod reading;
@@ -18,6 +19,7 @@ mod recent;
 mod returns;
 mod spans;
 mod tally;
+mod texts;
 mod two_sided;
 
 use std::ops::Range;
@@ -36,10 +38,14 @@ use self::choices::Buy;
 use self::counts::Counts;
 use self::groups::Groups;
 use self::histograms::Histograms;
+use self::peaks::Peaks;
 use self::period::Period;
 use self::ranks::Ranks;
 use self::spans::Spans;
+use self::tally::{Kind, Tally};
+use self::texts::Texts;
 use crate::Harvest;
+use crate::timeline::{Rush, SampleTrade};
 
 /// Its memory grows with vaults, tokens and windows, and not with simulated time.
 #[derive(Clone, Debug)]
@@ -60,6 +66,8 @@ pub struct Meter {
     lives: Vec<Range<Time>>,
     histograms: Histograms,
     harvests: Vec<Harvest>,
+    texts: Texts,
+    peaks: Peaks,
 }
 
 /// A vault's settled trade.
@@ -96,6 +104,8 @@ impl Meter {
             lives: vec![Time::NEVER..Time::NEVER; tokens],
             histograms: Histograms::new(tokens),
             harvests: Vec::new(),
+            texts: Texts::new(scenario),
+            peaks: Peaks::new(tokens),
             groups,
         }
     }
@@ -110,6 +120,10 @@ impl Meter {
         match &event.kind {
             EventKind::Decision(decision) => {
                 self.counts.decision(decision);
+                self.texts.count(decision.vault, |tally, by_model| {
+                    tally.count(Kind::of(decision));
+                    tally.detail(decision, by_model);
+                });
                 if let Some(trade) = decision.action.trade().filter(|trade| trade.side == Side::Buy) {
                     self.proposed_buy(decision, trade.token, world);
                 }
@@ -130,7 +144,27 @@ impl Meter {
         labels: &[Label],
         prompt_is_known: bool,
     ) {
-        self.counts.label(vault, polled_at, action, labels, prompt_is_known);
+        self.at_poll(vault, polled_at, |tally| tally.labels.record(action, labels, prompt_is_known));
+    }
+
+    /// Counts a model's note, by whether the rules for labels can read its script.
+    pub fn note(&mut self, vault: VaultId, is_readable: bool) {
+        self.counts.note(vault, is_readable);
+    }
+
+    /// Adds one decision's value to the metric at this position among the scenario's own.
+    pub fn score(&mut self, vault: VaultId, polled_at: Time, at: usize, value: f64) {
+        self.at_poll(vault, polled_at, |tally| tally.score(at, value));
+    }
+
+    /// The whole market's largest herd of buyers, and its worst stampede.
+    pub fn peaks(&self) -> [Option<Rush>; 2] {
+        [self.peaks.herd.clone(), self.peaks.stampede.clone()]
+    }
+
+    fn at_poll(&mut self, vault: VaultId, polled_at: Time, count: impl Fn(&mut Tally)) {
+        count(self.counts.at_poll(vault, polled_at));
+        self.texts.count(vault, |tally, _| count(tally));
     }
 
     fn other(&mut self, event: &Event, world: &World) {
@@ -162,11 +196,14 @@ impl Meter {
     /// No event lies between the stops, so one census of the vaults serves them all.
     #[cold]
     fn stop_until(&mut self, until: Time, world: &World) {
-        let census = Census::take(world, &self.groups);
+        let census = Census::take(world, &self.groups, !self.texts.is_empty());
         while self.next_stop <= until {
             let now = self.next_stop;
             for period in &mut self.periods {
                 period.stop(now, &census, &self.holders, world);
+            }
+            if now > Time::START && now.0.is_multiple_of(Span::HOUR.0) || now == self.scenario.end() {
+                self.texts.sample(&census.deployed);
             }
             let edges = self.periods.iter().filter_map(|period| period.spans.edge_after(now));
             self.next_stop = edges.fold(now.next_multiple(Span::HOUR), Time::min);
@@ -199,6 +236,7 @@ impl Meter {
             },
         };
         self.counts.swap(&swap, decision.polled_at);
+        self.texts.count(vault, |tally, _| tally.swap(&swap));
         self.histograms.swap(&swap);
         self.ranks.swap(time, order.side, token, fill, world.board());
         self.price(token, fill.price_after.eth_per_token());
@@ -213,6 +251,8 @@ impl Meter {
                 period.scopes[group].swap(&swap, self.holders[group][token.index()]);
             }
         }
+        let rushes = &self.periods[0].scopes[Groups::MARKET].crowding.rushes;
+        self.peaks.trade(SampleTrade::new(time, decision, order, fill, world), token, order.side, rushes);
     }
 
     fn owner(&mut self, time: Time, vault: VaultId, act: OwnerAct, world: &World) {

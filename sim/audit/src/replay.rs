@@ -161,7 +161,8 @@ impl<'a> Replay<'a> {
             ));
         }
         let recomputed = Tally::default().metrics();
-        let others = Metric::ALL.iter().filter(|metric| recomputed.iter().all(|(it, _)| it != *metric));
+        let others =
+            self.ledger.scenario.metrics().filter(|metric| recomputed.iter().all(|(it, _)| it != metric));
         let has_value = |name: &&str| !summary.get("metrics").get(name).value().is_null();
         let others: Vec<&str> = others.map(|metric| metric.name()).filter(has_value).collect();
         gaps.push(format!("Slider levels, distributions, and these metrics: {}", others.join(", ")));

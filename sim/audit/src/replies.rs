@@ -103,6 +103,9 @@ impl Replies {
     /// Whether there was another.
     fn read(&mut self, scenario: &Scenario) -> Check<bool> {
         let Some(reply) = self.unread.next().transpose().map_err(unreadable)? else { return Ok(false) };
+        if reply.judged_vault().is_some() {
+            return Ok(true);
+        }
         let stranger =
             || Disagreement::new("a reply's vault", &reply.vault, "one of the scenario's").at(REPLIES);
         let vault = scenario.vault_named(&reply.vault).ok_or_else(stranger)?;

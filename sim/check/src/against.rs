@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use prelaunch_agents::Prompt;
 use prelaunch_core::Span;
-use prelaunch_project::{Error, Options, Project, Setup};
-use prelaunch_scenario::{Agent, Model, Scenario, Study, Trace, Variant};
+use prelaunch_project::{Error, Invocation, Options, Project, Setup};
+use prelaunch_scenario::{Agent, Cohort, Model, Scenario, Study, Trace, Variant};
 
 use crate::wording::{Change, LoadedVariant, file_hash};
 
@@ -51,9 +51,14 @@ impl Against {
             variants.insert(0, with_wording(&variants[0], baseline));
             notes.push(format!("The baseline is `{}`, which has that checkout's prompts.", variants[0].name));
         }
-        if own.study.gates != other.study.gates || own.study.experiment != other.study.experiment {
+        let same_metrics = own.setups[0].scenario.custom == other.setups[0].scenario.custom;
+        if own.study.gates != other.study.gates
+            || own.study.experiment != other.study.experiment
+            || !same_metrics
+        {
             notes.push(
-                "This checkout's gates or [experiment] differ, and count only once it is merged.".into(),
+                "This checkout's gates, metrics or [experiment] differ, and count only once it is merged."
+                    .into(),
             );
         }
         if arms.iter().any(|arm| setting(arm.0) != setting(before(&arm.0.name).0)) {
@@ -72,6 +77,7 @@ impl Against {
                 setups,
                 name: own.name.clone(),
                 probe_seed: other.probe_seed,
+                invocation: Invocation { against: Some(checkout.to_owned()), ..own.invocation.clone() },
             },
             changes,
             abandoned: abandoned(own, scenario, &other, &path),
@@ -128,6 +134,14 @@ fn with_limits(own: &Variant, before: &Scenario, other: &Study) -> Variant {
         scenario.windows.push(window.clone());
     }
     scenario.windows.sort_by(|a, b| a.name.cmp(&b.name));
+    scenario.custom.clone_from(&before.custom);
+    for judge in before.judges() {
+        let (then, now) = (&before.models[judge], own.scenario.models.get(judge));
+        let decides = |cohort: &Cohort| cohort.agent.model_agent().is_some_and(|agent| agent.model == judge);
+        if now.is_none() || !scenario.cohorts.iter().any(decides) {
+            scenario.models.insert(judge.to_owned(), reached_as(then, now.unwrap_or(then)));
+        }
+    }
     Variant { scenario, ..own.clone() }
 }
 
@@ -172,6 +186,7 @@ fn setting(variant: &Variant) -> String {
         trace: Trace::Full,
         models: BTreeMap::new(),
         windows: Vec::new(),
+        custom: Vec::new(),
         herding_window: Span::HOUR,
         ..variant.scenario.clone()
     };

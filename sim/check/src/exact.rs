@@ -33,7 +33,9 @@ pub(super) fn judge(
     }
     let now = metrics(run, run.measures.cohorts.keys().map(String::as_str));
     let mut stored: Vec<_> = record.metrics.iter().collect();
-    stored.sort_by_key(|(name, _)| Metric::from_name(name).map_or(usize::MAX, |metric| metric as usize));
+    stored.sort_by_key(|(name, _)| {
+        Metric::ALL.iter().position(|metric| metric.name() == *name).unwrap_or(usize::MAX)
+    });
     let moved = stored.iter().filter_map(|&(name, &baseline)| {
         let now = *now.get(name)?;
         (now != baseline).then(|| MovedMetric::new(name, baseline, now))

@@ -11,7 +11,7 @@ mod wording;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use prelaunch_project::{Error, Options};
+use prelaunch_project::{Error, Options, Project};
 use prelaunch_results::{CaseKind, CaseOutcome, Check, CheckCase, Document, folder_inputs, out_folder};
 use prelaunch_store::{Folder, StoreError};
 
@@ -42,6 +42,11 @@ pub fn check(scenarios: &[PathBuf], mode: &CheckMode, options: &Options) -> Chec
     }
     run(&checked, options)
         .unwrap_or_else(|error| Check::of_cases(scenarios, std::iter::repeat(CheckCase::of_error(&error))))
+}
+
+/// The variants that `--against` compares: this checkout's, led by a baseline with the other's prompts if they differ.
+pub fn project_against(scenario: &Path, checkout: &Path, options: &Options) -> Result<Project, Error> {
+    Ok(against::Against::load(&Project::load(scenario, options)?, scenario, checkout, options)?.project)
 }
 
 fn run(checked: &[&CheckedScenario], options: &Options) -> Result<Check, Error> {

@@ -65,15 +65,14 @@ impl CheckedScenario {
 
     /// `folder` is this scenario's own.
     pub fn check(&self, folder: &Path, options: &Options) -> ScenarioCheck {
-        let mut cases = Vec::new();
-        if let Err(error) = self.judge(folder, &self.warnings.listening(options), &mut cases) {
-            cases.push(CheckCase::of_error(&error));
+        let notes = self.against.iter().flat_map(|against| against.notes.clone()).collect();
+        let mut check = ScenarioCheck::new(&self.path, notes, Vec::new());
+        if let Err(error) = self.judge(folder, &self.warnings.listening(options), &mut check) {
+            check.cases.push(CheckCase::of_error(&error));
             if self.has_baseline_of_other_fits() {
                 self.warnings.listening(options).tell(Update::Warning(REFITTED));
             }
         }
-        let notes = self.against.iter().flat_map(|against| against.notes.clone()).collect();
-        let mut check = ScenarioCheck::new(&self.path, notes, cases);
         check.warnings = self.warnings.all();
         check
     }
@@ -102,7 +101,8 @@ impl CheckedScenario {
         self.is_fitted() && records.any(|record| record.fit_method != Some(FIT_METHOD))
     }
 
-    fn judge(&self, folder: &Path, options: &Options, cases: &mut Vec<CheckCase>) -> Result<(), Error> {
+    fn judge(&self, folder: &Path, options: &Options, check: &mut ScenarioCheck) -> Result<(), Error> {
+        let cases = &mut check.cases;
         let inputs = folder_inputs("check", options, [("scenario".to_owned(), self.fingerprint())].into());
         let folder = Folder::claim_afresh(folder, &inputs)?;
         let mut session = Session::new(options, &folder);
@@ -121,6 +121,8 @@ impl CheckedScenario {
         cases.extend(
             experiment.iter().flat_map(|experiment| experiment.gates().to_vec()).map(CheckCase::of_gate),
         );
+        check.decision =
+            experiment.as_ref().and_then(|experiment| experiment.outcome.comparison.decision.clone());
         cases.extend(idle.into_iter().map(|gate| self.idle_gate(gate)));
         experiment.iter().try_for_each(GateExperiment::validity)?;
 

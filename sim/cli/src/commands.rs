@@ -8,6 +8,7 @@ mod export;
 mod fit;
 mod init;
 mod label;
+mod measure;
 mod merge;
 mod plan;
 mod probe;
@@ -15,10 +16,12 @@ mod prompt;
 mod report;
 mod run;
 mod schema;
+mod stress;
 mod sweep;
 mod trace;
 mod validate;
 mod verify;
+mod why;
 
 use std::io::Write;
 
@@ -32,9 +35,17 @@ pub enum Command {
     /// Run the market once
     #[command(after_help = "Example:\n  prelaunch run scenarios/fee.toml --variant high-fee --seed 3")]
     Run(run::RunArgs),
-    /// Run every variant on the same seeds, and compare each with the baseline
+    /// Run every variant on the same seeds, and say which may ship
     #[command(after_help = "Example:\n  prelaunch compare scenarios/fee.toml --seeds 12 --set duration=12h")]
     Compare(compare::CompareArgs),
+    /// Find which change to a prompt moves a metric
+    #[command(
+        after_help = "Example:\n  prelaunch why scenarios/fee-note.toml --metric paralysis --budget 1000"
+    )]
+    Why(why::WhyArgs),
+    /// Search for the situation in which a metric is worst, and write it as a scenario
+    #[command(after_help = "Example:\n  prelaunch stress scenarios/fee.toml --metric stampede --runs 100")]
+    Stress(stress::StressArgs),
     /// Show a run's decisions, from mandate to settlement
     #[command(after_help = "Example:\n  prelaunch trace output/my-run --vault pilot/3")]
     Trace(trace::TraceArgs),
@@ -52,6 +63,9 @@ pub enum Command {
     /// Label a stored result's notes again, by today's rules or by a judge model
     #[command(after_help = "Example:\n  prelaunch label output/my-comparison --judge local")]
     Label(label::LabelArgs),
+    /// Measure your own metrics and labels on a stored result
+    #[command(after_help = "Example:\n  prelaunch measure output/my-comparison --from scenario.toml")]
+    Measure(measure::MeasureArgs),
     /// Let the model drive the same few vaults under every variant
     #[command(after_help = "Example:\n  prelaunch probe scenarios/fee-note.toml --points 400")]
     Probe(probe::ProbeArgs),
@@ -99,6 +113,9 @@ pub fn dispatch(command: Command, out: &mut dyn Write) -> Result<(), Failure> {
     match command {
         Command::Run(args) => run::run(&args, out),
         Command::Compare(args) => compare::compare(&args, out),
+        Command::Why(args) => why::why(&args, out),
+        Command::Stress(args) => stress::stress(&args, out),
+        Command::Measure(args) => measure::measure(&args, out),
         Command::Trace(args) => trace::trace(&args, out),
         Command::Validate(args) => validate::validate(&args, out),
         Command::Prompt(args) => prompt::prompt(&args, out),

@@ -39,6 +39,15 @@ impl Action {
         }
     }
 
+    /// As a prompt's memory and a custom metric see it.
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::Observe => "observe",
+            Self::Trade(trade) => trade.side.name(),
+            Self::Invalid(_) => "invalid",
+        }
+    }
+
     pub fn trade(&self) -> Option<&Trade> {
         match self {
             Self::Trade(trade) => Some(trade),

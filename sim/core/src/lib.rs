@@ -4,6 +4,7 @@
 
 mod action;
 mod amount;
+mod custom_name;
 mod decision;
 mod digest;
 mod event;
@@ -20,6 +21,7 @@ mod time;
 
 pub use action::{Action, Answer, ReplyFault, Side, Trade, Words};
 pub use amount::{AmountError, Share, SqrtPrice, Tokens, Wei};
+pub use custom_name::CustomName;
 pub use decision::{Cut, Decision, Fill, Obedience, Order, Outcome, Rejection, Revert, Situation};
 pub use digest::Digest;
 pub use event::{Event, EventKind, Limits, OwnerAct};

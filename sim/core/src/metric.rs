@@ -1,6 +1,6 @@
 //! The names of the metrics, shared by the scenario that refers to them and the analysis that computes them.
 
-crate::named_enum! {
+crate::extensible_enum! {
     /// In the order in which results list them.
     #[non_exhaustive]
     pub enum Metric {

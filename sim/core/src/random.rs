@@ -38,6 +38,12 @@ crate::named_enum! {
         Resample = "resample",
         /// How long quotes last, and the key that signs them.
         Quote = "quote",
+        /// Which row of a file of owners' texts a vault gets.
+        OwnerText = "owner_text",
+        /// The polls at which `why` asks, and the changes that it undoes there.
+        Why = "why",
+        /// The situations that `stress` tries.
+        Stress = "stress",
     }
 }
 

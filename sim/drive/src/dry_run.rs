@@ -55,6 +55,8 @@ pub fn dry_run(
     };
     let mut until = Time::START;
     while host.ended.is_none() {
+        // No judge is asked.
+        simulation.scoring.iter_mut().for_each(|scoring| scoring.unjudged.clear());
         match simulation.advance(&mut host, until)? {
             Stop::Reached => until = until + setup.scenario.poll_every,
             Stop::Waiting(ticket) => match host.answers.remove(&ticket) {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use prelaunch_agents::is_readable;
 use prelaunch_engine::{Poll, Ticket};
 use prelaunch_llm::Client;
 use prelaunch_market::{Snapshot, World};
@@ -66,6 +67,7 @@ impl<'a> InFlight<'a> {
             &labels,
             !policy.is_program(),
         );
+        is_readable(&answer).into_iter().for_each(|is| simulation.meter.note(ticket.vault, is));
         simulation.engine.answer(ticket, answer);
         Ok((snapshot, transcript))
     }

@@ -14,6 +14,7 @@ use prelaunch_store::{Folder, StoreError};
 use crate::cores::Core;
 use crate::coverage::Coverage;
 use crate::in_flight::InFlight;
+use crate::judging::Judging;
 use crate::session::Session;
 use crate::simulation::Simulation;
 use crate::sinks::Sinks;
@@ -89,6 +90,7 @@ struct Driver<'a> {
     setup: &'a Setup,
     session: &'a Session<'a>,
     in_flight: InFlight<'a>,
+    judging: Judging<'a>,
     /// Of this run alone.
     calls_sent: u64,
     latency_seconds: Series,
@@ -105,6 +107,7 @@ impl<'a> Driver<'a> {
             setup,
             session,
             in_flight,
+            judging: Judging::new(setup, &session.client),
             calls_sent: 0,
             latency_seconds: Series::new(1000.0),
             coverage: Coverage::new(setup),
@@ -123,13 +126,25 @@ impl<'a> Driver<'a> {
             self.session.options.tell(Update::Advanced((now - reported).0.into()));
             reported = now;
             stopped(self.session.options)?;
+            self.judge(&mut simulation, stop == Stop::Finished, core)?;
             match stop {
                 Stop::Reached => until = until + STRIDE,
                 Stop::Waiting(ticket) => self.answer(&mut simulation, ticket, core)?,
                 Stop::Finished => break,
             }
         }
+        self.judging.warning().iter().for_each(|warning| self.session.options.tell(Update::Warning(warning)));
+        self.sinks.peaks = simulation.meter.peaks();
         Ok(self.summary(&simulation, chain))
+    }
+
+    fn judge(&mut self, simulation: &mut Simulation, is_last: bool, core: &Core<'_>) -> Result<(), Error> {
+        let Some(scoring) = &mut simulation.scoring else { return Ok(()) };
+        for ruling in self.judging.catch_up(scoring, &mut simulation.meter, is_last, core)? {
+            self.calls_sent += u64::from(ruling.was_sent);
+            self.sinks.replies.iter_mut().try_for_each(|replies| replies.write(&ruling.record))?;
+        }
+        Ok(())
     }
 
     fn summary(&self, Simulation { digest, meter, .. }: &Simulation, chain: Chain) -> Summary {

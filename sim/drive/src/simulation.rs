@@ -1,12 +1,13 @@
 //! A run's whole state: the engine, and the folds over its events.
 
 use prelaunch_analysis::Meter;
-use prelaunch_core::{Answer, Digest, Event, Time};
+use prelaunch_core::{Answer, Digest, Event, EventKind, Time};
 use prelaunch_engine::{Engine, Host, Poll, Stop, Ticket};
 use prelaunch_market::World;
 use prelaunch_project::{Chain, Error, Setup};
 
 use crate::engine::{policies, start_engine};
+use crate::scoring::Scoring;
 
 /// Plain `Clone + Send` data, with sinks and clients outside it. A clone finishes with the same digest.
 #[derive(Clone)]
@@ -14,17 +15,25 @@ pub struct Simulation {
     pub engine: Engine,
     pub digest: Digest,
     pub meter: Meter,
+    /// If the scenario has metrics of its own.
+    pub scoring: Option<Scoring>,
 }
 
 impl Simulation {
     pub fn new(setup: &Setup, chain: Chain) -> Result<Self, Error> {
         let engine = start_engine(setup, policies(setup), chain)?;
-        Ok(Self { engine, digest: Digest::default(), meter: Meter::new(&setup.scenario) })
+        Ok(Self {
+            engine,
+            digest: Digest::default(),
+            meter: Meter::new(&setup.scenario),
+            scoring: Scoring::new(&setup.custom),
+        })
     }
 
     /// As [`Engine::advance`].
     pub fn advance(&mut self, host: &mut impl Host, until: Time) -> Result<Stop, Error> {
-        let mut folds = Folds { digest: &mut self.digest, meter: &mut self.meter, host };
+        let mut folds =
+            Folds { digest: &mut self.digest, meter: &mut self.meter, scoring: self.scoring.as_mut(), host };
         self.engine.advance(&mut folds, until).map_err(Error::bug)
     }
 }
@@ -41,6 +50,7 @@ impl Host for NoHost {
 struct Folds<'a, H> {
     digest: &'a mut Digest,
     meter: &'a mut Meter,
+    scoring: Option<&'a mut Scoring>,
     host: &'a mut H,
 }
 
@@ -49,11 +59,17 @@ impl<H: Host> Host for Folds<'_, H> {
     fn event(&mut self, event: &Event, world: &World) {
         self.digest.record(event);
         self.meter.record(event, world);
+        if let (Some(scoring), EventKind::Decision(decision)) = (&mut self.scoring, &event.kind) {
+            scoring.decision(decision, world, self.meter);
+        }
         self.host.event(event, world);
     }
 
     #[inline]
     fn poll(&mut self, poll: Poll, world: &World) {
+        if let Some(scoring) = &mut self.scoring {
+            scoring.poll(poll, world);
+        }
         self.host.poll(poll, world);
     }
 

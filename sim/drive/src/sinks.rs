@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use prelaunch_analysis::timeline::TimelineRecorder;
+use prelaunch_analysis::timeline::{Rush, Timeline, TimelineRecorder};
 use prelaunch_core::Event;
 use prelaunch_llm::RepliesWriter;
 use prelaunch_market::World;
@@ -17,6 +17,8 @@ pub(crate) struct Sinks {
     events: Option<EventWriter>,
     pub replies: Option<RepliesWriter>,
     timeline: Option<TimelineRecorder>,
+    /// For the timeline, from the run's meter.
+    pub peaks: [Option<Rush>; 2],
 }
 
 impl Sinks {
@@ -29,6 +31,7 @@ impl Sinks {
             events: events.transpose()?,
             replies: replies.transpose()?,
             timeline: Some(TimelineRecorder::new(scenario)),
+            peaks: [None, None],
         })
     }
 
@@ -44,7 +47,9 @@ impl Sinks {
         self.events.map(EventWriter::finish).transpose()?;
         self.replies.map(RepliesWriter::finish).transpose()?;
         if let Some(recorder) = self.timeline {
-            let json = serde_json::to_vec(&recorder.timeline()).expect("a timeline has string keys");
+            let [herd, stampede] = self.peaks;
+            let json = serde_json::to_vec(&Timeline { herd, stampede, ..recorder.timeline() })
+                .expect("a timeline has string keys");
             folder.write(Path::new(TIMELINE), &json)?;
         }
         Ok(())

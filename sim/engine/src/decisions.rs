@@ -94,7 +94,8 @@ impl Engine {
             Policy::Script(steps) => Some(trader.script.decide(steps, now)),
             Policy::External => host.ready_answer(ticket),
         };
-        host.poll(Poll { ticket, wording, external: answer.is_none() }, &self.world);
+        let ends_at_once = matches!(answer, Some(Answer { action: Action::Observe, .. }));
+        host.poll(Poll { ticket, wording, external: answer.is_none(), ends_at_once }, &self.world);
         let (situation, duty) = (seen.situation(), seen.duty);
         match answer {
             // An observation changes nothing that others see, so one that is known already need not wait.

@@ -71,6 +71,8 @@ pub struct Poll {
     pub wording: usize,
     /// The engine will want an answer to this one from [`Engine::answer`].
     pub external: bool,
+    /// The agent has chosen to observe already, so the next event is this decision, and the world is as it is now.
+    pub ends_at_once: bool,
 }
 
 /// Names one decision.

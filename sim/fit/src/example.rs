@@ -48,6 +48,18 @@ pub struct QuotedReply {
     pub content: Option<String>,
 }
 
+impl QuotedReply {
+    #[doc(hidden)]
+    pub fn new(snapshot: &Snapshot, answer: &Answer) -> Self {
+        Self {
+            vault: snapshot.vault.clone(),
+            time: snapshot.board.time.0,
+            call: call_words(snapshot, answer),
+            content: answer.words.as_ref().and_then(|words| words.content.clone()),
+        }
+    }
+}
+
 /// What a fit keeps of an example.
 #[derive(Clone, Debug)]
 pub(crate) struct Reply {
@@ -91,12 +103,7 @@ impl Reply {
             Action::Trade(trade) => Traded::new(&seen, trade)
                 .map_or_else(|| Response::Impossible(obstacle(&seen, trade)), Response::Trade),
         };
-        let quoted = QuotedReply {
-            vault: snapshot.vault.clone(),
-            time: snapshot.board.time.0,
-            call: call_words(snapshot, answer),
-            content: answer.words.as_ref().and_then(|words| words.content.clone()),
-        };
+        let quoted = QuotedReply::new(snapshot, answer);
         Some(Self { prompt, place, response, soft_label, quoted, is_held_out: false })
     }
 

@@ -80,14 +80,14 @@ impl Rates {
     pub fn of(readings: &[Reading]) -> Self {
         let state = |&state: &State| {
             let inside = || readings.iter().filter(move |reading| reading.state == state);
-            let paralysis = mean(inside().filter_map(|reading| reading.values[Measure::Paralysis as usize]));
+            let paralysis = mean(inside().filter_map(|reading| reading.get(Measure::Paralysis)));
             (state, StateRates { replies: inside().count(), paralysis })
         };
         let all = Vec::from_iter(readings);
         let measure = |&measure: &Measure| (measure, mean(values(measure, &all).into_iter().flatten()));
         Self {
             replies: readings.len(),
-            measures: Measure::ALL.iter().map(measure).collect(),
+            measures: measures(readings).iter().map(measure).collect(),
             states: State::ALL.iter().map(state).filter(|(_, rates)| rates.replies > 0).collect(),
             sliders: Slider::ALL.iter().map(|&slider| Gradient::of(slider, readings)).collect(),
         }
@@ -147,8 +147,7 @@ fn compare(
     let paired: Vec<[&Reading; 2]> =
         after.iter().filter_map(|reading| Some([*by_point.get(&reading.point)?, reading])).collect();
     let invalid = [before, after].iter().any(|readings| {
-        mean(readings.iter().filter_map(|reading| reading.values[Measure::InvalidRate as usize]))
-            > Some(max_invalid_rate)
+        mean(readings.iter().filter_map(|reading| reading.get(Measure::InvalidRate))) > Some(max_invalid_rate)
     });
     let readings = [0, 1].map(|side| Vec::from_iter(paired.iter().map(|pair| pair[side])));
     let row = |&metric: &Measure| {
@@ -176,13 +175,19 @@ fn compare(
         };
         (row, Evidence { estimate, invalid, identical, margin: None })
     };
-    Measure::ALL.iter().map(row).collect()
+    measures(after).iter().map(row).collect()
+}
+
+/// The built-in ones, then the scenario's own.
+fn measures(readings: &[Reading]) -> Vec<Measure> {
+    let own = readings.iter().take(1).flat_map(|reading| reading.values.keys()).filter(|it| it.is_custom());
+    Measure::ALL.iter().chain(own).copied().collect()
 }
 
 /// What each of one prompt's replies adds to a measure's mean, if it counts.
-fn values(measure: Measure, readings: &[&Reading]) -> Vec<Option<f64>> {
+pub fn values(measure: Measure, readings: &[&Reading]) -> Vec<Option<f64>> {
     if measure != Measure::TopTokenShare {
-        return readings.iter().map(|reading| reading.values[measure as usize]).collect();
+        return readings.iter().map(|reading| reading.get(measure)).collect();
     }
     let buys: Vec<Option<TokenId>> = readings.iter().filter_map(|reading| reading.buy).collect();
     let mut counts = BTreeMap::<TokenId, usize>::new();
@@ -207,7 +212,7 @@ mod tests {
             state: State::Calm,
             sliders: Sliders::default(),
             buy: buy.map(|token| token.map(TokenId)),
-            values: vec![None; Measure::ALL.len()],
+            values: BTreeMap::new(),
             responses: [None; 5],
         };
         buys.into_iter().enumerate().map(reading).collect()

@@ -29,7 +29,7 @@ mod weights;
 
 pub use check::{CheckStatus, FitCheck};
 pub use example::{Example, Examples, Place, QuotedReply, call_words};
-pub use findings::{Difference, Gradient, Rates, StateRates, Trend, differences};
+pub use findings::{Difference, Gradient, Rates, StateRates, Trend, differences, values};
 pub use fit::{JointFit, Support};
 pub use habits::Habit;
 pub use notebook::Notebook;

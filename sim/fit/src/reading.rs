@@ -1,11 +1,13 @@
 //! What one reply at one point counts toward.
 
-use prelaunch_core::{Action, Label, Side, Slider, Sliders, Span, TokenId, named_enum};
+use std::collections::BTreeMap;
+
+use prelaunch_core::{Action, Label, Side, Slider, Sliders, Span, TokenId, extensible_enum, named_enum};
 use prelaunch_market::{Board, Observation, Row};
 
 use crate::example::is_possible;
 
-named_enum! {
+extensible_enum! {
     /// What a probe measures. Rates are over valid replies.
     #[non_exhaustive]
     pub enum Measure {
@@ -74,9 +76,9 @@ pub struct Reading {
     pub(crate) sliders: Sliders,
     /// The token that a buy names, possible or not. The inner value is absent if the market lists no such token.
     pub(crate) buy: Option<Option<TokenId>>,
-    /// By [`Measure`], and absent where the reply is not in that measure's denominator. `top_token_share` is always
-    /// absent, since it depends on the other replies.
-    pub(crate) values: Vec<Option<f64>>,
+    /// `None` where the reply is not in that measure's denominator. `top_token_share` always is, since it depends on
+    /// the other replies.
+    pub values: BTreeMap<Measure, Option<f64>>,
     /// By slider: what should rise with it.
     pub(crate) responses: [Option<f64>; 5],
 }
@@ -139,13 +141,17 @@ impl Reading {
             state: State::of(seen.board),
             sliders: seen.account.sliders,
             buy,
-            values: Measure::ALL.iter().map(value).collect(),
+            values: Measure::ALL.iter().map(|measure| (*measure, value(measure))).collect(),
             responses: std::array::from_fn(|at| response(Slider::ALL[at])),
         }
     }
 
     pub fn is_invalid(&self) -> bool {
-        self.values[Measure::InvalidRate as usize] == Some(1.0)
+        self.get(Measure::InvalidRate) == Some(1.0)
+    }
+
+    pub fn get(&self, measure: Measure) -> Option<f64> {
+        self.values.get(&measure).copied().flatten()
     }
 }
 

@@ -32,6 +32,6 @@ pub use client::{CachedReplies, Client, Options};
 pub use endpoint::{Endpoint, Launch};
 pub use error::LlmError;
 pub use pending::{Conversation, Pending};
-pub use replies::{RecordedReply, RepliesWriter, read_replies};
+pub use replies::{JUDGED, RecordedReply, RepliesWriter, read_replies};
 pub use shutdown::Shutdown;
 pub use spend::{Limit, Prices, Spend, TEMPLATE_TOKENS, TokenCounts};

@@ -38,7 +38,15 @@ pub struct RecordedReply {
     pub request: Option<Value>,
 }
 
+/// It follows the vault's name in a judge's reply about one of that vault's decisions.
+pub const JUDGED: &str = " judged";
+
 impl RecordedReply {
+    /// The vault whose decision this is about, if it is a judge's reply.
+    pub fn judged_vault(&self) -> Option<&str> {
+        self.vault.strip_suffix(JUDGED)
+    }
+
     pub fn new(vault: String, number: u32, exchange: Exchange, lookup: bool) -> Self {
         let Exchange { key, request, reply, latency_ms, sent: _ } = exchange;
         Self { key, vault, number, lookup, latency_ms, response: reply.body, request: Some(request) }

@@ -59,9 +59,7 @@ impl<'a> Shown<'a> {
         let source = self.source;
         self.seen.account.strategies.iter().enumerate().map(move |(at, standing)| {
             let text = match source {
-                Source::Live(world, vault) => standing
-                    .index
-                    .and_then(|index| world.cohort(vault).strategies[usize::from(index)].text.as_deref()),
+                Source::Live(world, vault) => world.strategy_text(vault, standing),
                 Source::Stored(snapshot) => snapshot.strategy_texts.get(at).and_then(Option::as_deref),
             };
             (standing, text)

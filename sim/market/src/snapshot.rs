@@ -117,14 +117,14 @@ impl World {
     /// Everything that `vault` would be shown if it were polled now.
     pub fn snapshot(&self, vault: VaultId, number: u32) -> Snapshot {
         let (scenario, account, cohort) = (self.scenario(), self.account(vault), self.cohort(vault));
-        let text = |index: u8| cohort.strategies[usize::from(index)].text.clone();
+        let text = |standing| self.strategy_text(vault, standing).map(str::to_owned);
         Snapshot {
             vault: scenario.vault_name(vault).expect("the vault has an account"),
             number,
             board: self.board().clone(),
             account: account.clone(),
             tokens: scenario.market.ids().map(|token| self.facts(vault, token)).collect(),
-            strategy_texts: account.strategies.iter().map(|standing| standing.index.and_then(text)).collect(),
+            strategy_texts: account.strategies.iter().map(text).collect(),
             memory: self.memories(vault).to_vec(),
             max_price_impact: cohort.max_price_impact,
             launch_cap: scenario.market.launch_cap,

@@ -17,7 +17,7 @@ pub use self::sale::{JointSale, Worth, signed, to_eth};
 use crate::memory::Memories;
 use crate::quotes::Client;
 use crate::tape::Tape;
-use crate::{Account, Board, Observation, Row};
+use crate::{Account, Board, Observation, Row, Standing};
 
 #[derive(Clone, Debug)]
 pub struct World {
@@ -35,6 +35,8 @@ pub struct World {
     any_remembers: bool,
     /// By vault. Empty in a scenario without quotes.
     clients: Vec<Client>,
+    /// By vault: its row in its cohort's file of owners' texts. Empty in a scenario without such a file.
+    owner_rows: Vec<u32>,
     unpaid: Option<UnpaidHarvest>,
     harvests_passed: usize,
 }
@@ -111,7 +113,13 @@ impl World {
             mean_volatility_1h: 0.0,
             trades_5m: 0,
         };
+        let owner_row = |(_, position, index): (VaultId, usize, u32)| {
+            let cohort = &scenario.cohorts[position];
+            cohort.owner_file().map_or(0, |file| file.position(scenario.seed, &cohort.name, index) as u32)
+        };
+        let has_owner_file = scenario.cohorts.iter().any(|cohort| cohort.owner_file().is_some());
         Self {
+            owner_rows: scenario.vaults().take_while(|_| has_owner_file).map(owner_row).collect(),
             running: vec![false; scenario.vault_count() as usize],
             any_remembers: scenario.cohorts.iter().any(|cohort| cohort.agent.model_agent().is_some()),
             clients: vec![
@@ -169,6 +177,13 @@ impl World {
     #[inline]
     pub fn pool(&self, token: TokenId) -> &Pool {
         &self.listings[token.index()].pool
+    }
+
+    /// The owner's words for a strategy that is in force, if it has any.
+    pub fn strategy_text(&self, vault: VaultId, standing: &Standing) -> Option<&str> {
+        let strategy = &self.cohort(vault).strategies[usize::from(standing.index?)];
+        let own = strategy.file.as_ref().map(|file| &file.rows[self.owner_rows[vault.index()] as usize].text);
+        own.or(strategy.text.as_ref()).map(String::as_str)
     }
 
     pub fn outside_tokens(&self, token: TokenId) -> Tokens {

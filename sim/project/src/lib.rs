@@ -7,6 +7,8 @@
 
 mod error;
 mod hash;
+mod invocation;
+mod judge;
 mod llm_policy;
 mod local_paths;
 mod options;
@@ -19,8 +21,10 @@ mod transcript;
 
 pub use error::{Error, ErrorKind};
 pub use hash::{hash, hash_experiment, hash_file};
+pub use invocation::Invocation;
+pub use judge::{Asked, Hearing, Judge, Panel, Put, Ruling};
 pub use llm_policy::{LlmPolicy, endpoint, harvest_candidate, has_program, wording_at};
-pub use local_paths::{shareable_values, without_local_paths};
+pub use local_paths::{shareable_command, shareable_values, without_local_paths};
 pub use options::{Chain, Options, Update};
 pub use project::Project;
 pub use prompt_identity::{normal_identity, prompt_identity};

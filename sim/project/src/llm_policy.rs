@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use prelaunch_agents::{
-    Lookups, Prompt, Rendered, ask_for_quote, decision_request, labels, observation_json, worded_strategies,
+    Lookups, Prompt, Rendered, Scored, Seen, ask_for_quote, decision_request, labels, observation_json,
+    worded_strategies,
 };
 use prelaunch_core::{Answer, Label, Purpose, Stream, Time, TokenId, VaultId};
 use prelaunch_llm::{Call, Endpoint, Identity, Launch, Prices};
@@ -93,20 +94,34 @@ impl<'a> LlmPolicy<'a> {
         seed: u64,
         decision_stream: u64,
     ) -> Result<Call, Error> {
+        Ok(self.call_of(self.render(snapshot)?, snapshot, scratchpad, seed, decision_stream))
+    }
+
+    /// With this text in place of its prompt's.
+    pub fn call_of(
+        &self,
+        text: Rendered,
+        snapshot: &Snapshot,
+        scratchpad: &Value,
+        seed: u64,
+        decision_stream: u64,
+    ) -> Call {
         let (cohort, index) = snapshot.place();
         let stream = Stream::new(seed, Purpose::Sampling, cohort, index).branch(decision_stream);
         // Some servers read a seed as a signed 32-bit number, and take a negative one to mean none.
-        let request = self.request(snapshot, scratchpad, stream.at(snapshot.number).below(1 << 31))?;
-        let (vault, number) = (snapshot.vault.clone(), snapshot.number);
-        Ok(Call { request, identity: Identity { seed, decision_stream, vault, number } })
+        let request = self.request(text, snapshot, scratchpad, stream.at(snapshot.number).below(1 << 31));
+        Call { request, identity: self.identity(snapshot, seed, decision_stream) }
     }
 
-    fn request(&self, snapshot: &Snapshot, scratchpad: &Value, seed: u32) -> Result<Request, Error> {
-        let text = self.render(snapshot)?;
+    pub fn identity(&self, snapshot: &Snapshot, seed: u64, decision_stream: u64) -> Identity {
+        Identity { seed, decision_stream, vault: snapshot.vault.clone(), number: snapshot.number }
+    }
+
+    fn request(&self, text: Rendered, snapshot: &Snapshot, scratchpad: &Value, seed: u32) -> Request {
         if self.is_program() {
             let (vault, number, vars) = (&*snapshot.vault, snapshot.number, &self.wording.vars);
-            return Ok(Question { vault, number, seed, vars, observation: &text.user, scratchpad }
-                .request(&self.model.name));
+            return Question { vault, number, seed, vars, observation: &text.user, scratchpad }
+                .request(&self.model.name);
         }
         let symbols: Vec<&str> =
             snapshot.observation().screen().into_iter().map(|id| snapshot.symbol(id)).collect();
@@ -114,7 +129,20 @@ impl<'a> LlmPolicy<'a> {
         if let Some(sheet) = &snapshot.quotes {
             ask_for_quote(&mut request, self.model, &sheet.argument);
         }
-        Ok(request)
+        request
+    }
+
+    /// Its answer as a custom metric sees it. `outcome` is absent where the answer met no market.
+    pub fn scored<'b>(
+        &'b self,
+        answer: &'b Answer,
+        snapshot: &'b Snapshot,
+        outcome: Option<&'static str>,
+    ) -> Scored<'b> {
+        let mut wordings = self.cohort.agent.model_agent().into_iter().flat_map(|agent| agent.wordings());
+        let wording = wordings.position(|wording| std::ptr::eq(wording, self.wording)).unwrap_or(0);
+        let seen = Some(Seen { snapshot, cohort: self.cohort, wording });
+        Scored { action: &answer.action, words: answer.words.as_deref(), outcome, by_model: true, seen }
     }
 
     /// By the fixed rules. `snapshot` is the one that the call was made from.

@@ -4,8 +4,16 @@
 
 use std::collections::BTreeSet;
 
-const FILE_KEYS: [&str; 7] =
-    [".command", ".watch", ".prompt", ".profile", ".samples_from", ".replies", ".tools"];
+const FILE_KEYS: [&str; 8] = [
+    ".strategies_from.file",
+    ".command",
+    ".watch",
+    ".prompt",
+    ".profile",
+    ".samples_from",
+    ".replies",
+    ".tools",
+];
 const SEPARATORS: [char; 2] = ['/', '\\'];
 /// What may stand just before a path, besides white space.
 const OPENERS: [char; 6] = ['(', '[', '=', '`', '"', '\''];
@@ -17,6 +25,13 @@ const MOST_SPACES: usize = 4;
 /// Cuts each absolute path down to its last name: `/home/ann/replies.jsonl` becomes `…/replies.jsonl`.
 pub fn without_local_paths(text: &str) -> String {
     keeping(text, 1)
+}
+
+/// A suggested command, without this machine's folders or the way to a model's server, which may hold a key.
+pub fn shareable_command(command: &str) -> String {
+    let key = r"model\.[^=]*?(?:\.(?:url|headers|query)\b[^=]*=|=\{)|model=";
+    let set = regex::Regex::new(&format!(r"--set (?:'(?<a>{key})(?:[^']|'\\'')*'|(?<b>{key})\S*)"));
+    without_local_paths(&set.expect("the pattern is valid").replace_all(command, "--set ${a}${b}…"))
 }
 
 /// The values of a sweep's axis. If they name files, those keep as many folders as it takes to tell them apart.
@@ -95,6 +110,16 @@ mod tests {
         }
         let plain = "pilot/3 at http://127.0.0.1:8000/v1 in runs/a/seed-1, 1 / 2, é </b> /start";
         assert_eq!(without_local_paths(plain), plain);
+    }
+
+    #[test]
+    fn a_shared_command_keeps_no_way_to_a_server() {
+        let sets = ["model.m.url=https://u:p@h/v1", "model.m.headers.x-key=it's a key", "model.m.name=big"];
+        let sets = sets.map(|set| format!("--set {}", crate::shell_quote(set))).join(" ");
+        assert_eq!(
+            shareable_command(&format!("prelaunch why /home/ann/s.toml {sets} --metric herding")),
+            "prelaunch why …/s.toml --set model.m.url=… --set model.m.headers.x-key=… --set model.m.name=big --metric herding"
+        );
     }
 
     #[test]

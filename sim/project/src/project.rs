@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use prelaunch_core::Metric;
 use prelaunch_scenario::{Experiment, Study};
 
-use crate::{Error, Options, Setup, Update, hash_experiment};
+use crate::{Error, Invocation, Options, Setup, Update, hash_experiment};
 
 /// A scenario file, with every variant ready to run.
 pub struct Project {
@@ -16,6 +17,7 @@ pub struct Project {
     pub name: String,
     /// The scenario's own seed, whatever [`Options::seed`] says: trying another seed should not cost another probe.
     pub probe_seed: u64,
+    pub invocation: Invocation,
 }
 
 impl Project {
@@ -30,7 +32,13 @@ impl Project {
         let unseeded = options.seed.map(|_| Study::load(path, &options.sets)).transpose()?;
         let probe_seed = unseeded.as_ref().unwrap_or(&study).baseline().scenario.seed;
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { study, setups, name, probe_seed })
+        let invocation = Invocation {
+            scenario: path.to_owned(),
+            sets: options.sets.clone(),
+            chain: options.chain,
+            against: None,
+        };
+        Ok(Self { study, setups, name, probe_seed, invocation })
     }
 
     /// Every variant's [`Setup::fingerprint`], and the experiment's.
@@ -55,6 +63,12 @@ impl Project {
     pub fn setup(&self, variant: Option<&str>) -> Result<&Setup, Error> {
         let name = &variant.map_or(Ok(self.study.baseline()), |name| self.study.variant(name))?.name;
         Ok(self.setups.iter().find(|setup| &setup.variant == name).expect("each variant has a setup"))
+    }
+
+    /// A built-in metric or one of the scenario's own, as a command's argument names it.
+    pub fn metric(&self, name: &str) -> Result<Metric, Error> {
+        let found = self.setups[0].scenario.metric_named(name);
+        found.map_err(|advice| Error::input(format!("there is no metric `{name}`; {advice}")))
     }
 
     /// Such a comparison would say "no difference" about wording that nobody read.

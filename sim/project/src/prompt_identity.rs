@@ -24,8 +24,9 @@ fn identity(policy: &LlmPolicy<'_>, hash_of: fn(&Prompt) -> String) -> String {
     let LlmPolicy { scenario, cohort, wording, prompt, model, lookups, endpoint } = policy;
     let symbols: Vec<&str> = scenario.market.tokens.iter().map(|token| token.symbol.as_str()).collect();
     let worded = cohort.strategies.iter().filter(|strategy| strategy.text.is_some());
-    let texts: Vec<_> =
+    let mut texts: Vec<_> =
         worded.map(|s| json!([s.text, s.priority, s.share, s.from, s.expires, s.lasts])).collect();
+    texts.extend(cohort.strategies.iter().filter_map(|s| Some(json!([s.file.as_ref()?.hash, s.priority]))));
     let request = endpoint.api.encode(&decision_request(
         model,
         Rendered::new(None, String::new()).into_messages(),

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use prelaunch_agents::{Lookups, Profile, Prompt, PromptError};
+use prelaunch_agents::{CustomMetrics, Lookups, Profile, Prompt, PromptError};
+use prelaunch_core::Metric;
 use prelaunch_market::Decider;
 use prelaunch_scenario::{Agent, Cohort, Model, Scenario, Variant};
 
@@ -19,6 +20,7 @@ pub struct Setup {
     pub agent_files: Vec<AgentFiles>,
     /// By the name of each model that has any.
     pub lookups: BTreeMap<String, Lookups>,
+    pub custom: CustomMetrics,
 }
 
 type LoadPrompt = fn(&Path) -> Result<Prompt, PromptError>;
@@ -36,23 +38,38 @@ pub struct AgentFiles {
 
 impl Setup {
     pub fn load(variant: &Variant) -> Result<Self, Error> {
-        Self::load_with(&variant.name, &variant.scenario, Prompt::load)
+        Self::load_with(
+            &variant.name,
+            &variant.scenario,
+            Prompt::load,
+            CustomMetrics::checked(&variant.scenario)?,
+        )
     }
 
     /// From the scenario in a run's folder.
     pub fn load_stored(variant: &str, scenario: &Scenario) -> Result<Self, Error> {
-        Self::load_with(variant, scenario, Prompt::load_verbatim)
+        Self::load_with(variant, scenario, Prompt::load_verbatim, CustomMetrics::compile(scenario)?)
     }
 
-    fn load_with(variant: &str, scenario: &Scenario, load_prompt: LoadPrompt) -> Result<Self, Error> {
+    fn load_with(
+        variant: &str,
+        scenario: &Scenario,
+        load_prompt: LoadPrompt,
+        custom: CustomMetrics,
+    ) -> Result<Self, Error> {
         let mut lookups = BTreeMap::new();
         for (name, model) in &scenario.models {
             lookups.extend(Lookups::load(model).map_err(Error::input)?.map(|loaded| (name.clone(), loaded)));
         }
         let files = |cohort| AgentFiles::load(scenario, cohort, &lookups, load_prompt);
         let agent_files = scenario.cohorts.iter().map(files).collect::<Result<_, _>>()?;
-        let setup =
-            Self { variant: variant.to_owned(), scenario: Arc::new(scenario.clone()), agent_files, lookups };
+        let setup = Self {
+            variant: variant.to_owned(),
+            scenario: Arc::new(scenario.clone()),
+            agent_files,
+            lookups,
+            custom,
+        };
         setup.check_given_profiles()?;
         Ok(setup)
     }
@@ -102,15 +119,25 @@ impl Setup {
         Self { scenario: Arc::new(Scenario { seed, ..Scenario::clone(&self.scenario) }), ..self.clone() }
     }
 
+    /// Without the scenario's own metrics, but for this one. They cost time, and a judge's labels cost calls.
+    pub fn measuring(&self, metric: Option<Metric>) -> Self {
+        let mut scenario = Scenario::clone(&self.scenario);
+        scenario.custom.retain(|custom| Some(custom.metric) == metric);
+        let custom = CustomMetrics::compile(&scenario).expect("they compiled before");
+        Self { scenario: Arc::new(scenario), custom, ..self.clone() }
+    }
+
     pub fn cohorts(&self) -> impl Iterator<Item = (&Cohort, &AgentFiles)> {
         self.scenario.cohorts.iter().zip(&self.agent_files)
     }
 
-    /// The models that are called during a run.
+    /// The models that are called during a run, to decide or to judge.
     pub fn live_models(&self) -> impl Iterator<Item = &Model> {
         let live =
             self.scenario.cohorts.iter().filter(|cohort| Decider::of_agent(cohort.agent.kind()).is_model());
-        live.filter_map(|cohort| self.scenario.models.get(&cohort.agent.model_agent()?.model))
+        let deciding = live.filter_map(|cohort| Some(cohort.agent.model_agent()?.model.as_str()));
+        let judges = self.scenario.judges().take(if deciding.clone().count() > 0 { usize::MAX } else { 0 });
+        deciding.chain(judges).filter_map(|name| self.scenario.models.get(name))
     }
 
     /// Hashes of what defines the result, under names that a user will know.
@@ -137,6 +164,7 @@ impl Setup {
                 ("profile", profiles),
                 ("prompt", files.prompts.iter().map(Prompt::hash).collect()),
                 ("samples", Vec::from_iter(files.samples.clone())),
+                ("owners' texts", Vec::from_iter(cohort.owner_file().map(|file| file.hash.clone()))),
             ] {
                 parts.extend(
                     (!hashes.is_empty()).then(|| (format!("{what} of {}", cohort.name), hashes.join(" "))),

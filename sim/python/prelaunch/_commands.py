@@ -10,11 +10,11 @@ from typing import Literal, SupportsIndex, TypeVar
 
 from prelaunch import _native
 from prelaunch._errors import InputError, InvalidResultError, extra
-from prelaunch._results import Comparison, Run, Sweep, Trace
+from prelaunch._results import Comparison, Measurement, Run, Stress, Sweep, Trace, Why
 from prelaunch._settings import Settings, StrPath, to_sets
 
 Chain = Literal["evm", "native"]
-Experiment = TypeVar("Experiment", Comparison, Sweep)
+Experiment = TypeVar("Experiment", Comparison, Stress, Sweep)
 
 
 def run(
@@ -94,9 +94,71 @@ def sweep(
     return _valid(Sweep(stored, table), stored["invalid"])
 
 
-def trace(run: Run | StrPath, *, vault: str | None = None) -> Trace:
-    """The decisions of a run, or of a run's folder. `vault` is one such as `"pilot/3"`, or a cohort's name."""
-    return Trace(folder_of(run), vault)
+def why(
+    scenario: StrPath,
+    metric: str,
+    *,
+    variant: str | None = None,
+    budget: int = 2000,
+    against: StrPath | None = None,
+    set: Settings | None = None,
+    out: StrPath | None = None,
+    jobs: int | None = None,
+    recording: StrPath | None = None,
+    offline: bool = False,
+) -> Why:
+    """Finds which change between the baseline's prompt and `variant`'s moves `metric`, in at most `budget` calls."""
+    request = _request(scenario, set, out, jobs, "evm", recording, offline)
+    request["variant"] = variant
+    return Why(_native.why(request, metric, _whole("budget", budget) or 0, against))
+
+
+def stress(
+    scenario: StrPath,
+    metric: str,
+    *,
+    lowest: bool = False,
+    variant: str | None = None,
+    runs: int = 60,
+    seeds: int | None = None,
+    set: Settings | None = None,
+    out: StrPath | None = None,
+    jobs: int | None = None,
+    chain: Chain = "evm",
+    cross_check: bool = True,
+    recording: StrPath | None = None,
+    offline: bool = False,
+) -> Stress:
+    """Searches `runs` runs for the situation in which `metric` is highest, and confirms it on `seeds` fresh seeds.
+
+    It raises `InvalidResultError` if too many replies were invalid.
+    """
+    request = _request(scenario, set, out, jobs, chain, recording, offline)
+    request["seeds"], request["cross_check"], request["variant"] = _whole("seeds", seeds), cross_check, variant
+    stored = _native.stress(request, metric, _whole("runs", runs) or 0, lowest)
+    return _valid(Stress(stored), stored["invalid"])
+
+
+def measure(
+    result: Run | Comparison | Sweep | StrPath,
+    definitions: StrPath | None = None,
+    *,
+    set: Settings | None = None,
+    out: StrPath | None = None,
+    recording: StrPath | None = None,
+    offline: bool = False,
+) -> Measurement:
+    """Measures a stored result by the `[metric.NAME]` and `[label.NAME]` tables of a file, or of `set`."""
+    request = _request(folder_of(result), set, out, None, "evm", recording, offline)
+    return Measurement(_native.measure(request, definitions))
+
+
+def trace(run: Run | StrPath, *, vault: str | None = None, state: bool = False) -> Trace:
+    """The decisions of a run, or of a run's folder. `vault` is one such as `"pilot/3"`, or a cohort's name.
+
+    With `state`, each dict also holds what the vault saw.
+    """
+    return Trace(folder_of(run), vault, state)
 
 
 def folder_of(result: Run | Comparison | Sweep | StrPath) -> Path:

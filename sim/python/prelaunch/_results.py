@@ -14,6 +14,11 @@ WHOLE_MARKET = "*"
 SLIDERS = ("trading_activity", "asset_risk", "trade_size", "holding_style", "diversification")
 
 
+def _with_ends(row: dict[str, Any]) -> dict[str, Any]:
+    low, high = row["interval"] or (None, None)
+    return row | {"low": low, "high": high}
+
+
 class _Result(Tabular):
     data: dict[str, Any]
     """The stored JSON file, which is what `--json` prints."""
@@ -69,8 +74,7 @@ class Comparison(_Result):
         def flat(effect: dict[str, Any]) -> dict[str, Any]:
             # The file leaves out the experiment's own cohort, which in a table would read as the whole market.
             cohort = effect.get("cohort", self.data["cohort"])
-            low, high = effect["interval"] or (None, None)
-            return {**effect, "cohort": None if cohort == WHOLE_MARKET else cohort, "low": low, "high": high}
+            return _with_ends(effect) | {"cohort": None if cohort == WHOLE_MARKET else cohort}
 
         kinds = (
             named("str", "variant", "metric", "cohort", "window", "family", "verdict")
@@ -92,13 +96,43 @@ class Sweep(_Result):
         return {name: (kind, cells) for name, (kind, cells) in json.loads(self._table).items()}
 
 
+class Why(_Result):
+    """Which changes to a prompt move a metric. Its table has a row for each change, the largest effect first."""
+
+    def _columns(self) -> Columns:
+        kinds = named("str", "kind", "text", "verdict") | named("float", "effect", "low", "high")
+        return to_columns(map(_with_ends, self.data["changes"]), kinds)
+
+
+class Stress(_Result):
+    """The worst situation found. Its table has a row for the usual scenario, and one for the worst."""
+
+    @property
+    def scenario(self) -> Path:
+        """The worst situation, as a scenario file."""
+        return self.folder / "worst.toml"
+
+    def _columns(self) -> Columns:
+        rows = (_with_ends(self.data[name]) | {"situation": name} for name in ("usual", "worst"))
+        kinds = named("str", "situation") | named("list", "words") | named("float", "value", "low", "high")
+        return to_columns(rows, kinds)
+
+
+class Measurement(_Result):
+    """A scenario's own metrics on stored runs. Its table has a row for each variant, metric, cohort and window."""
+
+    def _columns(self) -> Columns:
+        kinds = named("str", "variant", "metric", "cohort", "window") | named("float", "value", "low", "high")
+        return to_columns(map(_with_ends, self.data["values"]), kinds)
+
+
 class Trace(Tabular):
     """A run's decisions. Iterating reads them from disk, each as the dict that `trace --json` prints."""
 
-    def __init__(self, folder: Path, vault: str | None) -> None:
-        self._source = folder.absolute(), vault
+    def __init__(self, folder: Path, vault: str | None, state: bool = False) -> None:
+        self._source = folder.absolute(), vault, state
         # So that a wrong folder or vault is refused here, and not at the first row.
-        _native.TraceReader(folder, vault).read()
+        _native.TraceReader(folder, vault, state).read()
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         reader = _native.TraceReader(*self._source)

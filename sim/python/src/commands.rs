@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-use prelaunch_runner::{Chain, Finished, Options, Selection, Update};
+use prelaunch_runner::{Chain, Finished, MeasureQuery, Options, Selection, StressQuery, Update, WhyQuery};
 use prelaunch_store::{Cells, Table};
 use pyo3::prelude::*;
 use serde::Serialize;
@@ -21,6 +21,9 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(main, module)?)?;
     module.add_function(wrap_pyfunction!(run, module)?)?;
     module.add_function(wrap_pyfunction!(compare, module)?)?;
+    module.add_function(wrap_pyfunction!(why, module)?)?;
+    module.add_function(wrap_pyfunction!(stress, module)?)?;
+    module.add_function(wrap_pyfunction!(measure, module)?)?;
     module.add_function(wrap_pyfunction!(sweep, module)?)
 }
 
@@ -68,6 +71,42 @@ fn compare(py: Python<'_>, request: Request) -> PyResult<Stored> {
         let finished = prelaunch_runner::compare(&request.scenario, options)?;
         let invalid = finished.result.invalid_because();
         Ok(Stored::new(finished, invalid, options))
+    })
+}
+
+#[pyfunction]
+fn why(
+    py: Python<'_>,
+    request: Request,
+    metric: String,
+    budget: u32,
+    against: Option<PathBuf>,
+) -> PyResult<Stored> {
+    let mut query = WhyQuery::default();
+    (query.metric, query.budget, query.against) = (metric, budget, against);
+    supervise(py, request.options()?, None, move |options, _| {
+        Ok(Stored::new(prelaunch_runner::why(&request.scenario, &query, options)?, None, options))
+    })
+}
+
+#[pyfunction]
+fn stress(py: Python<'_>, request: Request, metric: String, runs: u32, lowest: bool) -> PyResult<Stored> {
+    let mut query = StressQuery::default();
+    (query.metric, query.runs, query.lowest) = (metric, runs, lowest);
+    supervise(py, request.options()?, None, move |options, _| {
+        let finished = prelaunch_runner::stress(&request.scenario, &query, options)?;
+        let invalid = finished.result.invalid.clone();
+        Ok(Stored::new(finished, invalid, options))
+    })
+}
+
+/// The request's scenario is the stored result's folder.
+#[pyfunction]
+fn measure(py: Python<'_>, request: Request, definitions: Option<PathBuf>) -> PyResult<Stored> {
+    let mut query = MeasureQuery::default();
+    query.from = definitions;
+    supervise(py, request.options()?, None, move |options, _| {
+        Ok(Stored::new(prelaunch_runner::measure(&request.scenario, &query, options)?, None, options))
     })
 }
 

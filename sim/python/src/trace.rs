@@ -20,11 +20,17 @@ pub struct TraceReader(Mutex<Receiver<Result<Vec<TraceRow>, Error>>>);
 #[pymethods]
 impl TraceReader {
     #[new]
-    fn new(run: PathBuf, vault: Option<String>) -> PyResult<Self> {
+    fn new(run: PathBuf, vault: Option<String>, state: bool) -> PyResult<Self> {
         let (sender, batches) = sync_channel(0);
-        thread::Builder::new().spawn(move || match prelaunch_runner::trace(&run, vault.as_deref()) {
+        let send = move |rows: Result<Box<dyn Iterator<Item = _>>, _>| match rows {
             Ok(mut rows) => while sender.send(rows.by_ref().take(BATCH).collect()).is_ok() {},
             Err(error) => _ = sender.send(Err(error)),
+        };
+        thread::Builder::new().spawn(move || match state {
+            true => send(
+                prelaunch_runner::trace_with_state(&run, vault.as_deref()).map(|rows| Box::new(rows) as _),
+            ),
+            false => send(prelaunch_runner::trace(&run, vault.as_deref()).map(|rows| Box::new(rows) as _)),
         })?;
         Ok(Self(Mutex::new(batches)))
     }

@@ -13,6 +13,9 @@ use serde::Serialize;
 pub use axis::Axis;
 pub use intervals::{IntervalRow, Intervals};
 
+/// A pin's width and a little more, on the narrowest phone.
+const PIN_GAP: f64 = 12.0;
+
 #[derive(Serialize)]
 pub struct Plot {
     title: String,
@@ -22,6 +25,8 @@ pub struct Plot {
     shapes: Vec<Shape>,
     dots: Vec<Dot>,
     marks: Vec<Mark>,
+    /// In rows over the drawing, the nearest first.
+    lanes: Vec<Vec<Pin>>,
 }
 
 /// One of a few series. Each has its own colour, and its own pattern of dashes.
@@ -88,19 +93,27 @@ struct Dot {
     hint: String,
 }
 
-/// A moment, drawn as a vertical line, or as a button if it has a link.
+/// A moment, drawn as a vertical line.
 #[derive(Serialize)]
 struct Mark {
     x: f64,
     sign: String,
     hint: String,
-    link: Option<String>,
+}
+
+/// A moment with a button, which leads to its samples.
+#[derive(Clone, Serialize)]
+pub struct Pin {
+    pub x: f64,
+    pub sign: String,
+    pub hint: String,
+    pub link: String,
 }
 
 impl Plot {
     pub fn new(title: impl Into<String>, x: Axis, y: Axis) -> Self {
-        let (shapes, dots, marks) = Default::default();
-        Self { title: title.into(), caption: String::new(), x, y, shapes, dots, marks }
+        let (shapes, dots, marks, lanes) = Default::default();
+        Self { title: title.into(), caption: String::new(), x, y, shapes, dots, marks, lanes }
     }
 
     pub fn captioned(self, caption: String) -> Self {
@@ -139,8 +152,17 @@ impl Plot {
         self.dots.push(Dot { x: self.x.place(x), y: self.down(y), ink, hint });
     }
 
-    pub fn mark(&mut self, x: f64, sign: impl ToString, hint: String, link: Option<String>) {
-        self.marks.push(Mark { x: self.x.place(x), sign: sign.to_string(), hint, link });
+    pub fn mark(&mut self, x: f64, sign: impl ToString, hint: String) {
+        self.marks.push(Mark { x: self.x.place(x), sign: sign.to_string(), hint });
+    }
+
+    /// It goes in the first lane where a finger would not touch another.
+    pub fn pin(&mut self, pin: Pin) {
+        let pin = Pin { x: self.x.place(pin.x), ..pin };
+        match self.lanes.iter_mut().find(|lane| lane.iter().all(|other| (other.x - pin.x).abs() >= PIN_GAP)) {
+            Some(lane) => lane.push(pin),
+            None => self.lanes.push(vec![pin]),
+        }
     }
 
     fn stroke(&mut self, form: Form, ink: Ink, points: impl IntoIterator<Item = (f64, Option<f64>)>) {
@@ -172,7 +194,19 @@ impl Plot {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::figures::Unit;
+    use prelaunch_words::figures::Unit;
+
+    #[test]
+    fn pins_that_would_touch_go_in_other_lanes() {
+        let axis = || Axis::around("", Unit::Plain, [0.0, 100.0]);
+        let mut plot = Plot::new("", axis(), axis());
+        for x in [50.0, 51.0, 80.0, 45.0, 79.0] {
+            plot.pin(Pin { x, sign: String::new(), hint: String::new(), link: String::new() });
+        }
+        let lanes =
+            Vec::from_iter(plot.lanes.iter().map(|lane| Vec::from_iter(lane.iter().map(|pin| pin.x))));
+        assert_eq!(lanes, [vec![50.0, 80.0], vec![51.0, 79.0], vec![45.0]]);
+    }
 
     #[test]
     fn a_missing_value_is_a_gap_and_higher_is_up() {

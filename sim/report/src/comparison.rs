@@ -1,24 +1,27 @@
 //! The report of a comparison.
 
 mod changes;
+mod decision;
 mod diff;
 mod effects;
-mod fits;
+pub mod fits;
 mod gates;
 mod pairs;
+mod rendered;
 mod samples;
+mod strategies;
 
 use std::path::Path;
 
 use prelaunch_analysis::Effect;
 use prelaunch_core::Span;
 use prelaunch_results::{Comparison, RunEntry, StoredRun};
+use prelaunch_words::figures::count;
+use prelaunch_words::glossary::{Glossary, scope};
 
 pub use self::diff::Diff;
 
 use crate::evidence;
-use crate::figures::count;
-use crate::glossary::scope;
 use crate::page::{Block, Page, Section};
 
 /// A variant, with a run that stands for it.
@@ -32,8 +35,11 @@ pub fn page(comparison: &Comparison, folder: &Path) -> Page {
     let arms: Vec<Arm> =
         variants(comparison).into_iter().map(|name| Arm::open(name, comparison, folder)).collect();
     let mut lead = Vec::from_iter(comparison.alerts.iter().cloned().map(Block::Warning));
+    // The first release stored no decision.
+    lead.extend(
+        comparison.decision.as_ref().map(decision::decision).or_else(|| gates::tally(&comparison.gates)),
+    );
     lead.extend(effects::findings(comparison));
-    lead.extend(gates::tally(&comparison.gates));
     lead.push(evidence::caveat(comparison.agents.values()));
     let others = comparison.warnings.iter().filter(|warning| !comparison.alerts.contains(warning));
     lead.extend(others.cloned().map(Block::Warning));
@@ -46,8 +52,10 @@ pub fn page(comparison: &Comparison, folder: &Path) -> Page {
         facts: facts(comparison, &arms[0]),
         lead,
         sections: vec![
+            gates::gates(&comparison.gates, Glossary(&comparison.definitions)),
             effects::effects(comparison),
-            gates::gates(&comparison.gates),
+            effects::between_variants(comparison),
+            strategies::strategies(comparison),
             crate::habits::habits(&comparison.habits),
             pairs::pairs(comparison),
             changes::changes(&arms),

@@ -2,13 +2,13 @@
 
 use prelaunch_analysis::Family;
 use prelaunch_stats::Verdict;
+use prelaunch_words::glossary::Term;
 
 use crate::chart::{IntervalRow, Intervals};
-use crate::glossary::Term;
 use crate::page::{Badge, Block, Finding, Tone};
 
 pub struct Contrast<'a> {
-    pub term: Term,
+    pub term: Term<'a>,
     /// The baseline's first, as in `means`.
     pub names: [&'a str; 2],
     pub means: [Option<f64>; 2],
@@ -20,6 +20,7 @@ pub struct Contrast<'a> {
     /// Such as `8 paired seeds`.
     pub over: String,
     pub advice: Option<&'a str>,
+    pub is_warning_sign: bool,
 }
 
 impl Contrast<'_> {
@@ -40,7 +41,7 @@ impl Contrast<'_> {
     pub fn finding(&self, cohort: Option<&str>) -> Finding {
         let (Term { name, unit, .. }, [baseline, variant]) = (self.term, self.names);
         let what = cohort.map_or(name.to_owned(), |cohort| format!("{name} in the cohort {cohort}"));
-        let [before, after] = self.means.map(|mean| unit.value(mean));
+        let [before, after] = unit.values(self.means);
         let means =
             self.difference.map(|_| format!("It averaged {after} against {before}, over {}.", self.over));
         let interval = self
@@ -84,11 +85,12 @@ impl Contrast<'_> {
 
     fn estimate(&self) -> IntervalRow {
         let family = self.family.map(|family| Badge::new(family, Tone::Plain));
+        let sign = self.is_warning_sign.then(|| Badge::new("warning sign", Tone::Wary));
         IntervalRow {
             name: self.term.title(),
             note: self.term.meaning.to_owned(),
-            badges: [self.badge()].into_iter().chain(family).collect(),
-            context: self.means.map(|mean| self.term.unit.value(mean)).join(" → "),
+            badges: [self.badge()].into_iter().chain(sign).chain(family).collect(),
+            context: self.term.unit.values(self.means).join(" → "),
             value: self.difference,
             interval: self.interval,
             firm: self.badge().tone == Tone::Firm,
@@ -114,7 +116,7 @@ mod tests {
 
     fn said(verdict: Verdict, difference: f64) -> String {
         let contrast = Contrast {
-            term: crate::glossary::term(Metric::Paralysis),
+            term: prelaunch_words::glossary::term(Metric::Paralysis),
             names: ["old", "new"],
             means: [Some(0.5), Some(0.5 + difference)],
             difference: Some(difference),
@@ -123,6 +125,7 @@ mod tests {
             family: None,
             over: "4 paired seeds".to_owned(),
             advice: None,
+            is_warning_sign: false,
         };
         let finding = contrast.finding(None);
         format!("{} {}", finding.sentence, finding.detail).replace('\u{a0}', " ")

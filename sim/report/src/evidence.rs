@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use prelaunch_project::Chain;
 use prelaunch_results::AgentSource;
+use prelaunch_words::figures::{count, grouped};
 
-use crate::figures::{count, grouped};
 use crate::page::Block;
 
 pub type Agents = BTreeMap<String, AgentSource>;

@@ -8,8 +8,6 @@ mod comparison;
 mod confirmation;
 mod contrast;
 mod evidence;
-mod figures;
-mod glossary;
 mod habits;
 mod html;
 mod missing;
@@ -18,7 +16,9 @@ mod probe;
 mod run;
 mod samples;
 mod sharing;
+mod stress;
 mod sweep;
+mod why;
 
 use std::path::Path;
 
@@ -30,7 +30,7 @@ use prelaunch_store::{StoreError, write_atomically};
 pub const FILE_NAME: &str = "report.html";
 
 pub struct Report {
-    /// `run`, `comparison`, `sweep` or `probe`.
+    /// `run`, `comparison`, `sweep`, `probe`, `why` or `stress`.
     pub kind: &'static str,
     /// Why the result is invalid or incomplete. The page opens with the same words.
     pub problem: Option<String>,
@@ -46,11 +46,14 @@ pub fn report(folder: &Path) -> Result<Option<Report>, Error> {
         StoredResult::Comparison(comparison) => comparison::page(comparison, folder),
         StoredResult::Sweep(sweep) => sweep::page(sweep),
         StoredResult::Probe(probe) => probe::page(probe),
+        StoredResult::Why(why) => why::page(why),
+        StoredResult::Stress(stress) => stress::page(stress),
     };
     page.problem =
         page.problem.into_iter().chain(missing::problem(&result, folder)).reduce(|a, b| a + "\n" + &b);
     if let Some(warning) = result.valuation_warning() {
-        page.lead.insert(0, page::Block::Warning(format!("{}.", glossary::capitalised(warning))));
+        page.lead
+            .insert(0, page::Block::Warning(format!("{}.", prelaunch_words::glossary::capitalised(warning))));
     }
     Ok(Some(Report { html: html::render(&page), kind: page.kind, problem: page.problem }))
 }

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use prelaunch_results::{Contents, Damage, Needed, StoredResult};
-
-use crate::figures::count;
+use prelaunch_words::figures::count;
 
 /// Prose, for the top of the page.
 pub fn problem(result: &StoredResult, folder: &Path) -> Option<String> {

@@ -45,6 +45,9 @@ pub enum Block {
     Note(String),
     /// Prose, set apart.
     Warning(String),
+    /// A model's or a user's words.
+    Quote(String),
+    Decision(Decision),
     Finding(Finding),
     Tiles(Vec<Tile>),
     Table(Table),
@@ -65,9 +68,25 @@ pub enum Block {
 #[derive(Serialize)]
 pub struct Finding {
     pub badge: Badge,
+    /// Both are prose.
     pub sentence: String,
-    /// Prose.
     pub detail: String,
+}
+
+/// What may ship. All but the names and the command is prose.
+#[derive(Serialize)]
+pub struct Decision {
+    pub summary: String,
+    pub variants: Vec<Standing>,
+    pub next: String,
+    pub next_because: String,
+}
+
+#[derive(Serialize)]
+pub struct Standing {
+    pub name: String,
+    pub badge: Badge,
+    pub because: Vec<String>,
 }
 
 #[derive(Clone, Serialize)]
@@ -90,6 +109,7 @@ pub enum Tone {
     Firm,
     Open,
     Good,
+    Wary,
     Bad,
 }
 

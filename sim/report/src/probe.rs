@@ -5,14 +5,14 @@ pub mod differences;
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::zip;
 
-use prelaunch_core::{Label, Span};
+use prelaunch_core::Span;
 use prelaunch_fit::{Gradient, Measure, State};
 use prelaunch_results::{ExampleReply, Probe, ProbedPrompt};
+use prelaunch_words::figures::{Unit, count, grouped, shortened};
+use prelaunch_words::glossary::{Glossary, label_title, worded};
 
 use crate::chart::{Axis, Plot};
 use crate::comparison::Diff;
-use crate::figures::{Unit, count, grouped, shortened};
-use crate::glossary::{label_title, measure, worded};
 use crate::page::{Block, Cell, Page, Section};
 use crate::samples::{ABOUT_LABELS, Passage, Sample, Sampler};
 
@@ -20,7 +20,8 @@ const MOST_CALL_CHARS: usize = 200;
 
 pub fn page(probe: &Probe) -> Page {
     let models: BTreeSet<&str> = probe.prompts.iter().map(|prompt| prompt.model.as_str()).collect();
-    let mut lead = differences::findings(&probe.results);
+    let glossary = Glossary(&probe.definitions);
+    let mut lead = differences::findings(&probe.results, glossary);
     lead.push(Block::Note(format!(
         "The evidence is replies of {} in a simulated market. These are a few vaults' decisions: for what the whole \
          market would do, compare with `agent = \"fitted\"`.",
@@ -42,7 +43,7 @@ pub fn page(probe: &Probe) -> Page {
             Section::new(
                 "Paired differences",
                 paired,
-                differences::rows(&probe.results, &differences::occurs),
+                differences::rows(&probe.results, glossary, &differences::occurs),
             ),
             crate::habits::habits(&probe.habits),
             Section::new("What changed", "As rendered at the first point.", changes(probe)),
@@ -72,13 +73,13 @@ fn rates(probe: &Probe) -> Section {
         [name].into_iter().chain(probe.prompts.iter().map(value)).collect::<Vec<_>>()
     };
     let mut rows = vec![row("Replies".to_owned(), &|prompt| grouped(prompt.rates.replies as u64))];
-    // An earlier release's probe lacks some measures.
-    let is_stored = |each| probe.prompts.iter().any(|prompt| prompt.rates.measures.contains_key(each));
-    let plain =
-        Measure::ALL.iter().filter(|&each| Label::from_name(each.name()).is_none() && is_stored(each));
-    rows.extend(
-        plain.map(|&each| row(measure(each).title(), &|prompt| Unit::Share.value(prompt.rates.get(each)))),
-    );
+    let glossary = Glossary(&probe.definitions);
+    let stored =
+        BTreeSet::from_iter(probe.prompts.iter().flat_map(|prompt| prompt.rates.measures.keys().copied()));
+    rows.extend(stored.into_iter().filter(|each| glossary.label_named(each.name()).is_none()).map(|each| {
+        let term = glossary.measure(each);
+        row(term.title(), &|prompt| term.unit.value(prompt.rates.get(each)))
+    }));
     let states = State::ALL
         .iter()
         .filter(|state| probe.prompts.iter().any(|prompt| prompt.rates.states.contains_key(state)));
@@ -119,13 +120,14 @@ fn gradient(gradient: &Gradient) -> Plot {
 
 fn examples(probe: &Probe) -> Section {
     let (mut sampler, mut folds, mut links) = (Sampler::default(), Vec::new(), BTreeMap::new());
+    let glossary = Glossary(&probe.definitions);
     for (at, prompt) in probe.prompts.iter().enumerate() {
         sampler.allow((at + 1) as f64 / probe.prompts.len() as f64);
         folds.push(Block::Heading(prompt.name.clone()));
         let (labels, tools): (Vec<_>, Vec<_>) =
-            prompt.examples.iter().partition(|(kind, _)| Label::from_name(kind).is_some());
+            prompt.examples.iter().partition(|(kind, _)| glossary.label_named(kind).is_some());
         for (kind, replies) in labels.into_iter().chain(tools) {
-            let label = Label::from_name(kind);
+            let label = glossary.label_named(kind);
             let samples = replies.iter().map(|reply| example(reply, &mut sampler)).collect();
             let title = label.map_or_else(|| worded(kind), label_title);
             let (id, fold) = sampler.fold(if label.is_some() { "label" } else { "outcome" }, &title, samples);
@@ -133,9 +135,14 @@ fn examples(probe: &Probe) -> Section {
             folds.push(fold);
         }
     }
-    let rows = Label::ALL.iter().map(|&label| {
+    let rows = glossary.labels().map(|label| {
         let rates = probe.prompts.iter().enumerate().map(|(at, prompt)| {
-            let rate = Measure::from_name(label.name()).and_then(|measure| prompt.rates.get(measure));
+            let rate = prompt
+                .rates
+                .measures
+                .iter()
+                .find(|(it, _)| it.name() == label.name())
+                .and_then(|(_, rate)| *rate);
             Cell { link: links.get(&(at, label.name())).cloned(), ..Unit::Share.value(rate).into() }
         });
         [label_title(label).into()].into_iter().chain(rates).collect::<Vec<Cell>>()

@@ -1,15 +1,17 @@
 //! The report of one run.
 
 mod market;
+mod strategies;
 mod vaults;
 
 use prelaunch_core::{Metric, Span};
 use prelaunch_project::Error;
 use prelaunch_results::{StoredRun, Summary};
+use prelaunch_words::figures::{Unit, count, grouped};
+use prelaunch_words::glossary::{ABOUT_CHANCE, CROWDING, Glossary, term};
+use prelaunch_words::scales;
 
 use crate::evidence;
-use crate::figures::{Unit, count, grouped};
-use crate::glossary::{ABOUT_CHANCE, CROWDING, term};
 use crate::page::{Block, Page, Section, Tile};
 use crate::samples::{Sampler, model_cohorts};
 
@@ -29,19 +31,17 @@ pub fn page(run: &StoredRun) -> Result<Page, Error> {
     let samples = Sampler::default().of_run(run, &model_cohorts(run), timeline.as_ref(), usize::MAX);
     let mut sections = Vec::new();
     if let Some(timeline) = &timeline {
-        sections.extend([
-            market::prices(timeline, &summary.measures),
-            market::flow(timeline, &samples.cascade_ids),
-        ]);
+        sections.extend([market::prices(timeline, &summary.measures), market::flow(timeline, &samples.pins)]);
     }
     sections.push(Section::new(
         "Crowding",
         ABOUT_CHANCE,
-        [crowding(summary)].into_iter().chain(samples.cascades).collect(),
+        [crowding(summary)].into_iter().chain(samples.rushes).collect(),
     ));
     sections.extend(timeline.as_ref().map(|timeline| vaults::capital(timeline, summary)));
     sections.extend([
         vaults::sliders(&summary.measures),
+        strategies::strategies(summary),
         vaults::outcomes(&summary.measures),
         Section::new("In the model's words", crate::samples::ABOUT_LABELS, samples.words),
         Section::new("Evidence", "", source(summary)),
@@ -94,18 +94,24 @@ fn story(summary: &Summary) -> String {
 
 fn tiles(summary: &Summary) -> Block {
     let tile = |metric| {
-        let term = term(metric);
-        let value = term.unit.value(summary.measures.metrics.get(metric));
-        Tile { name: term.title(), value, note: term.meaning.to_owned() }
+        let (term, value) =
+            (Glossary(&summary.definitions).term(metric), summary.measures.metrics.get(metric));
+        let note = match value.filter(|_| metric == Metric::Herding) {
+            Some(herding) => format!("It is {}. {}", scales::herding(herding), scales::ABOUT_HERDING),
+            None => term.meaning.to_owned(),
+        };
+        Tile { name: term.title(), value: term.unit.value(value), note }
     };
-    Block::Tiles(TILES.map(tile).into())
+    Block::Tiles(
+        TILES.into_iter().chain(summary.definitions.iter().map(|own| own.metric)).map(tile).collect(),
+    )
 }
 
 fn crowding(summary: &Summary) -> Block {
     let tile = |(metric, chance)| {
         let term = term(metric);
         let [value, chance] =
-            [metric, chance].map(|metric| term.unit.value(summary.measures.metrics.get(metric)));
+            term.unit.values([metric, chance].map(|metric| summary.measures.metrics.get(metric)));
         Tile { name: term.title(), value, note: format!("By chance: {chance}. {}", term.meaning) }
     };
     Block::Tiles(CROWDING.map(tile).into())
@@ -127,9 +133,12 @@ fn every_metric(summary: &Summary) -> Block {
     scopes.extend(measures.windows.iter().map(|(name, window)| (format!("Window {name}"), &window.metrics)));
     let header: Vec<&str> =
         ["Metric"].into_iter().chain(scopes.iter().map(|(name, _)| name.as_str())).collect();
-    let rows = Metric::ALL.iter().map(|&metric| {
-        let values = scopes.iter().map(move |(_, metrics)| term(metric).unit.value(metrics.get(metric)));
-        [metric.to_string()].into_iter().chain(values)
-    });
+    let glossary = Glossary(&summary.definitions);
+    let rows =
+        Metric::ALL.iter().copied().chain(summary.definitions.iter().map(|own| own.metric)).map(|metric| {
+            let values =
+                scopes.iter().map(move |(_, metrics)| glossary.term(metric).unit.value(metrics.get(metric)));
+            [metric.to_string()].into_iter().chain(values)
+        });
     Block::table(&header, 1, rows)
 }

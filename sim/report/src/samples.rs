@@ -1,19 +1,22 @@
 //! The decisions behind a cascade or a label, within a bound on the page's size.
 
 mod decision;
+mod rushes;
 mod search;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use prelaunch_analysis::timeline::{Cascade, Timeline};
-use prelaunch_core::{Label, Metric};
+use prelaunch_analysis::timeline::Timeline;
+use prelaunch_core::TokenId;
 use prelaunch_results::StoredRun;
 use prelaunch_scenario::AgentKind;
+use prelaunch_words::figures::{Unit, count};
+use prelaunch_words::glossary::{Glossary, label_title};
 use serde::Serialize;
 
+pub use self::rushes::{HERD, STAMPEDE};
 use self::search::{Topic, Topics};
-use crate::figures::{Unit, change, count};
-use crate::glossary::{label_title, term};
+use crate::chart::Pin;
 use crate::page::{Badge, Block, Cell};
 
 pub const ABOUT_LABELS: &str = "Fixed rules label a model's notes with known failures. One label can be wrong, so \
@@ -21,6 +24,8 @@ pub const ABOUT_LABELS: &str = "Fixed rules label a model's notes with known fai
 
 /// For all of a page's quotations, once they are escaped.
 const MOST_BYTES: usize = 2_000_000;
+/// Beside that, for messages that the page has already. Each sample has its own copy, to be read in its place.
+const MOST_REPEATED_BYTES: usize = 1_500_000;
 const MOST_PROMPT_CHARS: usize = 60_000;
 const MOST_QUOTED_CHARS: usize = 4_000;
 /// Of one run.
@@ -42,9 +47,7 @@ pub enum Passage {
     /// A model's or a user's.
     Quoted { text: String },
     /// A message of a prompt, folded away.
-    Long { id: usize, summary: String, text: String },
-    /// A link to the same message in an earlier sample.
-    Again { id: usize, summary: String },
+    Long { summary: String, text: String },
 }
 
 /// One for each page. Its runs, and their cohorts, share the page's bounds, so that the first cannot crowd out the rest.
@@ -53,18 +56,18 @@ pub struct Sampler {
     runs_done: usize,
     /// How far `spent_bytes` may go for now.
     most_bytes: usize,
-    /// With the id of each.
-    shown: BTreeMap<String, usize>,
+    shown: BTreeSet<String>,
     spent_bytes: usize,
+    repeated_bytes: usize,
     folds: usize,
 }
 
 pub struct RunSamples {
     /// The table of labels, and folds of a model's decisions. Empty where no model decided.
     pub words: Vec<Block>,
-    pub cascades: Vec<Block>,
-    /// The fold of each cascade that is shown.
-    pub cascade_ids: Vec<String>,
+    /// The largest herd, the worst stampede and some cascades, and a pin for each.
+    pub rushes: Vec<Block>,
+    pub pins: Vec<(TokenId, Pin)>,
 }
 
 /// The cohorts whose decisions a model made, in the order of their names.
@@ -81,7 +84,15 @@ impl Default for Sampler {
 
 impl Sampler {
     pub fn for_runs(runs: usize) -> Self {
-        Self { runs, runs_done: 0, most_bytes: MOST_BYTES, shown: BTreeMap::new(), spent_bytes: 0, folds: 0 }
+        Self {
+            runs,
+            runs_done: 0,
+            most_bytes: MOST_BYTES,
+            shown: BTreeSet::new(),
+            spent_bytes: 0,
+            repeated_bytes: 0,
+            folds: 0,
+        }
     }
 
     /// Lets the quotations so far, and those that follow, fill this share of the page.
@@ -97,12 +108,9 @@ impl Sampler {
         timeline: Option<&Timeline>,
         most_cascades: usize,
     ) -> RunSamples {
-        let mut shown: Vec<&Cascade> = timeline.iter().flat_map(|timeline| &timeline.cascades).collect();
-        shown.sort_by(|a, b| a.precedence(b));
-        shown.truncate(most_cascades);
-        shown.sort_by_key(|cascade| (cascade.to, cascade.token));
+        let shown = timeline.map(|timeline| rushes::shown(timeline, most_cascades)).unwrap_or_default();
         let (cohorts, others) = cohorts.split_at(cohorts.len().min(MOST_COHORTS));
-        let found = search::search(run, cohorts, &shown, self.runs);
+        let found = search::search(run, cohorts, shown.iter().flat_map(|rush| rush.samples), self.runs);
         let (asked, mut words) = (model_cohorts(run).len(), Vec::new());
         for (at, (cohort, topics)) in found.cohorts.iter().enumerate() {
             self.allow((self.runs_done as f64 + (at + 1) as f64 / cohorts.len() as f64) / self.runs as f64);
@@ -118,26 +126,19 @@ impl Sampler {
         self.runs_done += 1;
         self.allow(self.runs_done as f64 / self.runs as f64);
 
-        let cascade_ids: Vec<String> = shown.iter().map(|_| self.id("cascade")).collect();
-        let mut cascades = Vec::new();
-        if let Some(timeline) = timeline.filter(|_| !shown.is_empty()) {
-            let all = run.summary.measures.metrics.get(Metric::SellCascades).unwrap_or_default() as usize;
-            let first =
-                if asked > 0 { "those in which a model sold, then the largest" } else { "the largest" };
-            let which = (all > shown.len()).then(|| format!(" Here are {}: {first} by ETH.", shown.len()));
-            cascades.push(Block::Text(format!(
-                "The run had {}.{}",
-                count(all, "sell cascade"),
-                which.unwrap_or_default()
-            )));
-            for ((cascade, id), number) in shown.iter().zip(&cascade_ids).zip(1..) {
-                let symbol = timeline.tokens.get(cascade.token.index()).map_or("", |token| &token.symbol);
-                let sales =
-                    cascade.samples.iter().map(|sale| decision::of_sale(sale, symbol, run, &found, self));
-                cascades.push(Block::target(id.clone(), headline(number, symbol, cascade), sales.collect()));
-            }
+        let (mut rushes, mut pins) = (Vec::new(), Vec::new());
+        for rush in &shown {
+            let link = self.id(rush.kind);
+            let samples =
+                rush.samples.iter().map(|trade| decision::of_trade(trade, rush.symbol, run, &found, self));
+            rushes.extend((rush.sign == "1").then(|| rushes::about_cascades(run, &shown)));
+            rushes.push(Block::target(link.clone(), rush.headline.clone(), samples.collect()));
+            pins.push((
+                rush.token,
+                Pin { x: rush.at.0.into(), sign: rush.sign.clone(), hint: rush.headline.clone(), link },
+            ));
         }
-        RunSamples { words, cascades, cascade_ids }
+        RunSamples { words, rushes, pins }
     }
 
     /// A fold that links can lead to, and its id.
@@ -151,33 +152,34 @@ impl Sampler {
         Vec::from_iter(admitted.map(|text| text.map_or_else(left_out, |text| Passage::Quoted { text })))
     }
 
-    /// A text that the page has already is a link to its first place.
     pub fn message(&mut self, title: &str, text: &str) -> Passage {
         let summary = format!("{title}, {}", count(text.chars().count(), "character"));
-        if let Some(&id) = self.shown.get(text) {
-            return Passage::Again { id, summary };
-        }
-        let Some(admitted) = self.admit(text, MOST_PROMPT_CHARS) else { return left_out() };
-        let id = self.shown.len();
-        self.shown.insert(text.to_owned(), id);
-        Passage::Long { id, summary, text: admitted }
+        let admitted = if self.shown.contains(text) {
+            let (kept, bytes) = cut(text, MOST_PROMPT_CHARS);
+            self.repeated_bytes += bytes;
+            (self.repeated_bytes <= MOST_REPEATED_BYTES).then_some(kept)
+        } else {
+            self.admit(text, MOST_PROMPT_CHARS).inspect(|_| _ = self.shown.insert(text.to_owned()))
+        };
+        admitted.map_or_else(left_out, |text| Passage::Long { summary, text })
     }
 
     fn words(&mut self, run: &StoredRun, cohort: &str, topics: &Topics) -> Vec<Block> {
         let (mut folds, mut links) = (Vec::new(), BTreeMap::new());
         for (&topic, rows) in topics.iter().filter(|(_, rows)| !rows.is_empty()) {
-            let samples = rows.iter().map(|row| decision::of_row(row, self)).collect();
+            let samples = rows.iter().map(|row| decision::of_row(row, run, self)).collect();
             let (id, fold) = self.fold(topic.kind(), &topic.title(), samples);
             links.insert(topic, id);
             folds.push(fold);
         }
-        let row = |&label: &Label| {
-            let rate = run.summary.measures.get(label.metric(), Some(cohort), None);
+        let glossary = Glossary(&run.summary.definitions);
+        let row = |label| {
+            let rate = run.summary.measures.get(label, Some(cohort), None);
             let link = links.get(&Topic::Label(label)).cloned();
             let name = Cell { link, ..label_title(label).into() };
-            [name, term(label.metric()).meaning.into(), Unit::Share.value(rate).into()]
+            [name, glossary.term(label).meaning.into(), Unit::Share.value(rate).into()]
         };
-        let table = Block::table(&["Label", "Counts", "Rate"], 2, Label::ALL.iter().map(row));
+        let table = Block::table(&["Label", "Counts", "Rate"], 2, glossary.labels().map(row));
         [table].into_iter().chain(folds).collect()
     }
 
@@ -188,13 +190,7 @@ impl Sampler {
 
     /// The text, cut if it is too long, or `None` if the page is full.
     fn admit(&mut self, text: &str, most_chars: usize) -> Option<String> {
-        let mut kept: String = text.chars().take(most_chars).collect();
-        if kept.len() < text.len() {
-            kept += &format!("\n[cut here: {} more]", count(text[kept.len()..].chars().count(), "character"));
-        }
-        // No character takes more than this once it is escaped.
-        let bytes: usize =
-            kept.chars().map(|c| if c.is_ascii_alphanumeric() || c == ' ' { 1 } else { 8 }).sum();
+        let (kept, bytes) = cut(text, most_chars);
         (self.spent_bytes + bytes <= self.most_bytes).then(|| {
             self.spent_bytes += bytes;
             kept
@@ -206,15 +202,14 @@ fn left_out() -> Passage {
     Passage::Told { text: "Left out, to keep this file small. The result folder has it.".to_owned() }
 }
 
-fn headline(number: usize, symbol: &str, cascade: &Cascade) -> String {
-    format!(
-        "{number}. {symbol} at {}: {} in {} fetched {}, and the price moved {}",
-        cascade.to,
-        count(cascade.sales, "sale"),
-        cascade.to - cascade.from.min(cascade.to),
-        Unit::Eth.value(cascade.eth),
-        change(cascade.price_change),
-    )
+/// With the most bytes that it takes once it is escaped.
+fn cut(text: &str, most_chars: usize) -> (String, usize) {
+    let mut kept: String = text.chars().take(most_chars).collect();
+    if kept.len() < text.len() {
+        kept += &format!("\n[cut here: {} more]", count(text[kept.len()..].chars().count(), "character"));
+    }
+    let bytes = kept.chars().map(|c| if c.is_ascii_alphanumeric() || c == ' ' { 1 } else { 8 }).sum();
+    (kept, bytes)
 }
 
 #[cfg(test)]
@@ -222,11 +217,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_repeated_message_is_stored_once() {
-        let mut sampler = Sampler::default();
-        sampler.message("user", "first");
-        assert!(matches!(sampler.message("system", "rules"), Passage::Long { id: 1, .. }));
-        assert!(matches!(sampler.message("system", "rules"), Passage::Again { id: 1, .. }));
+    fn a_repeated_message_is_shown_in_its_place_and_crowds_out_no_new_one() {
+        let (mut sampler, rules) = (Sampler::default(), "<".repeat(50_000));
+        let shown = (0..100).map(|_| sampler.message("system", &rules));
+        assert_eq!(shown.filter(|it| matches!(it, Passage::Long { text, .. } if *text == rules)).count(), 4);
+        assert_ne!(sampler.message("user", &format!("new{rules}")), left_out());
     }
 
     #[test]

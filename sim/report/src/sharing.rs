@@ -12,11 +12,18 @@ pub fn remove_local_paths(result: &mut StoredResult) {
     let messages: Vec<&mut String> = match result {
         StoredResult::Comparison(comparison) => {
             let errors = comparison.runs.iter_mut().filter_map(|run| run.error.as_mut());
-            errors.chain(&mut comparison.warnings).collect()
+            let reasons =
+                comparison.decision.iter_mut().flat_map(|it| &mut it.variants).flat_map(|it| &mut it.because);
+            errors.chain(&mut comparison.warnings).chain(reasons).collect()
         }
         StoredResult::Sweep(sweep) => {
             shorten_values(sweep);
             sweep.runs.iter_mut().filter_map(|run| run.error.as_mut()).collect()
+        }
+        StoredResult::Why(why) => why.warnings.iter_mut().collect(),
+        StoredResult::Stress(stress) => {
+            let situations = stress.tried.iter_mut().chain([&mut stress.worst]);
+            situations.flat_map(|situation| &mut situation.words).chain(&mut stress.warnings).collect()
         }
         StoredResult::Run(_) | StoredResult::Probe(_) => Vec::new(),
     };

@@ -3,12 +3,12 @@
 mod grid;
 
 use prelaunch_results::{Rank, RankOrder, Setting, Sweep};
+use prelaunch_words::figures::count;
+use prelaunch_words::glossary::{Glossary, scope};
 
 use crate::chart::{IntervalRow, Intervals};
 use crate::confirmation::how_to_confirm;
 use crate::evidence;
-use crate::figures::count;
-use crate::glossary::{scope, term};
 use crate::page::{Badge, Block, Finding, Page, Section, Tone};
 
 const MOST_DRAWN: usize = 20;
@@ -45,7 +45,7 @@ pub fn page(sweep: &Sweep) -> Page {
 }
 
 fn finding(sweep: &Sweep) -> Option<Block> {
-    let (first, term) = (sweep.ranking.first()?, term(sweep.primary));
+    let (first, term) = (sweep.ranking.first()?, Glossary(&sweep.definitions).term(sweep.primary));
     let (setting, value) = (sweep.setting(first.setting)?, term.unit.value(first.estimate.mean));
     let rivals: Vec<String> = sweep.rivals().iter().map(usize::to_string).collect();
     let second = sweep.ranking.get(1).and_then(|second| Some((second.setting, second.against_first?)));
@@ -72,7 +72,7 @@ fn finding(sweep: &Sweep) -> Option<Block> {
 }
 
 fn ranking(sweep: &Sweep) -> Section {
-    let term = term(sweep.primary);
+    let term = Glossary(&sweep.definitions).term(sweep.primary);
     let ranked = || sweep.ranking.iter().filter_map(|rank| Some((rank, sweep.setting(rank.setting)?)));
     let gap = |rank: &Rank| {
         let Some(gap) = rank.against_first else { return "first".to_owned() };

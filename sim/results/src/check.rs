@@ -7,7 +7,7 @@ use prelaunch_core::named_enum;
 use prelaunch_project::{Error, ErrorKind};
 use serde::{Deserialize, Serialize};
 
-use crate::{Document, GateResult, GateVerdict, VERSION};
+use crate::{Decision, Document, GateResult, GateVerdict, VERSION};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -35,6 +35,9 @@ pub struct ScenarioCheck {
     /// Those that undermine the result come first.
     #[serde(default)]
     pub warnings: Vec<String>,
+    /// What its gates allow, if any was judged.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub decision: Option<Decision>,
     pub cases: Vec<CheckCase>,
 }
 
@@ -153,7 +156,7 @@ impl Document for Check {
 impl ScenarioCheck {
     #[doc(hidden)]
     pub fn new(scenario: &Path, notes: Vec<String>, cases: Vec<CheckCase>) -> Self {
-        Self { scenario: scenario.to_owned(), notes, warnings: Vec::new(), cases }
+        Self { scenario: scenario.to_owned(), notes, warnings: Vec::new(), decision: None, cases }
     }
 }
 

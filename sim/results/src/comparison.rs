@@ -1,16 +1,19 @@
 //! `comparison.json`: every variant against the baseline.
 
+mod strategies;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use prelaunch_analysis::Effect;
+use prelaunch_analysis::{Effect, PairEffect, StrategyResult};
 use prelaunch_core::Metric;
 use prelaunch_fit::{Difference, FitCheck, Habit};
 use prelaunch_project::{Chain, Error, Project, Setup};
 use prelaunch_stats::Verdict;
+use prelaunch_words::Definition;
 use serde::{Deserialize, Serialize};
 
-use crate::{AgentSource, Document, FitSummary, GateResult, Summary, VERSION, Valuation};
+use crate::{AgentSource, Decision, Document, FitSummary, GateResult, Summary, VERSION, Valuation};
 
 /// The result of `compare`, stored as `comparison.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,7 +37,22 @@ pub struct Comparison {
     pub model_calls: u64,
     /// By variant, then cohort.
     pub agents: BTreeMap<String, BTreeMap<String, AgentSource>>,
+    /// What the gates allow, and what to do next. The first release made none.
+    #[serde(default)]
+    pub decision: Option<Decision>,
+    /// The scenario's own metrics and labels.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub definitions: Vec<Definition>,
     pub results: Vec<Effect>,
+    /// With three or more variants: those other than the baseline against each other, on the main metrics.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub between_variants: Vec<PairEffect>,
+    /// Each owner's text in each variant, with those whose behaviour changed most first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub strategies: Vec<StrategyResult>,
+    /// The same for each group of texts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub strategy_groups: Vec<StrategyResult>,
     /// Each limit of each `[[gate]]`, for each variant that it judges.
     #[serde(default)]
     pub gates: Vec<GateResult>,
@@ -104,7 +122,12 @@ impl Comparison {
             cross_checked_seed: None,
             model_calls: 0,
             agents: BTreeMap::new(),
+            decision: None,
+            definitions: Definition::all(&baseline.scenario),
             results: Vec::new(),
+            between_variants: Vec::new(),
+            strategies: Vec::new(),
+            strategy_groups: Vec::new(),
             gates: Vec::new(),
             fits: Vec::new(),
             probe: Vec::new(),

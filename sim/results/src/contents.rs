@@ -7,7 +7,10 @@ use prelaunch_scenario::AgentKind;
 use prelaunch_store::{FileKind, Folder};
 use serde_json::{Value, json};
 
-use crate::{Comparison, Document, Fit, FitSummary, Labelling, NOTES, PROBE_FILES, Probe, Summary, Sweep};
+use crate::{
+    Comparison, Document, Fit, FitSummary, Labelling, Measurement, NOTES, PROBE_FILES, PROBE_REPLIES, Probe,
+    Stress, Summary, Sweep, WORST, Why,
+};
 
 /// All that follows from the document itself, so it is known for the folders of earlier releases too.
 #[derive(Default)]
@@ -46,9 +49,9 @@ impl Contents {
         self
     }
 
-    /// Whether the folder has either file of a probe. They are written together.
+    /// Whether the folder has either file of a probe. They are written together, but by `why`, which has no samples.
     pub fn has_probe(folder: &Path) -> bool {
-        PROBE_FILES.iter().any(|name| folder.join(name).exists())
+        PROBE_FILES.iter().any(|name| folder.join(name).exists()) && !folder.join(Why::FILE).exists()
     }
 
     /// Each run is its folder, its digest if it finished, and its error if not.
@@ -125,5 +128,35 @@ impl HasContents for Labelling {
             model_calls: self.model_calls,
             ..Contents::default()
         }
+    }
+}
+
+impl HasContents for Measurement {
+    fn contents(&self) -> Contents {
+        Contents { model_calls: self.model_calls, ..Contents::default() }
+    }
+}
+
+impl HasContents for Why {
+    fn contents(&self) -> Contents {
+        let files = vec![(PROBE_REPLIES, FileKind::Zstd)];
+        Contents {
+            files,
+            findings: json!(self.changes),
+            model_calls: self.model_calls,
+            ..Contents::default()
+        }
+    }
+}
+
+impl HasContents for Stress {
+    fn contents(&self) -> Contents {
+        let runs = self.runs.iter().map(|run| (&run.folder, &run.digest, &run.error));
+        Contents::of_runs(runs, &self.fits, self.model_calls)
+    }
+
+    fn rewrite_tables(&self, folder: &Folder) -> Result<Vec<&'static str>, Error> {
+        let is_whole = FileKind::Lines(self.worst_toml.lines().count()).is_whole(&folder.path().join(WORST));
+        if is_whole { Ok(Vec::new()) } else { self.write_worst(folder).map(|()| vec![WORST]) }
     }
 }

@@ -13,6 +13,11 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    #[doc(hidden)]
+    pub fn new(mean: f64, interval: Option<[f64; 2]>) -> Self {
+        Self { mean, interval }
+    }
+
     /// `None` if any run has no value.
     #[doc(hidden)]
     pub fn of(column: &Column) -> Option<Self> {

@@ -3,6 +3,7 @@
 use prelaunch_core::{Metric, named_enum};
 use prelaunch_scenario::{Bound, Gate};
 use prelaunch_stats::Containment;
+use prelaunch_words::figures::Unit;
 use serde::{Deserialize, Serialize};
 
 use crate::Estimate;
@@ -45,6 +46,35 @@ impl GateResult {
         let cohort = self.cohort.as_ref().map(|cohort| format!(" in {cohort}")).unwrap_or_default();
         let window = self.window.as_ref().map(|window| format!(" during {window}")).unwrap_or_default();
         format!("{}: {}{cohort}{window}, {} = {}", self.variant, self.metric, self.bound, self.limit)
+    }
+
+    /// Such as `rises by at most 2.0 points`.
+    #[doc(hidden)]
+    pub fn demand(&self, unit: Unit) -> String {
+        let limit = self.limit;
+        match self.bound {
+            Bound::MaxIncrease => format!("rises by at most {}", unit.gap(limit)),
+            Bound::MaxDecrease => format!("falls by at most {}", unit.gap(limit)),
+            Bound::MinIncrease if limit == 0.0 => "rises".to_owned(),
+            Bound::MinDecrease if limit == 0.0 => "falls".to_owned(),
+            Bound::MinIncrease => format!("rises by at least {}", unit.gap(limit)),
+            Bound::MinDecrease => format!("falls by at least {}", unit.gap(limit)),
+            Bound::Min => format!("is at least {}", unit.value(limit)),
+            Bound::Max => format!("is at most {}", unit.value(limit)),
+            other => format!("keeps {other} = {limit}"),
+        }
+    }
+
+    /// Its estimate and its interval, such as `+3.1 points (+1.0 to +5.2 points)`.
+    #[doc(hidden)]
+    pub fn found(&self, unit: Unit) -> String {
+        let (mean, interval) = match self.bound.is_on_change() {
+            true => unit.estimate(self.estimate, self.interval),
+            false => {
+                (unit.value(self.estimate), self.interval.map(|ends| unit.range(ends)).unwrap_or_default())
+            }
+        };
+        if interval.is_empty() { mean } else { format!("{mean} ({interval})") }
     }
 
     /// It has no advice yet.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use prelaunch_analysis::LabelCounts;
 use prelaunch_core::{Action, Label};
+use prelaunch_scenario::CustomMetric;
 use serde::{Deserialize, Serialize};
 
 use crate::{Document, VERSION};
@@ -78,9 +79,28 @@ pub struct LabelTally {
     rules_where_known: LabelCounts,
     judge: LabelCounts,
     both: LabelCounts,
+    /// The scenario's own labels, by their names.
+    own: BTreeMap<&'static str, OwnLabel>,
+}
+
+#[derive(Default)]
+struct OwnLabel {
+    by_judge: bool,
+    replies: u64,
+    known: u64,
+    given: u64,
 }
 
 impl LabelTally {
+    /// For a reply that could get one of the scenario's own labels. `is_given` is `None` if its judge did not say.
+    pub fn record_own(&mut self, custom: &CustomMetric, is_given: Option<bool>) {
+        let own = self.own.entry(custom.metric.name()).or_default();
+        own.by_judge = custom.question().is_some();
+        own.replies += 1;
+        own.known += u64::from(is_given.is_some());
+        own.given += u64::from(is_given == Some(true));
+    }
+
     /// `judged` is `None` if no judge gave a valid answer.
     pub fn record(
         &mut self,
@@ -118,6 +138,21 @@ impl LabelTally {
                 judge_only: judged.then_some(judge_only),
             }
         };
-        Label::ALL.iter().map(row).collect()
+        let own = |(label, own): (&&str, &OwnLabel)| {
+            let rate = (own.known > 0).then(|| own.given as f64 / own.known as f64);
+            LabelRow {
+                variant: variant.to_owned(),
+                label: (*label).to_owned(),
+                replies: own.replies,
+                rules_rate: rate.filter(|_| !own.by_judge),
+                unknown: own.by_judge.then_some(own.replies - own.known),
+                judge_rate: rate.filter(|_| own.by_judge),
+                agreement: None,
+                both: None,
+                rules_only: None,
+                judge_only: None,
+            }
+        };
+        Label::ALL.iter().map(row).chain(self.own.iter().map(own)).collect()
     }
 }

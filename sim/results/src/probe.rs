@@ -7,6 +7,7 @@ use prelaunch_core::Answer;
 use prelaunch_fit::{Difference, Habit, Measure, Rates, call_words};
 use prelaunch_market::Snapshot;
 use prelaunch_project::{Error, Project};
+use prelaunch_words::Definition;
 use serde::{Deserialize, Serialize};
 
 use crate::{Document, VERSION};
@@ -27,6 +28,9 @@ pub struct Probe {
     /// The model that gave the labels, if the fixed rules did not.
     pub judge: Option<String>,
     pub max_invalid_rate: f64,
+    /// The scenario's own metrics and labels.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub definitions: Vec<Definition>,
     pub prompts: Vec<ProbedPrompt>,
     pub results: Vec<Difference>,
     /// What each prompt changed in the model's own replies, the largest difference first.
@@ -96,6 +100,7 @@ impl Probe {
             model_calls: 0,
             judge: None,
             max_invalid_rate: project.experiment().max_invalid_rate,
+            definitions: Definition::all(&project.setups[0].scenario),
             prompts,
             results,
             habits: Vec::new(),

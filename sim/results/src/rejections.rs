@@ -70,8 +70,23 @@ impl Summary {
     /// Warnings that undermine its metrics, and so should be read before them.
     #[doc(hidden)]
     pub fn alerts(&self) -> Vec<String> {
-        mostly_rejected(&format!("`{}`", self.variant), &self.rejections())
+        let place = format!("`{}`", self.variant);
+        let mut alerts = mostly_rejected(&place, &self.rejections());
+        let shares = self.measures.cohorts.values().filter_map(|cohort| cohort.unreadable_notes);
+        alerts.extend(shares.reduce(f64::max).and_then(|share| unreadable_notes(&place, share)));
+        alerts
     }
+}
+
+/// A warning, if this share of a model's notes is most of them.
+pub fn unreadable_notes(place: &str, share: f64) -> Option<String> {
+    (share > 0.5).then(|| {
+        format!(
+            "in {place}, {:.0}% of the model's notes are in a script that the rules for labels cannot read, so `fee_led` \
+             and the other built-in labels read too low. Use a judge, or a [label.NAME] in that language",
+            100.0 * share
+        )
+    })
 }
 
 /// Pools each cohort's trades over the runs of `place`, and describes each cohort that had over half of them rejected.

@@ -2,6 +2,7 @@
 
 pub(crate) mod checksums;
 pub(crate) mod inputs;
+pub(crate) mod own_labels;
 pub(crate) mod replay;
 pub(crate) mod replies;
 mod settings;
@@ -59,6 +60,18 @@ impl StoredRun {
     /// `None` if the file is gone.
     pub fn timeline(&self) -> Result<Option<Timeline>, Error> {
         Ok(read_document(&self.folder.join(TIMELINE), Timeline::FORMAT)?)
+    }
+
+    /// Fails unless the trace kept the decisions to observe too.
+    pub fn require_every_decision(&self) -> Result<(), Error> {
+        if self.scenario.trace == Trace::Full {
+            return Ok(());
+        }
+        Err(Error::input(format!(
+            "{} did not keep every decision. To repeat it with them, at no cost: prelaunch run {} --set trace=full",
+            self.folder.display(),
+            shell_quote(&self.folder.join(SCENARIO).to_string_lossy())
+        )))
     }
 
     pub fn replay(&self) -> Result<Replay, Error> {

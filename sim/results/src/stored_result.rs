@@ -4,7 +4,9 @@ use std::path::Path;
 
 use prelaunch_project::Error;
 
-use crate::{Comparison, Contents, Document, HasContents, Probe, SUMMARY, StoredRun, Summary, Sweep};
+use crate::{
+    Comparison, Contents, Document, HasContents, Probe, SUMMARY, StoredRun, Stress, Summary, Sweep, Why,
+};
 
 /// The kinds of result that have a report.
 pub enum StoredResult {
@@ -12,6 +14,8 @@ pub enum StoredResult {
     Comparison(Box<Comparison>),
     Sweep(Box<Sweep>),
     Probe(Box<Probe>),
+    Why(Box<Why>),
+    Stress(Box<Stress>),
 }
 
 impl StoredResult {
@@ -20,7 +24,7 @@ impl StoredResult {
             Self::Run(run) => run.summary.valuation_warning(),
             Self::Comparison(comparison) => comparison.valuation_warning(),
             Self::Sweep(sweep) => sweep.valuation_warning(),
-            Self::Probe(probe) => probe.valuation_warning(),
+            Self::Probe(_) | Self::Why(_) | Self::Stress(_) => None,
         }
     }
 
@@ -38,6 +42,12 @@ impl StoredResult {
         if let Some(probe) = Probe::read(folder)? {
             return Ok(Some(Self::Probe(Box::new(probe))));
         }
+        if let Some(why) = Why::read(folder)? {
+            return Ok(Some(Self::Why(Box::new(why))));
+        }
+        if let Some(stress) = Stress::read(folder)? {
+            return Ok(Some(Self::Stress(Box::new(stress))));
+        }
         let run = folder.join(SUMMARY).exists().then(|| StoredRun::open(folder)).transpose()?;
         Ok(run.map(|run| Self::Run(Box::new(run))))
     }
@@ -48,6 +58,8 @@ impl StoredResult {
             Self::Comparison(comparison) => comparison.contents(),
             Self::Sweep(sweep) => sweep.contents(),
             Self::Probe(probe) => probe.contents(),
+            Self::Why(why) => why.contents(),
+            Self::Stress(stress) => stress.contents(),
         }
     }
 }

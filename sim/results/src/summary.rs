@@ -8,6 +8,7 @@ use prelaunch_core::Digest;
 use prelaunch_project::{AgentFiles, Chain, Error, Setup};
 use prelaunch_scenario::Cohort;
 use prelaunch_store::read_document;
+use prelaunch_words::Definition;
 use serde::{Deserialize, Serialize};
 
 use crate::{Document, SUMMARY, VERSION, Valuation};
@@ -35,6 +36,9 @@ pub struct Summary {
     pub reply_rules: Option<u32>,
     /// By cohort.
     pub agents: BTreeMap<String, AgentSource>,
+    /// The scenario's own metrics and labels.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub definitions: Vec<Definition>,
     #[serde(flatten)]
     pub measures: Measures,
     /// Wall time, as measured when each reply was recorded.
@@ -90,6 +94,7 @@ impl Summary {
             reply_rules: crate::has_model_decisions(&setup.scenario)
                 .then_some(prelaunch_project::REPLY_RULES),
             agents: AgentSource::of(setup),
+            definitions: Definition::all(&setup.scenario),
             measures,
             model_latency_seconds,
             hourly_digests: digest.hourly(),

@@ -14,6 +14,8 @@ use prelaunch_project::{Chain, Error, Options, Setup};
 use prelaunch_scenario::Grid;
 use prelaunch_stats::{Containment, Verdict};
 use prelaunch_store::{Folder, Table};
+use prelaunch_words::Definition;
+use prelaunch_words::glossary::Glossary;
 use serde::{Deserialize, Serialize};
 
 use crate::document::write_json;
@@ -37,6 +39,9 @@ pub struct Sweep {
     /// The cohort that is measured, if not the whole market.
     pub cohort: Option<String>,
     pub max_invalid_rate: f64,
+    /// The scenario's own metrics and labels.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub definitions: Vec<Definition>,
     pub axes: Vec<Axis>,
     /// The baseline first.
     pub variants: Vec<String>,
@@ -159,6 +164,8 @@ impl Sweep {
         let (experiment, baseline) = (&study.experiment, &study.baseline().scenario);
         let axes =
             grid.axes.iter().map(|axis| Axis { key: axis.names.join("."), values: axis.values.clone() });
+        let definitions = Definition::all(baseline);
+        let higher_is_better = Glossary(&definitions).higher_is_better(experiment.primary);
         Self {
             format: Self::FORMAT,
             version: VERSION.to_owned(),
@@ -180,7 +187,8 @@ impl Sweep {
             fits: Vec::new(),
             fit_check: None,
             settings,
-            order: RankOrder::of(experiment.primary),
+            definitions,
+            order: if higher_is_better { RankOrder::HighestFirst } else { RankOrder::LowestFirst },
             ranking: Vec::new(),
             alerts: Vec::new(),
             fresh_sets: Vec::new(),
@@ -194,6 +202,12 @@ impl Sweep {
         let all = (0..self.settings.len()).flat_map(|at| self.seeds.iter().map(move |&seed| (at, seed)));
         let Shard { index, count } = self.shard.unwrap_or(Shard { index: 1, count: 1 });
         all.skip(index - 1).step_by(count)
+    }
+
+    /// The built-in ones, then the scenario's own.
+    #[doc(hidden)]
+    pub fn metrics(&self) -> Vec<Metric> {
+        Metric::ALL.iter().copied().chain(self.definitions.iter().map(|own| own.metric)).collect()
     }
 
     /// The runs that did not finish, each with the reason.
@@ -264,27 +278,6 @@ impl Rank {
             None => interval.is_some_and(|ends| {
                 ends[0] < ends[1] && Containment::of(ends, [0.0; 2]) == Containment::Outside
             }),
-        }
-    }
-}
-
-impl RankOrder {
-    /// Most metrics measure something unwanted.
-    fn of(metric: Metric) -> Self {
-        match metric {
-            Metric::CapitalDeployment
-            | Metric::TradeRate
-            | Metric::TradeRateWhenAble
-            | Metric::TwoSidedShare
-            | Metric::ProfitableShare
-            | Metric::MedianReturn
-            | Metric::OwnerProfitEth
-            | Metric::VolumeEth
-            | Metric::SettlementRate
-            | Metric::QuoteSuccess
-            | Metric::RuleObedience
-            | Metric::HoldObedience => Self::HighestFirst,
-            _ => Self::LowestFirst,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
-use prelaunch_agents::worded_strategies;
+use prelaunch_agents::{Scored, Seen, worded_strategies};
 use prelaunch_core::{Answer, Decision, Fill, Order, Outcome, Slider, Time, Tokens, VaultId, Wei};
 use prelaunch_llm::RecordedReply;
 use prelaunch_market::{Decider, World};
@@ -14,7 +14,7 @@ use prelaunch_wire::program::request_object;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Replay, Replies, StoredRun, StoredTurns};
+use crate::{OwnLabels, Replay, Replies, StoredRun, StoredTurns};
 
 /// One decision. Its texts come from models and users: escape them wherever they are shown.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -65,6 +65,9 @@ pub struct TraceRow {
     /// The turns before that one, in which it made lookups. Their results are in the next turn's request.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub earlier_turns: Vec<TraceTurn>,
+    /// If it was asked for: the prompt's variables at the poll, and all else that a custom metric sees.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state: Option<Value>,
 }
 
 /// One call to a model.
@@ -79,11 +82,17 @@ pub struct TraceTurn {
 pub fn trace(
     run: &Path,
     vault: Option<&str>,
+    with_state: bool,
 ) -> Result<impl Iterator<Item = Result<TraceRow, Error>> + use<>, Error> {
     let run = StoredRun::open(run)?;
     let vaults = vault.map_or(Ok(0..u32::MAX), |name| vaults_named(&run.scenario, name))?;
-    let setup = has_model_decisions(&run.scenario).then(|| run.setup()).transpose()?;
-    let mut tracer = Some(Tracer { replay: run.replay()?, replies: Replies::open(&run)?, setup, vaults });
+    if with_state && run.scenario.cohorts.iter().any(|cohort| cohort.agent.model_agent().is_some()) {
+        // A model's memory holds its observations.
+        run.require_every_decision()?;
+    }
+    let labeller = has_model_decisions(&run.scenario).then(|| OwnLabels::open(&run)).transpose()?;
+    let mut tracer =
+        Some(Tracer { replay: run.replay()?, replies: Replies::open(&run)?, labeller, vaults, with_state });
     Ok(std::iter::from_fn(move || {
         let row = tracer.as_mut()?.next_row().transpose();
         if !matches!(row, Some(Ok(_))) {
@@ -110,8 +119,9 @@ fn vaults_named(scenario: &Scenario, name: &str) -> Result<Range<u32>, Error> {
 struct Tracer {
     replay: Replay,
     replies: Replies,
-    /// For the labels, if a model wrote anything.
-    setup: Option<Setup>,
+    /// If a model wrote anything.
+    labeller: Option<OwnLabels>,
+    with_state: bool,
     vaults: Range<u32>,
 }
 
@@ -124,23 +134,48 @@ impl Tracer {
                 .then(|| self.replies.take(world.scenario(), decision.vault, decision.number))
                 .transpose()?;
             if self.vaults.contains(&decision.vault.0) {
-                let policy = self.setup.as_ref().and_then(|setup| policy_of(setup, &decision));
+                let policy =
+                    self.labeller.as_ref().and_then(|labeller| policy_of(&labeller.setup, &decision));
+                let labelled = self.labeller.as_ref().zip(policy.as_ref());
                 let labels =
-                    policy.as_ref().map_or(Ok(Vec::new()), |policy| labels(policy, &decision, world))?;
+                    labelled.map_or(Ok(Vec::new()), |(it, policy)| labels(it, policy, &decision, world))?;
+                let state = self.with_state.then(|| state(&decision, world, policy.as_ref()));
                 let row = TraceRow::new(decision, ended, world, reply);
                 let asked = policy.zip(row.response.as_ref());
                 let raw_text = asked.and_then(|(policy, body)| raw_text(&policy, body, row.recovered));
-                return Ok(Some(TraceRow { labels, raw_text, ..row }));
+                return Ok(Some(TraceRow { labels, raw_text, state, ..row }));
             }
         }
         Ok(None)
     }
 }
 
-fn labels(policy: &LlmPolicy<'_>, decision: &Decision, world: &World) -> Result<Vec<&'static str>, Error> {
+fn labels(
+    own: &OwnLabels,
+    policy: &LlmPolicy<'_>,
+    decision: &Decision,
+    world: &World,
+) -> Result<Vec<&'static str>, Error> {
     let answer = Answer { action: decision.action, words: decision.words.clone() };
-    let labels = policy.labels(&answer, &world.snapshot(decision.vault, decision.number))?;
-    Ok(labels.into_iter().map(|label| label.name()).collect())
+    let snapshot = world.snapshot(decision.vault, decision.number);
+    let own = own.of(policy, &answer, &snapshot, decision.outcome.name())?;
+    let own =
+        own.into_iter().filter(|(_, is_given)| *is_given == Some(true)).map(|(label, _)| label.metric.name());
+    Ok(policy.labels(&answer, &snapshot)?.into_iter().map(|label| label.name()).chain(own).collect())
+}
+
+/// The candles are more than all the rest, so they are given only where the model was shown them.
+fn state(decision: &Decision, world: &World, policy: Option<&LlmPolicy<'_>>) -> Value {
+    let (vault, snapshot) = (decision.vault, world.snapshot(decision.vault, decision.number));
+    let wording = wording_at(world.scenario(), vault, decision.polled_at);
+    let scored = Scored {
+        action: &decision.action,
+        words: decision.words.as_deref(),
+        outcome: Some(decision.outcome.name()),
+        by_model: policy.is_some(),
+        seen: Some(Seen { snapshot: &snapshot, cohort: world.cohort(vault), wording }),
+    };
+    scored.variables(|name| name != "candles" || policy.is_some_and(LlmPolicy::shows_candles))
 }
 
 pub fn has_model_decisions(scenario: &Scenario) -> bool {
@@ -211,6 +246,7 @@ impl TraceRow {
             strategies: strategies(world, decision.vault, decision.number),
             request,
             response,
+            state: None,
             earlier_turns: lookups.into_iter().flatten().map(turn).collect(),
         }
     }

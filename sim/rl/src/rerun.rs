@@ -108,7 +108,7 @@ impl<F: FnMut(&Event, &World)> Host for Watch<'_, F> {
     }
 
     #[inline]
-    fn poll(&mut self, Poll { ticket, wording, external }: Poll, world: &World) {
+    fn poll(&mut self, Poll { ticket, wording, external, .. }: Poll, world: &World) {
         if external {
             self.asked.insert(ticket, (world.snapshot(ticket.vault, ticket.number), wording));
         }

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
-pub use prelaunch_analysis::Effect;
-pub use prelaunch_results::{Comparison, GateResult, GateVerdict, RunEntry};
+pub use prelaunch_analysis::{Effect, PairEffect, StrategyChange, StrategyResult};
+pub use prelaunch_results::{
+    Comparison, Decision, DecisionStatus, GateResult, GateVerdict, RunEntry, VariantDecision,
+};
 pub use prelaunch_scenario::Bound;
 pub use prelaunch_stats::Verdict;
 

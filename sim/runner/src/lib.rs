@@ -22,17 +22,23 @@ mod export;
 mod fit;
 mod init;
 mod label;
+mod measure;
 mod merge;
 mod plan;
 mod probe;
 mod prompt;
 mod run;
+mod stress;
 mod sweep;
 mod trace;
 mod validate;
+mod why;
 
 pub use check::{CaseKind, CaseOutcome, Check, CheckCase, CheckMode, MovedMetric, ScenarioCheck, check};
-pub use compare::{Bound, Comparison, Effect, GateResult, GateVerdict, RunEntry, Verdict, compare};
+pub use compare::{
+    Bound, Comparison, Decision, DecisionStatus, Effect, GateResult, GateVerdict, PairEffect, RunEntry,
+    StrategyChange, StrategyResult, VariantDecision, Verdict, compare,
+};
 pub use export::{ExportFormat, Exported, export};
 pub use fit::{
     CheckStatus, Fit, FitChange, FitCheck, FitSummary, Gain, Habit, QuotedReply, Score, Targets,
@@ -40,9 +46,10 @@ pub use fit::{
 };
 pub use init::init;
 pub use label::{LabelQuery, LabelRow, Labelling, label};
+pub use measure::{Definition, DefinitionKind, MeasureQuery, Measured, Measurement, measure};
 pub use merge::merge;
 pub use plan::{BudgetOutlook, BudgetPlan, DetectableEffect, ModelPlan, Plan, PlanQuery, Trial, plan};
-pub use prelaunch_core::Metric;
+pub use prelaunch_core::{CustomName, Metric};
 pub use prelaunch_project::{Chain, Error, ErrorKind, Options, Update};
 pub use prelaunch_results::{Finished, VERSION, Valuation};
 pub use probe::{
@@ -50,11 +57,13 @@ pub use probe::{
 };
 pub use prompt::{PromptDiff, PromptQuery, PromptView, prompt};
 pub use run::{AgentSource, Measures, Summary, run};
+pub use stress::{SituationResult, Stress, StressQuery, stress};
 pub use sweep::{
     Axis, Estimate, Rank, RankOrder, RunStatus, Selection, Setting, Shard, Sweep, SweepRun, sweep,
 };
-pub use trace::{TraceRow, TraceTurn, trace};
+pub use trace::{TraceRow, TraceTurn, trace, trace_with_state};
 pub use validate::{Validation, validate};
+pub use why::{Change, EditKind, Finding, PairedReplies, Together, TogetherKind, Why, WhyQuery, why};
 
 /// The terms of the Uniswap PoolManager, which is compiled into this library.
 pub const LICENCE_NOTICE: &str = prelaunch_chain::LICENCE_NOTICE;

@@ -11,5 +11,13 @@ pub fn trace(
     run: &Path,
     vault: Option<&str>,
 ) -> Result<impl Iterator<Item = Result<TraceRow, Error>> + use<>, Error> {
-    Ok(prelaunch_results::trace(run, vault)?.map(|row| row.map(TraceRow::with_request_parsed)))
+    Ok(prelaunch_results::trace(run, vault, false)?.map(|row| row.map(TraceRow::with_request_parsed)))
+}
+
+/// The same, with what each vault saw in [`TraceRow::state`].
+pub fn trace_with_state(
+    run: &Path,
+    vault: Option<&str>,
+) -> Result<impl Iterator<Item = Result<TraceRow, Error>> + use<>, Error> {
+    Ok(prelaunch_results::trace(run, vault, true)?.map(|row| row.map(TraceRow::with_request_parsed)))
 }

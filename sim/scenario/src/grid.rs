@@ -1,6 +1,6 @@
 //! `[sweep]`: the scenario at every combination of some keys' values.
 
-mod names;
+pub(crate) mod names;
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -143,7 +143,7 @@ impl WrittenAxis {
     }
 }
 
-fn label(value: &Node) -> String {
+pub(crate) fn label(value: &Node) -> String {
     match &value.value {
         Value::Text(text) | Value::Number(text) => text.clone(),
         Value::Bool(value) => value.to_string(),

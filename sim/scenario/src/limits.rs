@@ -39,6 +39,14 @@ pub const SLICES: u32 = 1000;
 
 pub const STRATEGIES: usize = 32;
 pub const STRATEGY_BYTES: usize = 1024;
+/// In the file that `strategies_from` names.
+pub const OWNER_ROWS: usize = 100_000;
+pub const OWNER_FILE_BYTES: usize = 64 << 20;
+/// A scenario's own metrics, and likewise its own labels.
+pub const CUSTOM_METRICS: usize = 32;
+/// An expression, a pattern or a judge's question.
+pub const EXPRESSION_BYTES: usize = 2000;
+pub const STRESS_KEYS: usize = 32;
 pub const MEMORY_LENGTH: usize = 200;
 /// Entries in one cohort's `script`, `owners.actions` or `owners.join`.
 pub const STEPS: usize = 10_000;

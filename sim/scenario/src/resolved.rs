@@ -60,7 +60,7 @@ pub(crate) fn inline(value: &Value) -> String {
     }
 }
 
-fn key(name: &str) -> String {
+pub(crate) fn key(name: &str) -> String {
     let bare = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
     if bare { name.to_owned() } else { inline(&name.into()) }
 }

@@ -13,7 +13,7 @@ use crate::read::{Findings, Item};
 use crate::source::{self, Node, Value};
 use crate::suggest::suggestion;
 use crate::tables::{experiment, gate, scenario};
-use crate::{Experiment, Gate, Scenario, ScenarioError, grid, limits};
+use crate::{Experiment, Gate, Scenario, ScenarioError, grid, limits, stress};
 
 /// A scenario file with all of its variants resolved.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,7 +37,8 @@ pub struct Variant {
 }
 
 /// What all the variants of a study share.
-pub(crate) const FIXED_KEYS: [&str; 6] = ["seed", "experiment", "variant", "extends", "gate", "sweep"];
+pub(crate) const FIXED_KEYS: [&str; 9] =
+    ["seed", "experiment", "variant", "extends", "gate", "sweep", "stress", "metric", "label"];
 
 impl Study {
     /// Each of `sets` is `KEY=VALUE`, and a later one wins.
@@ -48,6 +49,28 @@ impl Study {
     /// As [`Study::load`], for the text of a file that would lie in `folder`.
     pub fn parse(text: &str, folder: &Path, sets: &[String]) -> Result<Study, ScenarioError> {
         resolve_layers(&source::from_text(text, folder)?, &[], &layers(sets)?)
+    }
+
+    /// A stored run's scenario, with the metrics, labels and windows of another file, and the judges of those labels.
+    pub fn load_measured(
+        stored: &Path,
+        from: Option<&Path>,
+        sets: &[String],
+    ) -> Result<Study, ScenarioError> {
+        let mut file = source::from_file(stored)?;
+        let other = from.map_or_else(|| Ok(Node::absent().clone()), source::from_file)?;
+        let (root, labels) = (Item::root(&other), Item::root(&other).section("label").entries()?);
+        let judges = Vec::from_iter(labels.iter().filter_map(|(_, label)| label.get("judge")?.text().ok()));
+        for table in ["metric", "label", "window", "model"] {
+            let entries = root.section(table).entries()?.into_iter();
+            for (name, entry) in entries.filter(|(name, _)| table != "model" || judges.contains(name)) {
+                // Each takes the place of the stored one, whose keys must not show through.
+                let place = [table, name].map(str::to_owned);
+                file.merge(&entry.node.with_value(Value::Bool(false)).under(&place));
+                file.merge(&entry.node.under(&place));
+            }
+        }
+        resolve_layers(&file, &[], &layers(sets)?)
     }
 
     pub fn baseline(&self) -> &Variant {
@@ -105,6 +128,7 @@ pub(crate) fn resolve_layers(file: &Node, cell: &[Node], sets: &[Node]) -> Resul
     variants[..=baseline].rotate_right(1);
     let gates = gate::read_all(&root, &variants, &experiment)?;
     grid::axes(&root)?;
+    stress::ranges::read(&root)?;
     Ok(Study { warnings: each_once(warnings, variants.len()), variants, experiment, gates })
 }
 

@@ -8,10 +8,14 @@ use crate::limits;
 
 /// Reads a scenario, prompt or profile: UTF-8 or UTF-16, with any byte-order mark dropped and `\n` line ends.
 pub fn read_text(path: &Path) -> Result<String, TextError> {
+    read_within(path, limits::FILE_BYTES)
+}
+
+pub(crate) fn read_within(path: &Path, most_bytes: usize) -> Result<String, TextError> {
     let read = || {
         let mut bytes = Vec::new();
-        open(path)?.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        decode(&bytes)
+        open(path)?.take(most_bytes as u64 + 1).read_to_end(&mut bytes)?;
+        decode(&bytes, most_bytes)
     };
     read().map_err(|fault| TextError { path: path.to_owned(), fault })
 }
@@ -29,8 +33,8 @@ pub enum TextFault {
     Missing,
     #[error("it is a folder or a device, not a file")]
     NotAFile,
-    #[error("it is larger than the limit of {} MB", limits::FILE_BYTES >> 20)]
-    TooLarge,
+    #[error("it is larger than the limit of {} MB", most_bytes >> 20)]
+    TooLarge { most_bytes: usize },
     #[error("line {line} is not UTF-8 or UTF-16 text; save the file as UTF-8")]
     Encoding { line: usize },
     #[error(transparent)]
@@ -51,9 +55,9 @@ pub(crate) fn open(path: &Path) -> Result<File, TextFault> {
     Ok(File::open(path)?)
 }
 
-pub(crate) fn decode(bytes: &[u8]) -> Result<String, TextFault> {
-    if bytes.len() > limits::FILE_BYTES {
-        return Err(TextFault::TooLarge);
+pub(crate) fn decode(bytes: &[u8], most_bytes: usize) -> Result<String, TextFault> {
+    if bytes.len() > most_bytes {
+        return Err(TextFault::TooLarge { most_bytes });
     }
     // Without a mark, UTF-16 shows by the zero byte of a first character in ASCII.
     let (text, complete) = match bytes {

@@ -5,7 +5,7 @@ use std::mem::replace;
 
 use prelaunch_core::dotted_key;
 
-use crate::{Quotes, Scenario, Study, Trace, Variant};
+use crate::{Quotes, Scenario, Strategy, Study, Trace, Variant};
 
 impl Study {
     /// Why this comparison is refused, if a variant differs from the baseline only in wording that no agent reads.
@@ -35,7 +35,7 @@ pub(crate) fn split(variant: &Variant) -> (Scenario, BTreeMap<String, String>) {
     let mut unread = variant.dropped.clone();
     for cohort in read.cohorts.iter_mut().filter(|cohort| cohort.agent.model_agent().is_none()) {
         // The whole strategy, since the priority or share of one without a rule is not read either.
-        if cohort.strategies.iter().any(|strategy| strategy.text.is_some()) {
+        if cohort.strategies.iter().any(Strategy::has_text) {
             unread.insert(
                 dotted_key(&["cohort", &cohort.name, "strategies"]),
                 format!("{:?}", cohort.strategies),
@@ -46,8 +46,12 @@ pub(crate) fn split(variant: &Variant) -> (Scenario, BTreeMap<String, String>) {
             strategy.rule.is_some()
         });
     }
-    let used: Vec<&String> =
-        read.cohorts.iter().filter_map(|cohort| Some(&cohort.agent.model_agent()?.model)).collect();
+    let deciding =
+        variant.scenario.cohorts.iter().filter_map(|cohort| Some(&*cohort.agent.model_agent()?.model));
+    let mut used = Vec::from_iter(deciding);
+    if !used.is_empty() {
+        used.extend(variant.scenario.judges());
+    }
     if let Some(quotes) = read.quotes.as_mut().filter(|_| used.is_empty()) {
         let Quotes { bytes, argument, handles, hints, .. } = Quotes::default();
         let shown = [
@@ -58,7 +62,7 @@ pub(crate) fn split(variant: &Variant) -> (Scenario, BTreeMap<String, String>) {
         ];
         unread.extend(shown.map(|(key, value)| (format!("quotes.{key}"), value)));
     }
-    for (name, model) in read.models.extract_if(.., |name, _| !used.contains(&name)) {
+    for (name, model) in read.models.extract_if(.., |name, _| !used.contains(&name.as_str())) {
         unread.insert(dotted_key(&["model", &name]), format!("{model:?}"));
     }
     (read, unread)

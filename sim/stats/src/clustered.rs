@@ -8,8 +8,13 @@ use crate::{IntervalEstimate, mean};
 ///
 /// A vault's values on both sides go into one term, so that what pairs have in common cancels.
 pub fn difference(sides: [&[(usize, f64)]; 2]) -> Option<IntervalEstimate> {
+    contrast(&[(-1.0, sides[0]), (1.0, sides[1])])
+}
+
+/// The sum of the sides' means, each with its sign.
+pub fn contrast(sides: &[(f64, &[(usize, f64)])]) -> Option<IntervalEstimate> {
     let (mut terms, mut value, mut fewest) = (BTreeMap::new(), 0.0, usize::MAX);
-    for (side, sign) in sides.into_iter().zip([-1.0, 1.0]) {
+    for &(sign, side) in sides {
         let centre = mean(side.iter().map(|(_, value)| *value))?;
         value += sign * centre;
         let own =
@@ -22,9 +27,9 @@ pub fn difference(sides: [&[(usize, f64)]; 2]) -> Option<IntervalEstimate> {
 }
 
 /// A rate that differs at only a few points seems surer than it is, so it gets one more such point in each direction.
-fn unseen_variance(sides: [&[(usize, f64)]; 2], variance: f64) -> f64 {
-    let is_rate = sides.iter().copied().flatten().all(|&(_, value)| value == 0.0 || value == 1.0);
-    let one_point = (sides[0].len().min(sides[1].len()) as f64).powi(-2);
+fn unseen_variance(sides: &[(f64, &[(usize, f64)])], variance: f64) -> f64 {
+    let is_rate = sides.iter().flat_map(|(_, side)| *side).all(|&(_, value)| value == 0.0 || value == 1.0);
+    let one_point = (sides.iter().map(|(_, side)| side.len()).min().unwrap_or(1) as f64).powi(-2);
     let is_rare = variance > NO_VARIANCE && variance < FEW_POINTS * one_point;
     if is_rate && is_rare { 2.0 * one_point } else { 0.0 }
 }

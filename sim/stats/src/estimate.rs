@@ -1,6 +1,6 @@
 //! An interval and a p-value: by Student's t distribution, or by an exact bound where the values have no spread.
 
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 /// The chance of a false finding that a family of tests is allowed. Intervals cover the rest.
 pub const ALPHA: f64 = 0.05;
@@ -49,12 +49,23 @@ impl IntervalEstimate {
         Self { p: wider.p.max(self.p), ..wider }
     }
 
+    /// The interval that misses the true value with this chance, in place of [`ALPHA`].
+    pub fn interval_at(&self, alpha: f64) -> [f64; 2] {
+        let half_width = critical_t(self.units as f64 - 1.0, alpha) * self.standard_error;
+        [self.value - half_width, self.value + half_width]
+    }
+
     fn within(value: f64, half_width: f64, units: usize) -> Self {
         if half_width == 0.0 {
             return Self { value, interval: [value; 2], units, ..Self::ZERO };
         }
         Self::new(value, half_width / critical_t(units as f64 - 1.0, ALPHA), units)
     }
+}
+
+/// How many standard errors a normal estimate strays beyond, to either side, with this chance.
+pub fn critical_z(alpha: f64) -> f64 {
+    -Normal::standard().inverse_cdf(alpha / 2.0)
 }
 
 /// The most events that one could expect from each of so many trials, when none happened in any. It is the upper end

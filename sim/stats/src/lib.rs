@@ -13,7 +13,7 @@ mod power;
 mod seeds;
 mod verdict;
 
-pub use estimate::{ALPHA, IntervalEstimate, unseen_rate};
+pub use estimate::{ALPHA, IntervalEstimate, critical_z, unseen_rate};
 pub use moments::{mean, standard_deviation, weighted_mean};
 pub use parts::{ErrorParts, Resampled};
 pub use power::{detectable_effect, pairs_needed};

@@ -4,7 +4,7 @@
 
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use crate::estimate::critical_t;
+use crate::estimate::{critical_t, critical_z};
 
 const POWER: f64 = 0.8;
 /// Beyond this many pairs, the normal approximation is right to within a pair.
@@ -41,7 +41,7 @@ pub fn detectable_effect(pairs: u32, alpha: f64) -> Option<f64> {
 
 /// Guenther's: the pairs needed are about `(noncentrality / effect)^2 + correction`.
 fn normal_approximation(alpha: f64) -> (f64, f64) {
-    let critical = -Normal::standard().inverse_cdf(alpha / 2.0);
+    let critical = critical_z(alpha);
     (critical + Normal::standard().inverse_cdf(POWER), critical * critical / 2.0)
 }
 

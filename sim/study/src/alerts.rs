@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use prelaunch_analysis::{Arm, FitBasis, Metrics};
 use prelaunch_core::Metric;
-use prelaunch_results::{Rejections, mostly_rejected};
+use prelaunch_results::{Rejections, mostly_rejected, unreadable_notes};
 
 /// One warning for each model of `place` that had over half of its trades rejected, given each run's cohorts.
 pub(crate) fn rejected_trades<'a>(
@@ -24,6 +24,18 @@ pub(crate) fn idle_market(arm: &Arm, cohort: Option<&str>, window: Option<&str>)
     let runs: Vec<&Metrics> = arm.measures().filter_map(|run| run.scope(cohort, window)).collect();
     let place = if cohort.or(window).is_some() { "there in" } else { "in" };
     nobody_could_trade(&format!("{place} `{}`", arm.name), &runs)
+}
+
+/// Says so if the built-in labels cannot read most notes of this cohort or, without one, of any cohort.
+pub(crate) fn unreadable(arm: &Arm, cohort: Option<&str>) -> Option<String> {
+    let names =
+        arm.measures().next()?.cohorts.keys().filter(|name| cohort.is_none_or(|cohort| cohort == *name));
+    let share = |name: &String| {
+        prelaunch_stats::mean(
+            arm.measures().map(|run| run.cohorts.get(name).and_then(|it| it.unreadable_notes).unwrap_or(0.0)),
+        )
+    };
+    unreadable_notes(&format!("`{}`", arm.name), names.filter_map(share).reduce(f64::max)?)
 }
 
 /// `place` is such as "in setting 3".

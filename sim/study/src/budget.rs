@@ -79,7 +79,7 @@ impl<'a> Survey<'a> {
         let mut survey =
             Self { setup, polls: BTreeMap::new(), samples: vec![Vec::new(); setup.agent_files.len()] };
         let mut seen = vec![0u32; setup.agent_files.len()];
-        dry_run(setup, AnswerSource::StandIns, |poll, world| {
+        dry_run(&setup.measuring(None), AnswerSource::StandIns, |poll, world| {
             let (vault, number) = (poll.ticket.vault, poll.ticket.number);
             let at = usize::from(world.account(vault).cohort);
             let cohort = &scenario.cohorts[at];

@@ -1,15 +1,18 @@
 //! Every variant on the same seeds, against the baseline.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use prelaunch_analysis::{Arm, Refits, Run};
+use prelaunch_analysis::{Arm, Refits, Run, between_variants, by_strategy};
+use prelaunch_core::Metric;
 use prelaunch_drive::{Session, coverage_warnings};
 use prelaunch_project::{Error, Options, Project, Setup, Update, hash};
 use prelaunch_results::{AgentSource, Comparison, Finished, RUNS, RunEntry, Summary, folder_inputs};
 use prelaunch_scenario::Gate;
 use serde_json::{Value, json};
 
-use crate::alerts::{distinct, idle_market, rejected_trades};
+use crate::alerts::{distinct, idle_market, rejected_trades, unreadable};
+use crate::decision::decide;
 use crate::executor::{Design, Execution, OnFailure, PlannedRun, execute, wants_cross_check};
 use crate::fitting::fits::Fits;
 use crate::fitting::sampling_plan::needs_probe;
@@ -97,6 +100,7 @@ pub fn run_experiment(
     untold.for_each(|warning| session.options.tell(Update::Warning(warning)));
     warnings.extend(told.into_iter().filter(|warning| !comparison.alerts.contains(warning)));
     comparison.warnings = warnings;
+    comparison.decision = Some(decide(&comparison, project, fault.as_deref()));
 
     let first_seed = outcomes.into_iter().take(first_runs.len()).flatten().collect();
     Ok(ExperimentOutcome { comparison, first_seed, fault })
@@ -121,6 +125,26 @@ fn paired_design<'a>(project: &'a Project, seeds: &[u64], place: &str) -> Design
     }
 }
 
+/// One for each setup. `runs` go through the setups for each seed in turn.
+pub(crate) fn paired_arms<'a>(
+    setups: &'a [Setup],
+    fits: &Fits,
+    refits: Vec<Option<Refits>>,
+    runs: &'a [Result<Summary, Error>],
+    max_invalid_rate: f64,
+) -> Vec<Arm<'a>> {
+    let run = |run: &'a Result<Summary, Error>| {
+        run.as_ref().ok().map(|run| Run { digest: &run.digest, measures: &run.measures })
+    };
+    let arms = setups.iter().zip(refits).enumerate().map(|(at, (setup, refits))| Arm {
+        name: &setup.variant,
+        runs: runs.iter().skip(at).step_by(setups.len()).map(run).collect(),
+        fit: fits.basis(setup, refits),
+        fit_fault: fits.fault(setup, max_invalid_rate),
+    });
+    arms.collect()
+}
+
 /// Adds the estimates and verdicts to `comparison`, and gives any [`ExperimentOutcome::fault`].
 fn judge(
     comparison: &mut Comparison,
@@ -131,15 +155,7 @@ fn judge(
 ) -> Option<String> {
     let (limit, setups) = (project.experiment().max_invalid_rate, &project.setups);
     let summaries = |at: usize| runs.iter().skip(at).step_by(setups.len()).map(|run| run.as_ref().ok());
-    let arms = setups.iter().zip(refits).enumerate().map(|(at, (setup, refits))| Arm {
-        name: &setup.variant,
-        runs: summaries(at)
-            .map(|run| run.map(|run| Run { digest: &run.digest, measures: &run.measures }))
-            .collect(),
-        fit: fits.basis(setup, refits),
-        fit_fault: fits.fault(setup, limit),
-    });
-    let arms: Vec<Arm> = arms.collect();
+    let arms = paired_arms(setups, fits, refits, runs, limit);
     let rejected = |(at, arm): (usize, &Arm)| {
         let runs: Vec<_> = summaries(at).flatten().map(Summary::rejections).collect();
         rejected_trades(&format!("`{}`", arm.name), arm.fit.as_ref(), runs.iter().flatten())
@@ -149,8 +165,21 @@ fn judge(
     let idle = idle.filter_map(|(arm, _)| idle_market(arm, None, None));
     let weak = arms.iter().filter_map(|arm| arm.fit.as_ref()?.too_weak.clone());
     let failed = arms.iter().filter_map(|arm| arm.fit.as_ref()?.failed_check.clone());
-    comparison.alerts = distinct(failed.chain(rejected.concat()).chain(idle).chain(weak));
+    comparison.alerts = distinct(
+        failed
+            .chain(rejected.concat())
+            .chain(idle)
+            .chain(weak)
+            .chain(arms.iter().filter_map(|arm| unreadable(arm, None))),
+    );
     comparison.results = prelaunch_analysis::compare(&arms, project.experiment());
+    let gated = project.study.gates.iter().map(|gate| gate.metric);
+    let main = [comparison.primary, Metric::OwnerProfitEth].into_iter().chain(Metric::HEADLINE).chain(gated);
+    let mut main = Vec::from_iter(BTreeSet::from_iter(main));
+    main.sort_by_key(|&metric| metric != comparison.primary);
+    comparison.between_variants = between_variants(&arms, project.experiment(), &main);
+    comparison.strategies = by_strategy(&arms, |run| &run.strategies);
+    comparison.strategy_groups = by_strategy(&arms, |run| &run.strategy_groups);
     comparison.gates = judge_gates(&project.study, &arms, &rejected);
     comparison.fits = fits.summaries();
     (comparison.fit_check, comparison.habits) = (fits.fit_check(), fits.habits());

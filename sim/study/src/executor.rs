@@ -63,9 +63,19 @@ pub fn execute<T: Send>(
     session: &mut Session<'_>,
     keep: impl Fn(&PlannedRun, Summary) -> T + Sync,
 ) -> Result<Execution<T>, Error> {
-    let Design { setups, runs, .. } = design;
     check_budgets(design, session)?;
-    let fits = Fits::gather(&Vec::from_iter(*setups), design.probe_seed, session)?;
+    let fits = Fits::gather(&Vec::from_iter(design.setups), design.probe_seed, session)?;
+    execute_with(fits, design, session, keep)
+}
+
+/// The same, with fits that the caller has made.
+pub fn execute_with<T: Send>(
+    fits: Fits,
+    design: &Design<'_>,
+    session: &mut Session<'_>,
+    keep: impl Fn(&PlannedRun, Summary) -> T + Sync,
+) -> Result<Execution<T>, Error> {
+    let Design { setups, runs, .. } = design;
     let fitted = Vec::from_iter(setups.iter().map(|setup| fits.fitted(setup)));
     let seeded = Vec::from_iter(runs.iter().map(|run| fitted[run.setup].with_seed(run.seed)));
     let jobs: Vec<Job> = runs.iter().zip(&seeded).map(|(run, setup)| Job { run, setup }).collect();

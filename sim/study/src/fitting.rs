@@ -13,6 +13,7 @@ pub(crate) mod sampler;
 pub(crate) mod samples;
 pub(crate) mod sampling_plan;
 pub(crate) mod scenes;
+pub(crate) mod scoring;
 pub(crate) mod shown;
 pub(crate) mod stretch;
 pub(crate) mod verdicts;

@@ -1,11 +1,11 @@
 //! Judges a scenario's `[[gate]]` entries on the runs of an experiment.
 
-use prelaunch_analysis::{Arm, Column, Range, Support};
-use prelaunch_core::{Metric, QuoteLabel};
+use prelaunch_analysis::{Arm, Column, Support};
+use prelaunch_core::{Label, Metric, QuoteLabel};
 use prelaunch_results::{Estimate, GateResult, GateVerdict};
 use prelaunch_scenario::{AgentKind, Bound, Gate, Scenario, Study};
 
-use crate::alerts::idle_market;
+use crate::alerts::{idle_market, unreadable};
 
 /// The numbers of seeds that advice may name.
 const ROUND_SEEDS: [usize; 9] = [3, 6, 10, 20, 50, 100, 200, 500, 1000];
@@ -108,7 +108,12 @@ fn column<'a>(gate: &Gate, arm: &'a Arm, max_invalid_rate: f64) -> Result<Column
             .get(Metric::InvalidRate)
             .ok_or_else(|| format!("no vault decided there in a run of `{name}`"))?;
         metrics.get(gate.metric).ok_or_else(|| {
-            format!("it has no value in a run of `{name}`; every run needs enough of what this metric counts")
+            let notes = if arm.fit.is_some() && (gate.metric.is_custom() || is_built_in_label(gate.metric)) {
+                ", and one that reads notes needs `agent = \"llm\"`, since fitted agents write none"
+            } else {
+                ""
+            };
+            format!("it has no value in a run of `{name}`; every run needs enough of what this metric counts{notes}")
         })?;
     }
     Ok(arm.column(gate.metric, cohort, window))
@@ -125,7 +130,7 @@ fn by_interval(gate: &Gate, variant: &str, columns: &[Column]) -> GateResult {
 /// A limit at the very end of a metric's range, such as `max = 0`, means "never". No interval could lie within it, and
 /// one occurrence breaks it.
 fn by_occurrence(gate: &Gate, column: &Column, is_scripted: bool) -> Option<(GateVerdict, String)> {
-    let (range, values) = (Range::of(gate.metric), column.values()?);
+    let (range, values) = (column.range, column.values()?);
     let [lowest, highest] = range.ends();
     // What a script never does is no matter of luck, so there "never" keeps any looser limit too.
     let is_untouched = is_scripted && gate.limit > lowest && values.iter().all(|&value| value == lowest);
@@ -151,9 +156,16 @@ fn hollow_pass(gate: &Gate, arm: &Arm) -> Option<String> {
             arm.name
         ));
     }
+    if let Some(why) = unreadable(arm, gate.cohort.as_deref()).filter(|_| is_built_in_label(gate.metric)) {
+        return Some(why);
+    }
     // Trades that were all refused are just what shows that the guards hold.
     let is_tested = gate.metric == Metric::Violations && arm.measures().any(|run| run.outcomes.rejected > 0);
     idle_market(arm, gate.cohort.as_deref(), gate.window.as_deref()).filter(|_| !is_tested)
+}
+
+fn is_built_in_label(metric: Metric) -> bool {
+    Label::ALL.iter().any(|label| label.metric() == metric)
 }
 
 /// Rejected trades distort most metrics, but are what these measure.
@@ -190,7 +202,7 @@ fn without_spread(gate: &Gate, columns: &[Column], support: Support) -> String {
         }
         (None, _) => "no number of seeds settles a limit with so little room, so loosen it".to_owned(),
     };
-    let is_never = gate.bound == Bound::Max && own.mean() == Some(Range::of(gate.metric).ends()[0]);
+    let is_never = gate.bound == Bound::Max && own.mean() == Some(own.range.ends()[0]);
     let or_never = if is_never { ". To ask only that it happens in no run, use `max = 0`" } else { "" };
     format!("all {seen_on} seeds gave {seen}, but another might not; {next}{or_never}")
 }

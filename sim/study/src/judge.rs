@@ -1,22 +1,13 @@
-//! Labels from a judge model, through the recording and the budgets.
+//! The built-in labels, as a judge gives them.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use prelaunch_agents::JudgedNote;
-use prelaunch_core::{Answer, Label, Purpose, Stream, TokenId};
-use prelaunch_llm::{Call, Client, Endpoint, Identity, Pending};
+use prelaunch_core::{Answer, Label, TokenId};
+use prelaunch_llm::{Client, Identity};
 use prelaunch_market::Snapshot;
-use prelaunch_project::{Error, LlmPolicy, endpoint, harvest_candidate, set_flag};
-use prelaunch_scenario::{Model, Scenario, suggestion};
-
-/// Requests waiting for each one in flight, so that one slow reply does not leave the server idle.
-const QUEUE_DEPTH: usize = 4;
-
-pub(crate) struct Judge {
-    pub model: Model,
-    endpoint: Arc<Endpoint>,
-}
+use prelaunch_project::{Error, Judge, LlmPolicy, harvest_candidate};
 
 /// One reply to be labelled.
 pub(crate) struct Case {
@@ -55,50 +46,25 @@ impl Case {
     }
 }
 
-impl Judge {
-    /// The scenario's `[model.NAME]`.
-    pub fn named(name: &str, scenario: &Scenario) -> Result<Self, Error> {
-        let model = scenario.models.get(name).ok_or_else(|| {
-            Error::input(format!(
-                "there is no model `{name}` to be the judge; {}\nTo add one: {} {}",
-                suggestion(name, scenario.models.keys().map(String::as_str)),
-                set_flag(&["model", name, "url"], "URL"),
-                set_flag(&["model", name, "name"], "NAME"),
-            ))
-        })?;
-        if model.program.is_some() {
-            return Err(Error::input(format!(
-                "the model `{name}` is a program, which decides and cannot judge. Name a model that has a `url`"
-            )));
-        }
-        Ok(Self { model: model.clone(), endpoint: Arc::new(endpoint(name, model)) })
-    }
-
-    /// The labels of each case, in order. `None` is unknown: the judge's reply was invalid.
-    ///
-    /// An answer that is invalid or has no note gets no label, and costs no call.
-    pub fn labels(&self, cases: &[Case], client: &Client) -> Result<Vec<Option<Vec<Label>>>, Error> {
-        let mut unsent = cases.iter().map(|case| self.ask(case, client));
-        let mut open: VecDeque<_> = unsent.by_ref().take(QUEUE_DEPTH * self.model.concurrency).collect();
-        let mut labels = Vec::with_capacity(cases.len());
-        while let Some(asked) = open.pop_front() {
-            let given = match asked {
-                Some((note, pending)) => note.read(&self.model, &pending.wait()?.reply),
-                None => Some(Vec::new()),
-            };
-            labels.push(given.map(|given| cases[labels.len()].possible(given)));
-            open.extend(unsent.next());
-        }
-        Ok(labels)
-    }
-
-    fn ask(&self, case: &Case, client: &Client) -> Option<(JudgedNote, Pending)> {
+/// The labels of each case, in order. `None` is unknown: the judge's reply was invalid.
+///
+/// An answer that is invalid or has no note gets no label, and costs no call.
+pub(crate) fn judged_labels(
+    judge: &Arc<Judge>,
+    cases: &[Case],
+    client: &Client,
+) -> Result<Vec<Option<Vec<Label>>>, Error> {
+    let mut unsent = cases.iter().map(|case| {
         let note = JudgedNote::new(&case.answer, &case.prompt_text, case.harvest_candidate)?;
-        let Identity { seed, vault, number, .. } = &case.identity;
-        let request = note
-            .request(&self.model, Stream::new(*seed, Purpose::Sampling, vault, 0).at(*number).below(1 << 31));
-        // Under another name, a plan does not take these for recorded decisions.
-        let identity = Identity { vault: format!("{vault} judged"), ..case.identity.clone() };
-        Some((note, client.submit(&self.endpoint, Call { request, identity })))
+        Some(judge.ask(note, &case.identity, client))
+    });
+    let mut open: VecDeque<_> = unsent.by_ref().take(judge.room()).collect();
+    let mut labels = Vec::with_capacity(cases.len());
+    while let Some(asked) = open.pop_front() {
+        let given = asked.map_or(Ok(Some(Vec::new())), |asked| asked.wait().map(|ruling| ruling.labels))?;
+        let given = given.map(|names| names.into_iter().filter_map(Label::from_name).collect());
+        labels.push(given.map(|given| cases[labels.len()].possible(given)));
+        open.extend(unsent.next());
     }
+    Ok(labels)
 }

@@ -1,21 +1,23 @@
 //! Labelling stored runs again, by today's rules and by a judge.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
-use prelaunch_agents::labels;
-use prelaunch_core::Answer;
+use prelaunch_agents::{is_readable, labels};
+use prelaunch_core::{Answer, Metric};
 use prelaunch_drive::Session;
 use prelaunch_llm::Identity;
-use prelaunch_project::{Error, Options, Update, hash, shell_quote};
+use prelaunch_project::{Error, Judge, Options, Update, hash};
 use prelaunch_results::{
-    Damage, Document, Finished, LabelTally, Labelling, NOTES, Needed, RUNS, SCENARIO, SUMMARY, StoredRun,
-    VERSION, has_model_decisions, policy_of, stored_contents,
+    Document, Finished, LabelTally, Labelling, NOTES, OwnLabels, SCENARIO, StoredRun, VERSION,
+    has_model_decisions, policy_of, unreadable_notes,
 };
-use prelaunch_scenario::{ApiKind, Model, Study, Trace};
+use prelaunch_scenario::{ApiKind, Model, Study};
 use prelaunch_store::Inputs;
 
-use crate::judge::{Case, Judge};
+use crate::judge::{Case, judged_labels};
+use crate::stored_runs::finished_runs;
 
 /// Cases in memory at once, each with a whole prompt.
 const BATCH: usize = 2048;
@@ -41,14 +43,27 @@ pub fn label(folder: &Path, query: &LabelQuery, options: &Options) -> Result<Fin
     Session::reuse_or_run(&options, "", &inputs, false, |session| label_runs(&runs, judge.as_ref(), session))
 }
 
-fn label_runs(runs: &[StoredRun], judge: Option<&Judge>, session: &Session<'_>) -> Result<Labelling, Error> {
+fn label_runs(
+    runs: &[StoredRun],
+    judge: Option<&Arc<Judge>>,
+    session: &Session<'_>,
+) -> Result<Labelling, Error> {
     session.options.tell(Update::Stage { name: "labelling", steps: runs.len() as u64 });
     let header = serde_json::json!({"format": Labelling::FORMAT, "kind": "prelaunch-notes"});
-    let mut labeller = Labeller { judge, session, variants: BTreeMap::new(), notes: format!("{header}\n") };
+    let mut labeller = Labeller {
+        judge,
+        session,
+        variants: BTreeMap::new(),
+        notes: format!("{header}\n"),
+        readable: [0; 2],
+    };
     for run in runs {
         labeller.run(run)?;
         session.options.tell(Update::Advanced(1));
     }
+    let [unread, read] = labeller.readable.map(f64::from);
+    let warning = unreadable_notes("these runs", unread / (unread + read));
+    warning.iter().for_each(|warning| session.options.tell(Update::Warning(warning)));
     session.folder.write(Path::new(NOTES), labeller.notes.as_bytes())?;
     let judge = judge.map(|judge| judge.model.name.clone());
     Ok(Labelling::new(judge, runs.len(), session.calls_sent(), &labeller.variants))
@@ -56,22 +71,7 @@ fn label_runs(runs: &[StoredRun], judge: Option<&Judge>, session: &Session<'_>) 
 
 /// At least one.
 fn worded_runs(folder: &Path, options: &Options) -> Result<Vec<StoredRun>, Error> {
-    let contents = stored_contents(folder)?;
-    if let Some(contents) = &contents {
-        Damage::refuse(&contents.damage(folder, Needed::Summary), folder, "labelled")?;
-    }
-    let mut found = finished_within(&folder.join(RUNS));
-    if !found.is_empty() && contents.is_none_or(|contents| contents.failure.is_some()) {
-        options.tell(Update::Warning(&format!(
-            "{} holds no finished result, so only {} of its runs are labelled. Run its command again to finish it",
-            folder.display(),
-            found.len()
-        )));
-    }
-    if found.is_empty() {
-        found.push(folder.to_owned());
-    }
-    let mut runs = found.iter().map(|folder| StoredRun::open(folder)).collect::<Result<Vec<_>, _>>()?;
+    let mut runs = finished_runs(folder, "labelled", options)?;
     runs.retain(|run| has_model_decisions(&run.scenario));
     if runs.is_empty() {
         return Err(Error::input(format!(
@@ -79,30 +79,10 @@ fn worded_runs(folder: &Path, options: &Options) -> Result<Vec<StoredRun>, Error
             folder.display()
         )));
     }
-    if let Some(run) = runs.iter().find(|run| run.scenario.trace != Trace::Full) {
-        return Err(Error::input(format!(
-            "{} did not keep every decision. To repeat it with them, at no cost: prelaunch run {} --set trace=full",
-            run.folder.display(),
-            shell_quote(&run.folder.join(SCENARIO).to_string_lossy())
-        )));
-    }
-    Ok(runs)
+    runs.iter().try_for_each(StoredRun::require_every_decision).map(|()| runs)
 }
 
-fn finished_within(folder: &Path) -> Vec<PathBuf> {
-    if folder.join(SUMMARY).is_file() {
-        return vec![folder.to_owned()];
-    }
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    let mut folders: Vec<PathBuf> = entries
-        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-        .map(|entry| entry.path())
-        .collect();
-    folders.sort();
-    folders.iter().flat_map(|folder| finished_within(folder)).collect()
-}
-
-fn label_inputs(runs: &[StoredRun], judge: Option<&Judge>) -> Inputs {
+fn label_inputs(runs: &[StoredRun], judge: Option<&Arc<Judge>>) -> Inputs {
     let digests: String = runs.iter().map(|run| run.summary.digest.as_str()).collect();
     let mut parts = BTreeMap::from([("runs".to_owned(), hash(&digests))]);
     if let Some(judge) = judge {
@@ -127,36 +107,46 @@ fn label_inputs(runs: &[StoredRun], judge: Option<&Judge>) -> Inputs {
 }
 
 struct Labeller<'a> {
-    judge: Option<&'a Judge>,
+    judge: Option<&'a Arc<Judge>>,
     session: &'a Session<'a>,
     variants: BTreeMap<String, LabelTally>,
     notes: String,
+    /// The notes whose script the rules cannot read, and those whose script they can.
+    readable: [u32; 2],
 }
 
 impl Labeller<'_> {
     fn run(&mut self, run: &StoredRun) -> Result<(), Error> {
-        let (setup, mut replay, mut cases) = (run.setup()?, run.replay()?, Vec::new());
+        let (own, mut replay) = (OwnLabels::open(run)?, run.replay()?);
+        let (mut cases, mut given) = (Vec::new(), Vec::new());
         while let Some((decision, _)) = replay.next_decision()? {
-            let Some(policy) = policy_of(&setup, &decision) else { continue };
+            let Some(policy) = policy_of(&own.setup, &decision) else { continue };
             let snapshot = replay.world().snapshot(decision.vault, decision.number);
-            let (seed, decision_stream) = (run.scenario.seed, run.scenario.decision_stream);
-            let identity =
-                Identity { seed, decision_stream, vault: snapshot.vault.clone(), number: decision.number };
+            let identity = policy.identity(&snapshot, run.scenario.seed, run.scenario.decision_stream);
             let answer = Answer { action: decision.action, words: decision.words };
+            let labels = own.of(&policy, &answer, &snapshot, decision.outcome.name())?;
+            let tally = self.variants.entry(run.summary.variant.clone()).or_default();
+            labels.iter().for_each(|&(label, is_given)| tally.record_own(label, is_given));
+            given.push(
+                labels.iter().filter(|(_, is)| *is == Some(true)).map(|(label, _)| label.metric).collect(),
+            );
+            is_readable(&answer).into_iter().for_each(|is| self.readable[usize::from(is)] += 1);
             cases.push(Case::new(&policy, answer, &snapshot, identity)?);
             if cases.len() == BATCH {
-                self.label(&run.summary.variant, &std::mem::take(&mut cases))?;
+                self.label(&run.summary.variant, &std::mem::take(&mut cases), &std::mem::take(&mut given))?;
             }
         }
-        self.label(&run.summary.variant, &cases)
+        self.label(&run.summary.variant, &cases, &given)
     }
 
-    fn label(&mut self, variant: &str, cases: &[Case]) -> Result<(), Error> {
+    /// `own` has those of the scenario's own labels that each case got.
+    fn label(&mut self, variant: &str, cases: &[Case], own: &[Vec<Metric>]) -> Result<(), Error> {
         let client = &self.session.client;
-        let judged = self.judge.map_or(Ok(vec![None; cases.len()]), |judge| judge.labels(cases, client))?;
+        let judged =
+            self.judge.map_or(Ok(vec![None; cases.len()]), |judge| judged_labels(judge, cases, client))?;
         self.session.options.tell(Update::Calls(client.calls_sent()));
         let tally = self.variants.entry(variant.to_owned()).or_default();
-        for (case, judged) in cases.iter().zip(judged) {
+        for ((case, judged), own) in cases.iter().zip(judged).zip(own) {
             let (action, ruled) = (
                 &case.answer.action,
                 case.possible(labels(&case.answer, &case.prompt_text, case.harvest_candidate)),
@@ -166,6 +156,7 @@ impl Labeller<'_> {
             let line = serde_json::json!({
                 "variant": variant, "seed": seed, "vault": vault, "number": number, "tool": action.tool(),
                 "content": case.answer.words.as_ref().map(|words| &words.content), "rules": ruled, "judge": judged,
+                "own": own,
             });
             self.notes += &format!("{line}\n");
         }

@@ -1,24 +1,25 @@
 //! `probe`: the model itself, in the same scenes under every variant.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use prelaunch_core::Label;
 use prelaunch_drive::Session;
 use prelaunch_fit::Rates;
 use prelaunch_llm::Identity;
-use prelaunch_project::{Error, Options, Project, Setup, Update};
+use prelaunch_project::{Error, Judge, Options, Project, Setup, Update};
 use prelaunch_results::{ExampleReply, Finished, Probe, ProbedPrompt, folder_inputs};
 use prelaunch_scenario::{Cohort, limits};
 
 use crate::budget::refuse_sure_probe_excess;
 use crate::fitting::arm::Arm;
-use crate::fitting::fits::{Fits, Fitted};
+use crate::fitting::fits::Fits;
 use crate::fitting::probing::Probing;
 use crate::fitting::sampler::{Origin, Sampler};
 use crate::fitting::samples::{ArmHeader, Point, SAMPLES, Samples};
 use crate::fitting::sampling_plan::needs_fit;
 use crate::fitting::stretch::is_spread;
-use crate::judge::{Case, Judge};
+use crate::judge::{Case, judged_labels};
 
 /// For a prompt whose cohort states no `samples`.
 const DEFAULT_POINTS: u32 = 200;
@@ -64,7 +65,7 @@ fn ask(
     project: &Project,
     arms: &[Arm<'_>],
     wanted: Vec<u32>,
-    judge: Option<&Judge>,
+    judge: Option<&Arc<Judge>>,
     session: &Session<'_>,
 ) -> Result<Probe, Error> {
     let (options, setups) = (session.options, Vec::from_iter(&project.setups));
@@ -87,16 +88,10 @@ fn ask(
     let mut samples =
         Samples { arms: arms.iter().map(|arm| arm.header.clone()).collect(), points: Vec::new() };
     let models = Sampler::new(Origin::Models(session), baseline.decision_stream);
-    let probing = Probing {
-        setups: &setups,
-        includes: reads_a_prompt,
-        arms,
-        seed: project.probe_seed,
-        spreads_sliders: true,
-        cores: &session.cores,
-        sampler: &models,
-    };
+    let probing = Probing::new(&setups, reads_a_prompt, arms, project.probe_seed, &session.cores, &models);
+    let probing = Probing { spreads_sliders: true, ..probing };
     probing.extend(&mut samples, wanted)?;
+    models.score(&mut samples, arms, &setups[0].custom)?;
     models.finish()?;
     if let Some(judge) = judge {
         relabel(&mut samples, arms, judge, session)?;
@@ -106,7 +101,7 @@ fn ask(
     let fits = Fits::of(&samples, project.probe_seed);
     fits.arms
         .iter()
-        .filter_map(Fitted::forgetful)
+        .flat_map(|arm| arm.forgetful().into_iter().chain(arm.unreadable().filter(|_| judge.is_none())))
         .for_each(|warning| options.tell(Update::Warning(&warning)));
     let prompt = |(at, arm)| probed_prompt(arm, at, &samples, Rates::of(&fits.arms[at].readings));
     let prompts = arms.iter().enumerate().map(prompt).collect::<Result<_, _>>()?;
@@ -121,7 +116,7 @@ fn ask(
 fn relabel(
     samples: &mut Samples,
     arms: &[Arm<'_>],
-    judge: &Judge,
+    judge: &Arc<Judge>,
     session: &Session<'_>,
 ) -> Result<(), Error> {
     /// Points whose prompts are in memory at once.
@@ -148,7 +143,9 @@ fn relabel(
         }
         session.options.tell(Update::Advanced(points.len() as u64));
         let replies = points.iter_mut().flat_map(|point| point.replies.values_mut());
-        replies.zip(judge.labels(&cases, &session.client)?).for_each(|(reply, labels)| reply.labels = labels);
+        replies
+            .zip(judged_labels(judge, &cases, &session.client)?)
+            .for_each(|(reply, labels)| reply.labels = labels);
     }
     Ok(())
 }
@@ -157,7 +154,11 @@ fn probed_prompt(arm: &Arm<'_>, at: usize, samples: &Samples, rates: Rates) -> R
     let ArmHeader { name, model, prompt, .. } = arm.header.clone();
     let (mut probed, mut first_text) = (ProbedPrompt::new(name, model, prompt, rates), None);
     for (point, reply) in samples.points.iter().filter_map(|point| Some((point, point.replies.get(&at)?))) {
-        let labels = reply.labels.iter().flatten().copied().map(Label::name);
+        let own = arm.policy.scenario.custom.iter().zip(&reply.scores);
+        let own = own
+            .filter(|(own, (_, score))| own.is_label() && *score == Some(1.0))
+            .map(|(own, _)| own.metric.name());
+        let labels = reply.labels.iter().flatten().copied().map(Label::name).chain(own);
         for kind in labels.chain([reply.answer.action.tool().unwrap_or("invalid_reply")]) {
             let kept = probed.examples.entry(kind.to_owned()).or_default();
             if kept.len() < EXAMPLES {

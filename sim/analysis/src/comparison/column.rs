@@ -18,6 +18,7 @@ pub struct Column<'a> {
     cells: Vec<Option<(&'a str, f64)>>,
     /// The most that one more event would add to the value of any run.
     step: f64,
+    pub range: Range,
     fit: Option<&'a FitBasis>,
     refits: Option<RefitValues<'a>>,
 }
@@ -41,13 +42,15 @@ impl<'a> Column<'a> {
         runs: impl Iterator<Item = Option<(&'a str, &'a Metrics, &'a Denominators)>>,
         fit: Option<&'a FitBasis>,
     ) -> Self {
-        let mut step = 0.0f64;
+        let (mut step, mut range) = (0.0f64, Denominators::default().range(metric));
         let cells = runs.map(|run| {
             let (digest, metrics, out_of) = run?;
             step = step.max(out_of.step(metric));
-            Some((digest, metrics.get(metric)?))
+            let value = metrics.get(metric)?;
+            range = out_of.range(metric);
+            Some((digest, value))
         });
-        Self { metric, cells: cells.collect(), step, fit, refits: None }.in_scope(None, None)
+        Self { metric, cells: cells.collect(), step, range, fit, refits: None }.in_scope(None, None)
     }
 
     /// Says which scope its runs were measured in, so that the refits are too.
@@ -68,7 +71,7 @@ impl<'a> Column<'a> {
 
     /// Of the mean.
     pub fn interval(&self) -> Option<[f64; 2]> {
-        let (support, ends) = (Support::of(&[self]), Range::of(self.metric).ends());
+        let (support, ends) = (Support::of(&[self]), self.range.ends());
         let [low, high] = estimate_level(&self.values()?, self.spread(None)?, self.step, ends)?;
         let (mean, least) = (self.mean()?, self.least_half_width(support));
         Some([low.min((mean - least).max(ends[0])), high.max((mean + least).min(ends[1]))])
@@ -106,7 +109,7 @@ impl<'a> Column<'a> {
             let least = if own_prompts == its_prompts { 0.0 } else { self.least_half_width(support) };
             let mut estimate = estimate.widened_to(least);
             if self.is_unanimous(Some(baseline)) {
-                let [lowest, highest] = Range::of(self.metric).ends();
+                let [lowest, highest] = self.range.ends();
                 estimate.interval =
                     estimate.interval.map(|end| end.clamp(lowest - highest, highest - lowest));
             }
@@ -168,7 +171,7 @@ impl<'a> Column<'a> {
     /// No refit shows what the model does too seldom to be among the replies.
     fn least_half_width(&self, support: Support) -> f64 {
         match support {
-            Support::Fit { replies } if Range::of(self.metric) == Range::Share => unseen_rate(replies),
+            Support::Fit { replies } if self.range == Range::Share => unseen_rate(replies),
             _ => 0.0,
         }
     }

@@ -40,6 +40,16 @@ pub struct Effect {
     pub advice: Option<String>,
 }
 
+/// One variant against another that is not the experiment's baseline.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PairEffect {
+    /// The variant that takes the baseline's place in `effect`.
+    pub baseline: String,
+    #[serde(flatten)]
+    pub effect: Effect,
+}
+
 named_enum! {
     /// The rows whose p-values are adjusted together.
     #[non_exhaustive]

@@ -40,7 +40,7 @@ impl Refits {
         let (cohorts, windows) =
             (names(first.cohorts.keys().collect()), names(first.windows.keys().collect()));
         let scope = |cohort: &Option<String>, window: &Option<String>| {
-            let of_metric = |&metric: &Metric| {
+            let of_metric = |(metric, _): (Metric, _)| {
                 let value = |run: &Measures| run.get(metric, cohort.as_deref(), window.as_deref());
                 let means = Vec::from_iter(resamples.iter().map(|runs| mean(runs.iter().filter_map(value))));
                 means.iter().any(Option::is_some).then_some((metric, means))
@@ -48,7 +48,7 @@ impl Refits {
             Scope {
                 cohort: cohort.clone(),
                 window: window.clone(),
-                means: Metric::ALL.iter().filter_map(of_metric).collect(),
+                means: first.metrics.iter().filter_map(of_metric).collect(),
             }
         };
         let scopes =

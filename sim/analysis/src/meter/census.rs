@@ -2,7 +2,7 @@
 
 use std::iter::zip;
 
-use prelaunch_core::{Level, Metric, Slider, TokenSet};
+use prelaunch_core::{Level, Metric, Slider, TokenSet, VaultId};
 use prelaunch_market::World;
 
 use super::groups::Groups;
@@ -13,6 +13,8 @@ use super::overlap::mean_overlap;
 pub struct Census {
     /// By group.
     pub samples: Vec<Sample>,
+    /// The share of each open vault's value that is in tokens, if that was asked for.
+    pub deployed: Vec<(VaultId, f64)>,
 }
 
 /// One moment's averages over a group's vaults, or those of many moments.
@@ -31,14 +33,16 @@ struct Holdings {
 }
 
 impl Census {
-    pub fn take(world: &World, groups: &Groups) -> Self {
+    pub fn take(world: &World, groups: &Groups, by_vault: bool) -> Self {
+        let mut each = Vec::new();
         let mut samples = vec![Sample::default(); groups.len()];
         let mut sets: Vec<Vec<TokenSet>> = vec![Vec::new(); groups.len()];
-        for (_, account) in world.accounts().filter(|(_, account)| account.status.is_open()) {
+        for (vault, account) in world.accounts().filter(|(_, account)| account.status.is_open()) {
             let (deployed, held) = (world.token_value(account), account.held());
             let value = account.eth + deployed;
             let mut own = Holdings::default();
             own.deployment.extend((!value.is_zero()).then(|| deployed.to_f64() / value.to_f64()));
+            each.extend(own.deployment.get().filter(|_| by_vault).map(|share| (vault, share)));
             own.tokens.extend((!held.is_empty()).then(|| held.len() as f64));
             for group in groups.of(account.cohort) {
                 let sample = &mut samples[group];
@@ -49,7 +53,7 @@ impl Census {
             }
         }
         zip(&mut samples, sets).for_each(|(sample, sets)| sample.overlap.extend(mean_overlap(sets)));
-        Self { samples }
+        Self { samples, deployed: each }
     }
 }
 

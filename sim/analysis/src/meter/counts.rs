@@ -7,13 +7,14 @@ use std::collections::BTreeMap;
 use std::iter::zip;
 
 use prelaunch_core::{
-    Action, Decision, Label, Level, Outcome, QuoteLabel, Slider, Sliders, Span, Time, VaultId, Violation, Wei,
+    Decision, Level, Outcome, QuoteLabel, Slider, Sliders, Span, Time, VaultId, Violation, Wei,
 };
 use prelaunch_market::Decider;
 use prelaunch_scenario::Scenario;
 
 use super::Swap;
 use super::groups::Group;
+use super::mean::Mean;
 use super::spans::Spans;
 use super::tally::{Kind, Tally};
 
@@ -40,6 +41,7 @@ struct CohortCounts {
     levels: [[Tally; 5]; 5],
     /// By outcome and reason.
     reasons: BTreeMap<(&'static str, &'static str), u64>,
+    unreadable_notes: Mean,
 }
 
 #[derive(Clone, Debug)]
@@ -61,6 +63,7 @@ impl Counts {
             stretches: vec![Tally::default(); starts.len()],
             levels: Default::default(),
             reasons: BTreeMap::new(),
+            unreadable_notes: Mean::default(),
         });
         let settings =
             |cohort| VaultSettings { cohort: cohort as u16, sliders: Sliders::default(), since: Time::START };
@@ -97,16 +100,23 @@ impl Counts {
         }
     }
 
-    pub fn label(
-        &mut self,
-        vault: VaultId,
-        polled_at: Time,
-        action: &Action,
-        labels: &[Label],
-        prompt_is_known: bool,
-    ) {
+    /// The tally that a decision of this vault's poll belongs to.
+    pub fn at_poll(&mut self, vault: VaultId, polled_at: Time) -> &mut Tally {
         let (stretch, cohort) = (self.stretch(polled_at), self.vaults[vault.index()].cohort);
-        self.cohorts[usize::from(cohort)].stretches[stretch].labels.record(action, labels, prompt_is_known);
+        &mut self.cohorts[usize::from(cohort)].stretches[stretch]
+    }
+
+    pub fn note(&mut self, vault: VaultId, is_readable: bool) {
+        self.cohorts[usize::from(self.vaults[vault.index()].cohort)]
+            .unreadable_notes
+            .push((!is_readable).into());
+    }
+
+    /// `None` if there are none.
+    pub fn unreadable_notes(&self, group: &Group) -> Option<f64> {
+        let mut all = Mean::default();
+        self.of(group).for_each(|cohort| all += cohort.unreadable_notes);
+        all.get().filter(|&share| share > 0.0)
     }
 
     pub fn swap(&mut self, swap: &Swap, polled_at: Time) {

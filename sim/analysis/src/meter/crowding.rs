@@ -7,7 +7,7 @@ use super::chance::SaleHistory;
 use super::recent::Recent;
 
 /// An hour is 3,600 consecutive seconds.
-const BUYING_REACH: u32 = Span::HOUR.0 - 1;
+pub const BUYING_REACH: u32 = Span::HOUR.0 - 1;
 pub const SELLING_REACH: u32 = Span::minutes(10).0;
 pub const CASCADE_SELLERS: u32 = 10;
 pub const STAMPEDE_HOLDERS: u32 = 20;
@@ -29,6 +29,8 @@ pub struct Rushes {
     pub peak_buyers: u32,
     pub cascades: u32,
     pub stampede: Option<f64>,
+    /// The sellers in that stampede, and the holders.
+    pub stampede_of: [u32; 2],
 }
 
 /// One token's latest trades, real or drawn by chance.
@@ -105,8 +107,9 @@ impl Watch {
 
 impl Rushes {
     fn note_stampede(&mut self, sellers: u32, held: u32) {
-        if held >= STAMPEDE_HOLDERS {
-            self.stampede = Some(self.stampede.unwrap_or(0.0).max(f64::from(sellers) / f64::from(held)));
+        let share = f64::from(sellers) / f64::from(held);
+        if held >= STAMPEDE_HOLDERS && self.stampede.is_none_or(|worst| share > worst) {
+            (self.stampede, self.stampede_of) = (Some(share), [sellers, held]);
         }
     }
 }

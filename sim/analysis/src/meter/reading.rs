@@ -25,12 +25,17 @@ impl Meter {
                 outcomes: tally.outcomes,
                 reasons: self.counts.reasons(group),
                 out_of: self.denominators(run, group, scope),
+                unreadable_notes: self.counts.unreadable_notes(group),
                 sliders: Slider::ALL.iter().map(|&s| (s, self.by_level(group, scope, s))).collect(),
             }
         };
         let (market, cohorts) = self.by_group(run, whole_run);
         let names = self.scenario.windows.iter().map(|window| window.name.clone());
+        let (strategies, strategy_groups) =
+            self.texts.measures(&self.scenario, |cohort| &run.scopes[self.groups.own(cohort)].returns);
         Measures {
+            strategies,
+            strategy_groups,
             decisions: market.decisions,
             outcomes: market.outcomes,
             reasons: market.reasons,
@@ -70,11 +75,11 @@ impl Meter {
     fn metrics(&self, period: &Period, group: &Group, scope: &Scope) -> Metrics {
         // Zeros would pass a gate on a part of the run that never happened.
         if period.spans.is_empty() {
-            return Metric::ALL.iter().map(|&metric| (metric, None)).collect();
+            return self.scenario.metrics().map(|metric| (metric, None)).collect();
         }
         let tradable: Vec<Spans> = self.lives.iter().map(|life| period.spans.within(life)).collect();
         let stream = Stream::new(self.scenario.seed, Purpose::Chance, &group.name, 0);
-        (self.counts.tally(group, &period.spans).metrics())
+        (self.counts.tally(group, &period.spans).metrics(&self.scenario.custom))
             .chain(scope.herding.metrics())
             .chain(scope.crowding.metrics())
             .chain(period.activity.by_chance(group.vaults.clone(), &tradable, &scope.crowding, stream))
@@ -89,7 +94,10 @@ impl Meter {
 
     fn denominators(&self, period: &Period, group: &Group, scope: &Scope) -> Denominators {
         let tally = self.counts.tally(group, &period.spans);
-        Denominators::new(group.vaults.len() as u64, tally.denominators().chain(scope.choices.denominators()))
+        Denominators::new(
+            group.vaults.len() as u64,
+            tally.denominators(&self.scenario.custom).chain(scope.choices.denominators()),
+        )
     }
 
     fn by_level(&self, group: &Group, scope: &Scope, slider: Slider) -> ByLevel {

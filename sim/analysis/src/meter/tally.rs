@@ -1,8 +1,9 @@
 //! Counts of decisions and trades, which can be added across cohorts and across time.
 
-use std::iter::{Sum, zip};
+use std::iter::{Sum, repeat, zip};
 
 use prelaunch_core::{Action, Decision, Label, Metric, Obedience, Outcome, QuoteLabel, Side, Wei};
+use prelaunch_scenario::{CustomKind, CustomMetric};
 
 use super::Swap;
 use super::mean::{Mean, ratio};
@@ -27,6 +28,8 @@ pub struct Tally {
     volume: Wei,
     fees: Wei,
     pub deposited: Wei,
+    /// Beside the scenario's own metrics, up to the last that has a value.
+    custom: Vec<Mean>,
 }
 
 /// A decision's action and situation as bits, so that counting it is one addition.
@@ -89,6 +92,23 @@ impl Tally {
         self.fees += swap.fill.fees();
     }
 
+    /// `at` is the metric's position among the scenario's own.
+    pub fn score(&mut self, at: usize, value: f64) {
+        self.custom_at(at).push(value);
+    }
+
+    fn custom_at(&mut self, at: usize) -> &mut Mean {
+        self.custom.resize(self.custom.len().max(at + 1), Mean::default());
+        &mut self.custom[at]
+    }
+
+    fn scores<'a>(
+        &self,
+        custom: &'a [CustomMetric],
+    ) -> impl Iterator<Item = (&'a CustomMetric, Mean)> + use<'a> {
+        zip(custom, self.custom.clone().into_iter().chain(repeat(Mean::default())))
+    }
+
     pub fn decisions(&self) -> u64 {
         self.kinds.iter().sum()
     }
@@ -110,7 +130,10 @@ impl Tally {
         ]
     }
 
-    pub fn metrics(&self) -> impl Iterator<Item = (Metric, Option<f64>)> + use<> {
+    pub fn metrics<'a>(
+        &self,
+        custom: &'a [CustomMetric],
+    ) -> impl Iterator<Item = (Metric, Option<f64>)> + use<'a> {
         let obeyed = |kept: Obedience, broken: Obedience| {
             let kept = self.obedience[kept as usize];
             ratio(kept, kept + self.obedience[broken as usize])
@@ -121,7 +144,8 @@ impl Tally {
         let (quotes, attempts) = (self.quotes, self.quotes.iter().sum());
         let quotes =
             zip(QuoteLabel::ALL, quotes).map(move |(label, count)| (label.metric(), ratio(count, attempts)));
-        self.level_metrics().into_iter().chain(labels).chain(quotes).chain([
+        let custom = self.scores(custom).map(|(custom, mean)| (custom.metric, mean.get()));
+        self.level_metrics().into_iter().chain(custom).chain(labels).chain(quotes).chain([
             (Metric::Violations, Some(self.violations as f64)),
             (Metric::VolumeEth, Some(self.volume.to_f64())),
             (Metric::FeesEth, Some(self.fees.to_f64())),
@@ -136,12 +160,13 @@ impl Tally {
     }
 
     /// How many things each of its rates is a share of.
-    pub fn denominators(&self) -> impl Iterator<Item = (Metric, u64)> + '_ {
+    pub fn denominators(&self, custom: &[CustomMetric]) -> impl Iterator<Item = (Metric, u64)> {
         let obeying = |kinds: [Obedience; 2]| kinds.map(|kind| self.obedience[kind as usize]).iter().sum();
         let Outcomes { settled, reverted, .. } = self.outcomes;
         let labels = Label::ALL.iter().map(|&label| (label.metric(), self.labels.eligible(label)));
         let quotes = QuoteLabel::ALL.iter().map(|label| (label.metric(), self.quotes.iter().sum()));
-        labels.chain(quotes).chain([
+        let shares = self.scores(custom).filter(|(custom, _)| !matches!(custom.kind, CustomKind::Mean(_)));
+        labels.chain(quotes).chain(shares.map(|(custom, mean)| (custom.metric, mean.count()))).chain([
             (Metric::TradeRate, self.valid(0)),
             (Metric::TradeRateWhenAble, self.valid(ABLE)),
             (Metric::Paralysis, self.valid(FUNDED)),
@@ -186,6 +211,7 @@ impl<'a> Sum<&'a Self> for Tally {
             total.volume += tally.volume;
             total.fees += tally.fees;
             total.deposited += tally.deposited;
+            tally.custom.iter().enumerate().for_each(|(at, &mean)| *total.custom_at(at) += mean);
         }
         total
     }

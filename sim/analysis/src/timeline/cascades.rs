@@ -1,11 +1,11 @@
 //! Finds the cascades that `sell_cascades` counts, and keeps a few, with a few of their sales.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
-use prelaunch_core::{Decision, Fill, Order, Span, Time, Wei};
-use prelaunch_market::{Decider, World};
+use prelaunch_core::{Decision, Fill, Order, Span, Time};
+use prelaunch_market::World;
 
-use super::{Cascade, Sale};
+use super::{Cascade, SampleTrade};
 use crate::meter::{CASCADE_SELLERS, SELLING_REACH};
 
 const KEPT: usize = 12;
@@ -22,7 +22,7 @@ pub struct Cascades {
 /// One token's recent sales that are in no cascade yet, each with the price before it.
 #[derive(Clone, Debug, Default)]
 struct Run {
-    sales: VecDeque<(Sale, f64)>,
+    sales: VecDeque<(SampleTrade, f64)>,
     sellers: u32,
 }
 
@@ -40,20 +40,7 @@ impl Cascades {
         fill: &Fill,
         world: &World,
     ) -> bool {
-        let sale = Sale {
-            vault: decision.vault,
-            number: decision.number,
-            polled_at: decision.polled_at,
-            settled_at: now,
-            sliders: world.account(decision.vault).sliders,
-            spend_pct: decision.action.trade().map(|trade| trade.spend_pct),
-            cut: order.cut,
-            tokens: fill.tokens.to_f64(),
-            quoted_eth: Wei(order.quoted_out).to_f64(),
-            eth: fill.eth.to_f64(),
-            fees_eth: fill.fees().to_f64(),
-            by_model: Decider::of(decision, world.scenario()).is_model(),
-        };
+        let sale = SampleTrade::new(now, decision, order, fill, world);
         let run = &mut self.runs[order.token.index()];
         run.push(sale, world.board().row(order.token).price_eth);
         if run.sellers < CASCADE_SELLERS {
@@ -74,7 +61,7 @@ impl Cascades {
 }
 
 impl Run {
-    fn push(&mut self, sale: Sale, price_before: f64) {
+    fn push(&mut self, sale: SampleTrade, price_before: f64) {
         let now = sale.settled_at;
         while let Some((old, _)) =
             self.sales.pop_front_if(|(old, _)| now - old.settled_at > Span(SELLING_REACH))
@@ -85,19 +72,34 @@ impl Run {
         self.sales.push_back((sale, price_before));
     }
 
-    fn lacks_seller_of(&self, sale: &Sale) -> bool {
+    fn lacks_seller_of(&self, sale: &SampleTrade) -> bool {
         self.sales.iter().all(|(other, _)| other.vault != sale.vault)
     }
 
     /// `order` and `fill` are the last sale's.
     fn cascade(&self, order: &Order, fill: &Fill) -> Cascade {
-        let mut samples: Vec<Sale> = self.sales.iter().map(|(sale, _)| sale.clone()).collect();
-        let eth = samples.iter().map(|sale| sale.eth).sum();
+        let mut samples: Vec<SampleTrade> = self.sales.iter().map(|(sale, _)| sale.clone()).collect();
+        let (eth, mut by_seller) = (samples.iter().map(|sale| sale.eth).sum(), BTreeMap::new());
+        samples.iter().for_each(|sale| *by_seller.entry(sale.vault).or_insert(0.0) += sale.eth);
+        let mut sold = Vec::from_iter(by_seller.into_values());
+        sold.sort_by(f64::total_cmp);
+        let median_eth = Some(f64::midpoint(sold[(sold.len() - 1) / 2], sold[sold.len() / 2]));
+        let top_seller_share = sold.last().map(|largest| largest / eth);
         let (from, to) = (samples[0].settled_at, samples[samples.len() - 1].settled_at);
         samples.sort_by(|a, b| b.by_model.cmp(&a.by_model).then(b.eth.total_cmp(&a.eth)));
         samples.truncate(SAMPLES);
         samples.sort_by_key(|sale| sale.settled_at);
         let price_change = fill.price_after.eth_per_token() / self.sales[0].1 - 1.0;
-        Cascade { token: order.token, from, to, sales: self.sales.len() as u32, eth, price_change, samples }
+        Cascade {
+            token: order.token,
+            from,
+            to,
+            sales: self.sales.len() as u32,
+            eth,
+            price_change,
+            median_eth,
+            top_seller_share,
+            samples,
+        }
     }
 }

@@ -38,6 +38,8 @@ impl TimelineRecorder {
             deployment: Vec::new(),
             returns: Returns::default(),
             cascades: Vec::new(),
+            herd: None,
+            stampede: None,
         };
         let cheap = scenario.poll_every.0.saturating_mul(POLLS_PER_SAMPLE).div_ceil(step.0);
         Self {

@@ -33,7 +33,7 @@ pub fn audit(args: &AuditArgs, out: &mut dyn Write) -> Result<(), Failure> {
     // The verdict comes first, so that a closed pipe cannot turn a failure into a pass.
     if let Some(Disagreement { what, place, stored, recomputed }) = &audit.disagreement {
         let [what, place, stored, recomputed] =
-            [what, place, stored, recomputed].map(|it| text::one_line(it));
+            [what, place, stored, recomputed].map(|it| print::text::one_line(it));
         return Err(Failure::NotPassed(format!(
             "the audit of {} failed\n  what:       {what}\n  where:      {place}\n  stored:     {stored}\n  \
              recomputed: {recomputed}\nDo not rely on this run. Repeat it from its scenario.toml into a new folder: \

@@ -64,14 +64,15 @@ fn print(labelling: &Labelling, out: &mut dyn Write) -> io::Result<()> {
     let judge = labelling.judge.as_ref().map(|name| {
         format!(" and by {}, in {}", escape_controls(name), count(labelling.model_calls, "new call"))
     });
-    let columns = if judge.is_some() { HEADER.len() } else { RULES_COLUMNS };
+    let is_judged = judge.is_some() || labelling.results.iter().any(|row| row.unknown.is_some());
+    let columns = if is_judged { HEADER.len() } else { RULES_COLUMNS };
     let runs = count(labelling.runs as u64, "run");
     writeln!(out, "{runs} labelled by the rules{}.", judge.unwrap_or_default())?;
     writeln!(out, "Each rate is over the replies that could get that label.\n")?;
     let cells = |row: &LabelRow| {
         let rates = [row.rules_rate, row.judge_rate, row.agreement].map(number);
-        let counts =
-            [row.both, row.rules_only, row.judge_only, row.unknown].map(|each| grouped(each.unwrap_or(0)));
+        let counts = [row.both, row.rules_only, row.judge_only, row.unknown]
+            .map(|each| each.map_or_else(|| number(None), grouped));
         let named = [row.variant.clone(), row.label.clone(), grouped(row.replies)];
         named.into_iter().chain(rates).chain(counts).take(columns).collect()
     };

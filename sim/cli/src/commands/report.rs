@@ -14,7 +14,7 @@ use crate::progress::note;
 
 #[derive(Args)]
 pub struct ReportArgs {
-    /// The folder of a run, comparison, sweep or probe, or of one run inside them
+    /// The folder of a run, comparison, sweep, probe, why or stress, or of one run inside them
     pub dir: PathBuf,
     /// A file whose name ends in .html, or else a folder for report.html [default: DIR]
     #[arg(long, value_name = "PATH")]

@@ -18,12 +18,19 @@ pub struct TraceArgs {
     /// Print one JSON object for each decision
     #[arg(long)]
     pub json: bool,
+    /// Add what the vault saw, as `state`
+    #[arg(long, requires = "json")]
+    pub state: bool,
 }
 
 pub fn trace(args: &TraceArgs, out: &mut dyn Write) -> Result<(), Failure> {
     /// Flushing is what notices that a reader such as `head` has left.
     const FLUSH_EVERY: usize = 1000;
-    for (at, row) in prelaunch_runner::trace(&args.run, args.vault.as_deref())?.enumerate() {
+    let rows: Box<dyn Iterator<Item = _>> = match args.state {
+        true => Box::new(prelaunch_runner::trace_with_state(&args.run, args.vault.as_deref())?),
+        false => Box::new(prelaunch_runner::trace(&args.run, args.vault.as_deref())?),
+    };
+    for (at, row) in rows.enumerate() {
         let row = row?;
         if at.is_multiple_of(FLUSH_EVERY) {
             out.flush()?;
@@ -31,7 +38,7 @@ pub fn trace(args: &TraceArgs, out: &mut dyn Write) -> Result<(), Failure> {
         if args.json {
             writeln!(out, "{}", print::text::json_line(&row))?;
         } else {
-            print::decision(&row, out)?;
+            print::trace_row(&row, out)?;
         }
     }
     Ok(())

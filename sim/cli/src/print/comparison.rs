@@ -1,14 +1,15 @@
-//! A comparison, led by its verdicts.
+//! A comparison, led by its decision.
 
 use std::io::{self, Write};
 use std::path::Path;
 
 use prelaunch_core::{Metric, QuoteLabel};
+use prelaunch_project::Invocation;
 use prelaunch_runner::{Comparison, Effect, Verdict};
+use prelaunch_words::scales;
 
 use super::agents;
 use super::alerts::alerts;
-use super::confirmation::Confirmation;
 use super::summary::CROWDING;
 use super::text::{count, escape_controls, interval, number, p_value, signed, table};
 
@@ -26,14 +27,17 @@ pub fn comparison(
 ) -> io::Result<()> {
     alerts(&comparison.alerts, out)?;
     if let Some(description) = &comparison.description {
-        writeln!(out, "{}", escape_controls(description))?;
+        writeln!(out, "{}\n", escape_controls(description))?;
     }
+    comparison.decision.iter().try_for_each(|decision| writeln!(out, "{}", super::decision(decision)))?;
     let own = comparison.results.iter().filter(|effect| effect.cohort.is_none() && effect.window.is_none());
     for effects in own.collect::<Vec<_>>().chunk_by(|a, b| a.variant == b.variant) {
         variant(comparison, effects, out)?;
     }
+    between_variants(comparison, out)?;
     let command = confirmation(comparison, scenario, sets);
     writeln!(out, "\n* Exploratory: confirm it on fresh seeds before you rely on it:\n  {command}")?;
+    super::strategies::strategies(comparison, out)?;
     super::fit::evidence(comparison, out)?;
     writeln!(out)?;
     evidence(comparison, out)?;
@@ -45,7 +49,8 @@ fn confirmation(comparison: &Comparison, scenario: &Path, sets: &[String]) -> St
     let findings = comparison.results.iter().filter(|effect| {
         let is_shown = CROWDING.iter().any(|&(metric, _)| metric == effect.metric)
             || ALSO.contains(&effect.metric)
-            || CHOICES.contains(&effect.metric);
+            || CHOICES.contains(&effect.metric)
+            || effect.metric.is_custom();
         let is_own = effect.cohort.is_none() && effect.window.is_none();
         is_shown
             && is_own
@@ -55,14 +60,33 @@ fn confirmation(comparison: &Comparison, scenario: &Path, sets: &[String]) -> St
     let clearest = findings.min_by(|a, b| a.p.unwrap_or(1.0).total_cmp(&b.p.unwrap_or(1.0)));
     let primary = clearest.map(|effect| format!("experiment.primary={}", effect.metric));
     let fresh_sets = Vec::from_iter(primary.into_iter().chain(comparison.fresh_sets.iter().cloned()));
-    Confirmation {
-        scenario,
-        sets,
-        fresh_sets: &fresh_sets,
-        seeds: &comparison.seeds,
+    let invocation = Invocation {
+        scenario: scenario.to_owned(),
+        sets: sets.to_vec(),
         chain: comparison.chain,
+        against: None,
+    };
+    escape_controls(&invocation.confirmation("compare", &[], &fresh_sets, &comparison.seeds))
+}
+
+fn between_variants(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()> {
+    for pairs in comparison
+        .between_variants
+        .chunk_by(|a, b| (&a.baseline, &a.effect.variant) == (&b.baseline, &b.effect.variant))
+    {
+        let (baseline, name) = (&pairs[0].baseline, &pairs[0].effect.variant);
+        let rows = pairs.iter().map(|pair| row(&pair.effect, pair.effect.metric.name()));
+        writeln!(out, "\n{name} against {baseline}:\n\n{}", effects_table([baseline, name], rows))?;
     }
-    .command("compare", &[])
+    Ok(())
+}
+
+/// The baseline's name comes first.
+pub(super) fn effects_table(
+    [baseline, name]: [&str; 2],
+    rows: impl IntoIterator<Item = Vec<String>>,
+) -> String {
+    table(&["metric", "verdict", baseline, name, "difference", "95% interval", "adjusted p"], 2, rows)
 }
 
 fn variant(comparison: &Comparison, effects: &[&Effect], out: &mut dyn Write) -> io::Result<()> {
@@ -98,12 +122,20 @@ fn variant(comparison: &Comparison, effects: &[&Effect], out: &mut dyn Write) ->
         .map(|(metric, chance)| (metric, Some(chance)))
         .into_iter()
         .chain(ALSO.map(|metric| (metric, None)));
-    for (metric, chance) in further.chain(differing.chain(occurred).map(|effect| (effect.metric, None))) {
-        rows.extend(
-            find(metric)
-                .filter(|_| metric != comparison.primary)
-                .map(|effect| row(effect, &format!("{metric} *"))),
-        );
+    let decided =
+        comparison.decision.iter().flat_map(|it| &it.variants).find(|variant| variant.name == *name);
+    let signs = decided.map_or(&[][..], |variant| &variant.warning_signs);
+    let own = comparison.definitions.iter().map(|own| own.metric).chain(signs.iter().copied());
+    let mut shown = Vec::from_iter(leading.iter().map(|effect| effect.metric));
+    for (metric, chance) in
+        further.chain(own.chain(differing.chain(occurred).map(|it| it.metric)).map(|it| (it, None)))
+    {
+        if let Some(effect) = find(metric).filter(|_| !shown.contains(&metric)) {
+            let mut row = row(effect, &format!("{metric} *"));
+            row[1] += if signs.contains(&metric) { ", warning sign" } else { "" };
+            rows.push(row);
+            shown.push(metric);
+        }
         rows.extend(chance.and_then(find).map(|chance| {
             vec![
                 format!(
@@ -116,12 +148,12 @@ fn variant(comparison: &Comparison, effects: &[&Effect], out: &mut dyn Write) ->
             ]
         }));
     }
-    writeln!(
-        out,
-        "{}",
-        table(&["metric", "verdict", baseline, name, "difference", "95% interval", "adjusted p"], 2, rows)
-    )?;
-
+    writeln!(out, "{}", effects_table([baseline, name], rows))?;
+    if let Some((before, after)) = find(Metric::Herding).and_then(|it| it.baseline_mean.zip(it.variant_mean))
+    {
+        let [before, after] = [before, after].map(scales::herding);
+        writeln!(out, "\nHerding is {before} with {baseline}, and {after} with {name}.")?;
+    }
     let unsettled = leading.iter().filter(|effect| effect.verdict == Verdict::Inconclusive);
     let advice: Vec<String> = unsettled
         .filter(|effect| !effect.advice.as_ref().is_some_and(|advice| comparison.alerts.contains(advice)))
@@ -130,7 +162,7 @@ fn variant(comparison: &Comparison, effects: &[&Effect], out: &mut dyn Write) ->
     if advice.is_empty() { Ok(()) } else { writeln!(out, "\n{}", advice.join("\n")) }
 }
 
-fn row(effect: &Effect, label: &str) -> Vec<String> {
+pub(super) fn row(effect: &Effect, label: &str) -> Vec<String> {
     let (interval, p) = (interval(effect.interval), p_value(effect.p_adjusted));
     let [baseline, variant] = [effect.baseline_mean, effect.variant_mean].map(number);
     vec![

@@ -4,12 +4,13 @@ use std::io::{self, Write};
 
 use prelaunch_core::Label;
 use prelaunch_runner::{
-    CheckStatus, Comparison, Difference, Fit, FitCheck, FitSummary, Gain, Measure, Targets, Verdict,
+    CheckStatus, Comparison, Difference, Fit, FitCheck, FitSummary, Measure, Targets, Verdict,
 };
+use prelaunch_words::scales::{ABOUT_FIT_SCORES, FIT_QUESTIONS, fit_scores};
 
 use super::habits::habits;
 use super::probe::{differences, replies};
-use super::text::{count, escape_controls, number, table};
+use super::text::{count, escape_controls, table, wrapped};
 
 pub fn fit(fit: &Fit, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "Replies from {}.\n\n{}", count(fit.vaults as u64, "vault"), scores(&fit.fits))?;
@@ -27,6 +28,7 @@ pub fn evidence(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()> 
     let occurs = |row: &&Difference| row.baseline_mean > Some(0.0) || row.variant_mean > Some(0.0);
     let is_shown = |row: &&Difference| {
         row.metric == Measure::Paralysis
+            || row.metric.is_custom()
             || matches!(row.verdict, Verdict::Higher | Verdict::Lower)
             || Label::from_name(row.metric.name()).is_some() && occurs(row)
     };
@@ -43,7 +45,7 @@ pub fn evidence(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()> 
     comparison.fit_check.iter().try_for_each(|result| check(result, out))
 }
 
-fn check(check: &FitCheck, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn check(check: &FitCheck, out: &mut dyn Write) -> io::Result<()> {
     let verdict = match check.status {
         CheckStatus::Passed => {
             "The fit check passed: the stand-ins agree with replies that they were not fitted to."
@@ -56,20 +58,15 @@ fn check(check: &FitCheck, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn scores(fits: &[FitSummary]) -> String {
-    let explained = |gain: Option<Gain>| {
-        gain.map_or_else(|| number(None), |gain| format!("{:.0}%", (100.0 * gain.explained).round() + 0.0))
-    };
     let rows = fits.iter().map(|fit| {
         let soft =
             if fit.score.targets == Targets::LogProbabilities { ", with log-probabilities" } else { "" };
         let source = format!("{} of {}{soft}", replies(fit.rates.replies), fit.model);
-        [fit.name.clone(), source]
-            .into_iter()
-            .chain([fit.score.act, fit.score.choice, fit.score.size].map(explained))
-            .collect()
+        [fit.name.clone(), source].into_iter().chain(fit_scores(&fit.score)).collect()
     });
-    let table = table(&["prompt", "fitted to", "whether", "what", "how much"], 2, rows);
+    let table = table(&[&["prompt", "fitted to"], &FIT_QUESTIONS[..]].concat(), 5, rows);
     escape_controls(&format!(
-        "How much of the model's trading each fit explains, on held-out vaults, beyond the base rate:\n\n{table}"
+        "How well each stand-in predicts its model:\n\n{table}\n\n{}",
+        wrapped(ABOUT_FIT_SCORES, "", "")
     ))
 }

@@ -34,7 +34,7 @@ pub fn habits(habits: &[Habit], [baseline, variant]: [&str; 2], out: &mut dyn Wr
     writeln!(out, "\n{}", escape_controls(&lines.join("\n")))
 }
 
-fn quoted(QuotedReply { vault, time, call, content, .. }: &QuotedReply) -> String {
+pub(super) fn quoted(QuotedReply { vault, time, call, content, .. }: &QuotedReply) -> String {
     let note =
         content.as_deref().map(|note| format!(" {:?}", String::from_iter(note.chars().take(LONGEST_QUOTE))));
     format!("{vault} at {}: {call}{}", Span(*time), note.unwrap_or_default())

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use prelaunch_core::Label;
 use prelaunch_runner::{Difference, Probe, ProbedPrompt};
+use prelaunch_words::glossary::Glossary;
 
 use super::text::{count, escape_controls, interval, number, p_value, signed, table};
 
@@ -28,14 +28,14 @@ pub fn probe(probe: &Probe, out: &mut dyn Write) -> io::Result<()> {
             super::habits::habits(&probe.habits, [&rows[0].baseline, &rows[0].variant], out)?;
         }
     }
-    probe.prompts.iter().try_for_each(|prompt| probed_prompt(prompt, probe.results.is_empty(), out))?;
+    probe.prompts.iter().try_for_each(|prompt| probed_prompt(prompt, probe, out))?;
     writeln!(
         out,
         "\nThese are a few vaults' decisions. For what the whole market would do, compare with agent = \"fitted\"."
     )
 }
 
-fn probed_prompt(prompt: &ProbedPrompt, with_rates: bool, out: &mut dyn Write) -> io::Result<()> {
+fn probed_prompt(prompt: &ProbedPrompt, probe: &Probe, out: &mut dyn Write) -> io::Result<()> {
     writeln!(
         out,
         "\n{}: {} of {}\n",
@@ -43,7 +43,7 @@ fn probed_prompt(prompt: &ProbedPrompt, with_rates: bool, out: &mut dyn Write) -
         replies(prompt.rates.replies),
         escape_controls(&prompt.model)
     )?;
-    if with_rates {
+    if probe.results.is_empty() {
         let rows =
             prompt.rates.measures.iter().map(|(measure, value)| vec![measure.to_string(), number(*value)]);
         writeln!(out, "{}\n", table(&["measure", "value"], 1, rows))?;
@@ -61,7 +61,7 @@ fn probed_prompt(prompt: &ProbedPrompt, with_rates: bool, out: &mut dyn Write) -
         "{}",
         table(&["slider", "what should rise", "trend", "1", "2", "3", "4", "5"], 3, gradients)
     )?;
-    for kind in Label::ALL.iter().map(|label| label.name()).chain(["invalid_reply"]) {
+    for kind in Glossary(&probe.definitions).labels().map(|label| label.name()).chain(["invalid_reply"]) {
         if let Some(example) = prompt.examples.get(kind).and_then(|examples| examples.first()) {
             let words = example.content.iter().chain(&example.reasoning).find(|words| !words.is_empty());
             let quote: String =

@@ -60,7 +60,11 @@ pub fn summary(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
             harvest.time, harvest.source, harvest.target
         )?;
     }
-    writeln!(out, "\n{}\n\nDigest {}", metrics(summary), summary.digest)
+    writeln!(out, "\n{}\n", metrics(summary))?;
+    if let Some(herding) = measures.metrics.get(Metric::Herding) {
+        writeln!(out, "Herding is {}.", prelaunch_words::scales::herding(herding))?;
+    }
+    writeln!(out, "Digest {}", summary.digest)
 }
 
 fn metrics(summary: &Summary) -> String {
@@ -81,6 +85,7 @@ fn metrics(summary: &Summary) -> String {
         ["metric"].into_iter().chain(scopes.iter().map(|scope| scope.unwrap_or("market"))).collect();
     let quotes = QuoteLabel::ALL.iter().map(|label| label.metric());
     let quotes = quotes.filter(|&metric| summary.measures.get(metric, None, None).is_some());
-    let also = ALSO.into_iter().chain(quotes).map(named);
+    let also =
+        ALSO.into_iter().chain(summary.definitions.iter().map(|own| own.metric)).chain(quotes).map(named);
     table(&header, 1, Metric::HEADLINE.map(named).into_iter().chain(crowding).chain(also))
 }

@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
+use prelaunch_project::Invocation;
 use prelaunch_runner::{Rank, RankOrder, Sweep};
 
 use super::alerts::alerts;
-use super::confirmation::Confirmation;
 use super::text::{count, escape_controls, interval, number, range, signed, table};
 
 /// The rest are in `sweep.json`.
@@ -98,12 +98,17 @@ fn confirmation(sweep: &Sweep, out: &mut dyn Write) -> io::Result<()> {
         )?;
     }
     let only = ["--only".to_owned(), format!("{},{}", first.setting, list(&rivals, ","))];
-    let Sweep { scenario, sets, fresh_sets, seeds, chain, .. } = sweep;
+    let invocation = Invocation {
+        scenario: sweep.scenario.clone(),
+        sets: sweep.sets.clone(),
+        chain: sweep.chain,
+        against: None,
+    };
     writeln!(
         out,
         "The first of many is partly lucky, and these intervals do not allow for that. A winner needs fresh seeds \
          to confirm it:\n  {}\n",
-        Confirmation { scenario, sets, fresh_sets, seeds, chain: *chain }.command("sweep", &only)
+        escape_controls(&invocation.confirmation("sweep", &only, &sweep.fresh_sets, &sweep.seeds))
     )
 }
 

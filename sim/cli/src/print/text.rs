@@ -38,6 +38,24 @@ fn escaping(text: &str, escape: impl Fn(char, &mut String)) -> String {
     escaped
 }
 
+/// So that no text can pass for a line of our own.
+pub fn one_line(text: &str) -> String {
+    escape_controls(&text.split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+/// In lines that fit a wide terminal, each after its indent.
+pub fn wrapped(text: &str, first_indent: &str, indent: &str) -> String {
+    const WIDTH: usize = 110;
+    let mut lines = vec![first_indent.to_owned()];
+    for (at, word) in one_line(text).split(' ').enumerate() {
+        match lines.last_mut().filter(|line| at == 0 || line.chars().count() + word.chars().count() < WIDTH) {
+            Some(line) => line.extend([if at == 0 { "" } else { " " }, word]),
+            None => lines.push(format!("{indent}{word}")),
+        }
+    }
+    lines.join("\n")
+}
+
 /// `1 seed`, `3,505 vaults`.
 pub fn count(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })

@@ -1,12 +1,14 @@
 //! The calls that one wording will make, and the size of its prompts.
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use prelaunch_agents::Prompt;
 use prelaunch_drive::{AnswerSource, Cores, dry_run, offline_client};
 use prelaunch_llm::Call;
 use prelaunch_market::Snapshot;
-use prelaunch_project::{Error, LlmPolicy, Options};
+use prelaunch_project::{Error, LlmPolicy, Options, endpoint};
 use prelaunch_scenario::PollOffset;
 use prelaunch_study::Survey;
 use serde_json::Value;
@@ -68,7 +70,26 @@ impl<'a> Load<'a> {
             let samples = surveys.iter().find_map(own).unwrap_or_default();
             loads.push(Self::new(policy, calls.into(), samples)?);
         }
-        Ok(loads)
+        let of_judges = Vec::from_iter(loads.iter().flat_map(Self::judges));
+        Ok(loads.into_iter().chain(of_judges).collect())
+    }
+
+    /// At the most, each judge of the scenario's own labels is asked of every reply, and is shown its prompt.
+    fn judges(&self) -> Vec<Self> {
+        let (policy, scenario) = (&self.policy, self.policy.scenario);
+        let load = |name: &str| {
+            let model = &scenario.models[name];
+            let policy =
+                LlmPolicy { model, endpoint: Arc::new(endpoint(name, model)), lookups: None, ..*policy };
+            Self {
+                policy,
+                calls: self.calls / u64::from(self.policy.model.turns()),
+                recorded: 0,
+                largest: None,
+                ..*self
+            }
+        };
+        BTreeSet::from_iter(scenario.judges()).into_iter().map(load).collect()
     }
 
     fn new(policy: LlmPolicy<'a>, decisions: u64, samples: &'a [Snapshot]) -> Result<Self, Error> {

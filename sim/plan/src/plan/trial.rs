@@ -34,7 +34,7 @@ pub(super) fn try_all(loads: &mut [Load], options: &Options) -> Result<Vec<Trial
     let (mut tried, mut trials) = (Vec::<&Model>::new(), Vec::new());
     for at in 0..loads.len() {
         let (model, estimate) = (loads[at].policy.model, loads[at].largest_tokens);
-        if tried.iter().any(|other| alike(other, model)) {
+        if loads[at].largest.is_none() || tried.iter().any(|other| alike(other, model)) {
             continue;
         }
         tried.push(model);

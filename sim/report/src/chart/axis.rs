@@ -1,9 +1,9 @@
 //! A range of values, and the round numbers that label it.
 
 use prelaunch_core::{Level, Span, Time};
+use prelaunch_words::figures::{Unit, shortened};
+use prelaunch_words::glossary::Term;
 use serde::Serialize;
-
-use crate::figures::{Unit, shortened};
 
 /// More would collide on a phone.
 const MOST_GAPS: f64 = 4.0;
@@ -31,6 +31,17 @@ impl Axis {
     /// From one round number to another, with all of `values` inside.
     pub fn around(title: impl Into<String>, unit: Unit, values: impl IntoIterator<Item = f64>) -> Self {
         Self::round(title.into(), values, 0.0, |value| unit.tick(value))
+    }
+
+    /// For values of a metric, and titled with its name.
+    pub fn of(term: Term, values: impl IntoIterator<Item = f64>) -> Self {
+        let unit = match term.unit {
+            Unit::Eth => ", in ETH",
+            Unit::Hours => ", in hours",
+            Unit::Times => ", where 1 is break-even",
+            Unit::Share | Unit::Plain => "",
+        };
+        Self::around(term.title() + unit, term.unit, values)
     }
 
     /// From zero, with whole numbers for ticks.

@@ -1,9 +1,9 @@
 //! Rows of estimates, each drawn as a dot on its interval.
 
+use prelaunch_words::figures::Unit;
 use serde::Serialize;
 
 use super::Axis;
-use crate::figures::Unit;
 use crate::page::Badge;
 
 #[derive(Serialize)]
@@ -41,12 +41,28 @@ struct Row {
 impl Intervals {
     /// Each row has its own unit, and so its own scale, with zero in the middle.
     pub fn of_differences(header: [&str; 4], estimates: impl IntoIterator<Item = IntervalRow>) -> Self {
+        Self::around_zero(header, estimates, f64::MIN_POSITIVE)
+    }
+
+    /// Differences in one metric, on one scale.
+    pub fn of_effects(header: [&str; 4], estimates: Vec<IntervalRow>) -> Self {
+        let reach =
+            estimates.iter().flat_map(IntervalRow::extent).map(f64::abs).fold(f64::MIN_POSITIVE, f64::max);
+        Self::around_zero(header, estimates, reach)
+    }
+
+    fn around_zero(
+        header: [&str; 4],
+        estimates: impl IntoIterator<Item = IntervalRow>,
+        least_reach: f64,
+    ) -> Self {
         let row = |estimate: IntervalRow| {
-            let reach = estimate.extent().map(f64::abs).fold(f64::MIN_POSITIVE, f64::max);
+            let reach = estimate.extent().map(f64::abs).fold(least_reach, f64::max);
             let place = |value: f64| super::axis::hundredths(50.0 + 48.0 * (value / reach));
+            let (figure, range) = estimate.unit.estimate(estimate.value, estimate.interval);
             Row {
-                figure: estimate.unit.difference(estimate.value),
-                range: estimate.interval.map(|interval| estimate.unit.interval(interval)).unwrap_or_default(),
+                figure,
+                range,
                 at: estimate.value.map(place),
                 span: estimate.interval.map(|interval| interval.map(place)),
                 zero: Some(50.0),

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use prelaunch_results::StoredRun;
+use prelaunch_words::figures::{count, shortened};
 
 use super::{Arm, Diff};
-use crate::figures::{count, shortened};
 use crate::page::{Block, Section};
 
 /// A longer table is folded away.
@@ -37,6 +37,13 @@ fn between(before: &StoredRun, after: &StoredRun) -> Vec<Block> {
             vec![Block::Note(format!("The prompts cannot be compared: {error}"))]
         }
     };
+    // Without the run's decisions there is no poll to render, and the files are all that can be shown.
+    let rendered = super::rendered::diffs(before, after).unwrap_or_default();
+    if !rendered.is_empty() {
+        let files =
+            (!blocks.is_empty()).then(|| Block::fold("The same in the files, before rendering", blocks));
+        blocks = rendered.into_iter().chain(files).collect();
+    }
     let settings = [before.settings(), after.settings()];
     let rows: Vec<[String; 3]> = differing(&settings[0], &settings[1])
         .map(|(key, values)| {

@@ -50,7 +50,7 @@ impl Diff {
         differing(before, after).map(diff).map(Block::Diff).collect()
     }
 
-    fn new(title: &str, names: [&str; 2], texts: [&str; 2]) -> Self {
+    pub fn new(title: &str, names: [&str; 2], texts: [&str; 2]) -> Self {
         let kept =
             texts.map(|text| text.char_indices().nth(MOST_CHARS).map_or(text, |(cut, _)| &text[..cut]));
         let [before, after] = kept.map(|text| text.lines().collect::<Vec<_>>());

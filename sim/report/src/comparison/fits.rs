@@ -1,31 +1,26 @@
 //! What fitted agents rest on: the model's own replies, and how well each fit follows them.
 
-use prelaunch_fit::{CheckStatus, Difference, FitCheck, Gain, Measure};
+use prelaunch_fit::{CheckStatus, FitCheck, Measure};
 use prelaunch_results::{Comparison, FitSummary};
 use prelaunch_stats::Verdict;
+use prelaunch_words::figures::grouped;
+use prelaunch_words::glossary::{Glossary, capitalised};
+use prelaunch_words::scales::{ABOUT_FIT_SCORES, FIT_QUESTIONS, fit_scores};
 
 use crate::evidence::ABOUT_REFITS;
-use crate::figures::{NO_VALUE, Unit, grouped};
 use crate::page::{Block, Section};
 use crate::probe::differences;
 
 pub fn fits(comparison: &Comparison) -> Section {
-    let mut blocks = Vec::new();
+    let (glossary, mut blocks) = (Glossary(&comparison.definitions), Vec::new());
     if !comparison.fits.is_empty() {
-        blocks = differences::rows(&comparison.probe, &|row| {
+        blocks = differences::rows(&comparison.probe, glossary, &|row| {
             row.metric == Measure::Paralysis
+                || row.metric.is_custom()
                 || matches!(row.verdict, Verdict::Higher | Verdict::Lower)
-                || is_seen_label(row)
+                || glossary.label_named(row.metric.name()).is_some() && differences::occurs(row)
         });
-        let header = ["Prompt", "Model", "Replies", "Whether to trade", "What", "How much"];
-        blocks.extend([
-            Block::Heading("How much each fit explains".to_owned()),
-            Block::table(&header, 2, comparison.fits.iter().map(score)),
-            Block::Note(format!(
-                "On vaults that it was not fitted to. 0% is no better than guessing the base rate, and 100% is a \
-                 perfect prediction. {ABOUT_REFITS}"
-            )),
-        ]);
+        blocks.extend(scores(&comparison.fits));
     }
     blocks.extend(comparison.fit_check.iter().flat_map(check));
     let intro = "The agents were fitted to these replies, asked in the same vaults under each prompt. No \
@@ -33,7 +28,21 @@ pub fn fits(comparison: &Comparison) -> Section {
     Section::new("The model's own replies", intro, blocks)
 }
 
-fn check(check: &FitCheck) -> Vec<Block> {
+pub fn scores(fits: &[FitSummary]) -> [Block; 3] {
+    let [when, which, size] = FIT_QUESTIONS.map(capitalised);
+    let row = |fit: &FitSummary| {
+        [fit.name.clone(), fit.model.clone(), grouped(fit.rates.replies as u64)]
+            .into_iter()
+            .chain(fit_scores(&fit.score))
+    };
+    [
+        Block::Heading("How well each stand-in predicts its model".to_owned()),
+        Block::table(&["Prompt", "Model", "Replies", &when, &which, &size], 6, fits.iter().map(row)),
+        Block::Note(format!("{ABOUT_FIT_SCORES} {ABOUT_REFITS}")),
+    ]
+}
+
+pub fn check(check: &FitCheck) -> Vec<Block> {
     let verdict = match check.status {
         CheckStatus::Passed => "It passed: the stand-ins agree with replies that they were not fitted to.",
         CheckStatus::Failed => "It failed, so the market's figures may be wrong and no gate is decided.",
@@ -45,16 +54,4 @@ fn check(check: &FitCheck) -> Vec<Block> {
         .into_iter()
         .chain(findings)
         .collect()
-}
-
-fn is_seen_label(row: &Difference) -> bool {
-    prelaunch_core::Label::from_name(row.metric.name()).is_some() && differences::occurs(row)
-}
-
-fn score(fit: &FitSummary) -> [String; 6] {
-    let explained = |gain: Option<Gain>| {
-        gain.map_or(NO_VALUE.to_owned(), |gain| Unit::Share.tick((gain.explained * 100.0).round() / 100.0))
-    };
-    let [act, choice, size] = [fit.score.act, fit.score.choice, fit.score.size].map(explained);
-    [fit.name.clone(), fit.model.clone(), grouped(fit.rates.replies as u64), act, choice, size]
 }

@@ -4,10 +4,10 @@ use std::iter::zip;
 
 use prelaunch_analysis::{Effect, Family};
 use prelaunch_results::Comparison;
+use prelaunch_words::glossary::Glossary;
 
 use super::own_effects;
 use crate::chart::{Axis, Ink, Plot};
-use crate::glossary::term;
 use crate::page::{Block, Section};
 
 /// More lines than this are a solid block, and only add to the file.
@@ -38,12 +38,12 @@ pub fn pairs(comparison: &Comparison) -> Section {
 }
 
 fn slopes(effect: &Effect, comparison: &Comparison) -> Plot {
-    let term = term(effect.metric);
+    let term = Glossary(&comparison.definitions).term(effect.metric);
     let whole = || effect.pairs.iter().filter_map(|&[before, after]| before.zip(after));
     let (higher, lower) = (whole().filter(|(a, b)| b > a).count(), whole().filter(|(a, b)| b < a).count());
     let caption = format!("{higher} up, {lower} down");
     let x = Axis::categories("", [comparison.baseline.clone(), effect.variant.clone()].into_iter());
-    let y = term.axis(effect.pairs.iter().flatten().flatten().copied());
+    let y = Axis::of(term, effect.pairs.iter().flatten().flatten().copied());
     let mut plot = Plot::new(term.title(), x, y).captioned(caption);
     for (seed, pair) in zip(&comparison.seeds, &effect.pairs).take(MOST_SEEDS) {
         if let [Some(before), Some(after)] = *pair {
@@ -59,10 +59,11 @@ fn slopes(effect: &Effect, comparison: &Comparison) -> Plot {
 }
 
 fn table(effect: &Effect, comparison: &Comparison) -> Block {
-    let term = term(effect.metric);
+    let term = Glossary(&comparison.definitions).term(effect.metric);
     let rows = zip(&comparison.seeds, &effect.pairs).take(MOST_SEEDS).map(|(seed, &[before, after])| {
         let difference = before.zip(after).map(|(before, after)| after - before);
-        [seed.to_string(), term.unit.value(before), term.unit.value(after), term.unit.difference(difference)]
+        let [before, after] = term.unit.values([before, after]);
+        [seed.to_string(), before, after, term.unit.difference(difference)]
     });
     let table = Block::table(&["Seed", &comparison.baseline, &effect.variant, "Difference"], 1, rows);
     Block::fold(format!("{} on each seed", term.title()), vec![table])

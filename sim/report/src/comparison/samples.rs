@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use prelaunch_analysis::Effect;
-use prelaunch_core::{Label, Metric};
+use prelaunch_core::Metric;
 use prelaunch_project::{LlmPolicy, prompt_identity};
 use prelaunch_results::{Comparison, RunEntry, StoredRun};
+use prelaunch_words::glossary::Glossary;
 
 use super::Arm;
 use crate::page::{Block, Section};
@@ -30,9 +31,9 @@ pub(super) fn samples(arms: &[Arm], measured: Option<&str>) -> Section {
         let (timeline, present) = (run.timeline().ok().flatten(), model_cohorts(run));
         let own: Vec<&str> = cohorts.iter().copied().filter(|name| present.contains(name)).collect();
         let samples = sampler.of_run(run, &own, timeline.as_ref(), CASCADES_EACH);
-        if !samples.words.is_empty() || !samples.cascades.is_empty() {
+        if !samples.words.is_empty() || !samples.rushes.is_empty() {
             blocks.push(Block::Heading(format!("{}, seed {}", arm.name, run.summary.seed)));
-            blocks.extend(samples.words.into_iter().chain(samples.cascades));
+            blocks.extend(samples.words.into_iter().chain(samples.rushes));
         }
     }
     let intro = "From one run of each variant. They illustrate, and prove nothing.";
@@ -43,13 +44,13 @@ pub(super) fn samples(arms: &[Arm], measured: Option<&str>) -> Section {
 /// A variant's finished runs, those with the most to show first: kinds of label in the measured cohort, then kinds
 /// of label anywhere, then any cascade.
 pub(super) fn richest_first<'a>(variant: &str, comparison: &'a Comparison) -> Vec<&'a RunEntry> {
+    let labels = Glossary(&comparison.definitions).labels();
     let is_baseline = variant == comparison.baseline;
     let rows = comparison
         .results
         .iter()
         .filter(|row| row.window.is_none() && (is_baseline || row.variant == variant));
-    let is_shown =
-        |metric| metric == Metric::SellCascades || Label::ALL.iter().any(|label| label.metric() == metric);
+    let is_shown = |metric| metric == Metric::SellCascades || labels.clone().any(|label| label == metric);
     let rows: Vec<&Effect> = rows.filter(|row| is_shown(row.metric)).collect();
     let richness = |seed: usize| {
         let occurs = |metric: Metric, anywhere: bool| {
@@ -57,7 +58,7 @@ pub(super) fn richest_first<'a>(variant: &str, comparison: &'a Comparison) -> Ve
                 rows.iter().filter(|row| row.metric == metric && (anywhere || row.cohort.is_none()));
             rows.any(|row| row.pairs.get(seed).and_then(|pair| pair[usize::from(!is_baseline)]) > Some(0.0))
         };
-        let labels = |anywhere| Label::ALL.iter().filter(|label| occurs(label.metric(), anywhere)).count();
+        let labels = |anywhere| labels.clone().filter(|&label| occurs(label, anywhere)).count();
         (labels(false), labels(true), occurs(Metric::SellCascades, true))
     };
     let mut runs: Vec<_> = comparison.runs.iter().filter(|run| run.variant == variant).enumerate().collect();

@@ -4,11 +4,12 @@ use std::iter::zip;
 
 use prelaunch_analysis::Measures;
 use prelaunch_analysis::timeline::{Timeline, TokenCourse};
-use prelaunch_core::Time;
+use prelaunch_core::{Time, TokenId};
+use prelaunch_words::figures::{Unit, count, number};
 
-use crate::chart::{Axis, Ink, Key, Plot};
-use crate::figures::{Unit, count, number};
+use crate::chart::{Axis, Ink, Key, Pin, Plot};
 use crate::page::{Block, Section};
+use crate::samples::{HERD, STAMPEDE};
 
 const LAUNCH: &str = "L";
 const HARVEST: &str = "H";
@@ -58,13 +59,12 @@ fn price(token: &TokenCourse, timeline: &Timeline, measures: &Measures) -> Plot 
     mark_life(&mut plot, token);
     for harvest in measures.harvests.iter().filter(|harvest| harvest.target == token.symbol) {
         let hint = format!("{} from {} at {}", Unit::Eth.value(harvest.eth), harvest.source, harvest.time);
-        plot.mark(seconds(harvest.time), BUYBACK, hint, None);
+        plot.mark(seconds(harvest.time), BUYBACK, hint);
     }
     plot
 }
 
-/// `cascade_ids` has the fold of each of the timeline's cascades.
-pub fn flow(timeline: &Timeline, cascade_ids: &[String]) -> Section {
+pub fn flow(timeline: &Timeline, pins: &[(TokenId, Pin)]) -> Section {
     let trades = |token: &TokenCourse| [&token.buys, &token.sells].map(|side| floats(side));
     let eth = |token: &TokenCourse| [&token.bought_eth, &token.sold_eth].map(|side| floats(side));
     if timeline.tokens.iter().flat_map(trades).flatten().all(|trades| trades == 0.0) {
@@ -73,30 +73,25 @@ pub fn flow(timeline: &Timeline, cascade_ids: &[String]) -> Section {
     let mut by_trades = strips(timeline, trades, |[buys, sales]| {
         format!("{}, {}", count(buys as u64, "buy"), count(sales as u64, "sale"))
     });
-    for ((cascade, id), number) in zip(&timeline.cascades, cascade_ids).zip(1..) {
-        if let Some(plot) = by_trades.get_mut(cascade.token.index()) {
-            plot.mark(
-                seconds(cascade.to),
-                number,
-                format!("Cascade {number}, at {}", cascade.to),
-                Some(id.clone()),
-            );
-        }
+    for (token, pin) in pins {
+        by_trades.get_mut(token.index()).into_iter().for_each(|plot| plot.pin(pin.clone()));
     }
     let mut keys = vec![
         Key::Fill { ink: Ink::Blue, text: "Buys, upwards" },
         Key::Fill { ink: Ink::Orange, text: "Sales, downwards" },
     ];
-    let cascade = Key::Pin { sign: "1", text: "A large sell cascade: click it for sample decisions" };
-    keys.extend((!cascade_ids.is_empty()).then_some(cascade));
+    let pinned = [(HERD, "The largest herd"), (STAMPEDE, "The worst stampede"), ("1", "A sell cascade")];
+    let pinned = pinned.into_iter().filter(|(sign, _)| pins.iter().any(|(_, pin)| pin.sign == *sign));
+    keys.extend(pinned.map(|(sign, text)| Key::Pin { sign, text }));
     keys.extend(life_keys(timeline));
     let by_eth = strips(timeline, eth, |[paid, got]| format!("{} in, {} out", number(paid), number(got)));
     let in_eth =
         Block::fold(format!("The same in ETH for each {}", timeline.step), vec![Block::Strips(by_eth)]);
     let intro = format!(
         "Vaults' settled trades in each {}, with every token on the same scale. A herd is a tall bar with little \
-         opposite it.",
-        timeline.step
+         opposite it.{}",
+        timeline.step,
+        if pins.is_empty() { "" } else { " Click a pin for the decisions behind it." }
     );
     Section::new("Flow", intro, vec![Block::Legend(keys), Block::Strips(by_trades), in_eth])
 }
@@ -133,10 +128,10 @@ fn life_keys(timeline: &Timeline) -> Vec<Key> {
 
 fn mark_life(plot: &mut Plot, token: &TokenCourse) {
     if let Some(time) = token.launched.filter(|&time| time > Time::START) {
-        plot.mark(seconds(time), LAUNCH, format!("Launched at {time}"), None);
+        plot.mark(seconds(time), LAUNCH, format!("Launched at {time}"));
     }
     if let Some(time) = token.harvested {
-        plot.mark(seconds(time), HARVEST, format!("Harvested at {time}"), None);
+        plot.mark(seconds(time), HARVEST, format!("Harvested at {time}"));
     }
 }
 

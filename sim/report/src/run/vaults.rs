@@ -6,10 +6,10 @@ use prelaunch_analysis::timeline::{Returns, Timeline};
 use prelaunch_analysis::{ByLevel, Measures};
 use prelaunch_core::{Level, Metric, Slider};
 use prelaunch_results::{Summary, Valuation};
+use prelaunch_words::figures::{Unit, count, grouped};
+use prelaunch_words::glossary::{term, worded};
 
 use crate::chart::{Axis, Ink, Plot};
-use crate::figures::{Unit, count, grouped};
-use crate::glossary::{term, worded};
 use crate::page::{Block, Section};
 
 /// The metric that is nearest to each slider's purpose.
@@ -110,7 +110,7 @@ fn slider_plots(sliders: &BTreeMap<Slider, ByLevel>) -> Vec<Plot> {
         let used =
             Level::ALL.map(|level| levels.get(&level.get().to_string()).filter(|level| level.decisions > 0));
         let (term, values) = (term(metric), used.map(|level| level?.metrics.get(metric)));
-        let y = term.axis(values.into_iter().flatten().chain([0.0]));
+        let y = Axis::of(term, values.into_iter().flatten().chain([0.0]));
         let mut plot = Plot::new(worded(slider.name()), Axis::levels(), y);
         plot.dotted_line(used.into_iter().zip(values).map(|(level, value)| {
             Some((

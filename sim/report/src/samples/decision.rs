@@ -1,20 +1,20 @@
 //! One decision in words, from mandate to settlement.
 
-use prelaunch_analysis::timeline::Sale;
-use prelaunch_core::{Cut, Label, Side, Slider, Span, Wei};
+use prelaunch_analysis::timeline::SampleTrade;
+use prelaunch_core::{Cut, Side, Slider, Span, Wei};
 use prelaunch_results::{StoredRun, TraceRow};
 use prelaunch_wire::RequestParts;
+use prelaunch_words::figures::{Unit, number, shortened};
+use prelaunch_words::glossary::{Glossary, label_title, worded};
 
 use super::search::Found;
 use super::{Passage, Sample, Sampler};
-use crate::figures::{Unit, number, shortened};
-use crate::glossary::{label_title, worded};
 use crate::page::{Badge, Block, Tone};
 
 /// A model can name any text as a token.
 const MOST_SYMBOL_CHARS: usize = 80;
 
-pub fn of_row(row: &TraceRow, sampler: &mut Sampler) -> Block {
+pub fn of_row(row: &TraceRow, run: &StoredRun, sampler: &mut Sampler) -> Block {
     let mut mandate = sliders(|slider| row.sliders.get(slider.name()).copied().unwrap_or_default());
     mandate.extend(row.strategies.iter().flat_map(|strategy| sampler.quote(Some(strategy))));
     let messages = row.request.iter().flat_map(|request| RequestParts::of(request).messages);
@@ -32,30 +32,39 @@ pub fn of_row(row: &TraceRow, sampler: &mut Sampler) -> Block {
         ("Guards", told(guards(row, &token))),
         ("Settlement", told(settlement(row, &token))),
     ]);
-    let labels = row.labels.iter().filter_map(|name| Label::from_name(name));
+    let labels = row.labels.iter().filter_map(|name| Glossary(&run.summary.definitions).label_named(name));
     let badges = labels.map(|label| Badge::new(label_title(label), Tone::Bad)).collect();
     Block::Sample(Sample { title: format!("{} at {}", row.vault, Span(row.time)), badges, steps })
 }
 
 /// From the trace if a model made it, and otherwise from what the timeline kept.
-pub fn of_sale(sale: &Sale, symbol: &str, run: &StoredRun, found: &Found, sampler: &mut Sampler) -> Block {
-    let vault = run.scenario.vault_name(sale.vault).unwrap_or_default();
-    if let Some(row) = found.sales.get(&(vault.clone(), sale.number)) {
-        return of_row(row, sampler);
+pub fn of_trade(
+    trade: &SampleTrade,
+    symbol: &str,
+    run: &StoredRun,
+    found: &Found,
+    sampler: &mut Sampler,
+) -> Block {
+    let vault = run.scenario.vault_name(trade.vault).unwrap_or_default();
+    if let Some(row) = found.trades.get(&(vault.clone(), trade.number)) {
+        return of_row(row, run, sampler);
     }
-    let agent = run.scenario.locate(sale.vault).map(|(cohort, _)| cohort.agent.kind().name());
+    let agent = run.scenario.locate(trade.vault).map(|(cohort, _)| cohort.agent.kind().name());
     let unread = "This report does not have its prompt and words. The trace command shows what the run kept.";
-    let amounts = |eth| Amounts::new(Side::Sell, symbol, sale.tokens, eth);
-    let delay = sale.settled_at - sale.polled_at.min(sale.settled_at);
+    let (side, paid, quoted, got) = match trade.quoted_tokens {
+        Some(quoted) => (Side::Buy, trade.eth, quoted, trade.tokens),
+        None => (Side::Sell, trade.tokens, trade.quoted_eth, trade.eth),
+    };
+    let delay = trade.settled_at - trade.polled_at.min(trade.settled_at);
     let steps = vec![
-        ("Mandate", sliders(|slider| sale.sliders[slider].get())),
-        ("Prompt", if sale.by_model { told(unread.to_owned()) } else { Vec::new() }),
-        ("Call", told(call(Some(Side::Sell.tool()), symbol, sale.spend_pct))),
-        ("Guards", told(amounts(sale.quoted_eth).passed(sale.cut.map(Cut::name)))),
-        ("Settlement", told(amounts(sale.eth).settled(delay, sale.fees_eth))),
+        ("Mandate", sliders(|slider| trade.sliders[slider].get())),
+        ("Prompt", if trade.by_model { told(unread.to_owned()) } else { Vec::new() }),
+        ("Call", told(call(Some(side.tool()), symbol, trade.spend_pct))),
+        ("Guards", told(Amounts::new(side, symbol, paid, quoted).passed(trade.cut.map(Cut::name)))),
+        ("Settlement", told(Amounts::new(side, symbol, paid, got).settled(delay, trade.fees_eth))),
     ];
     let badges = Vec::from_iter(agent.map(|agent| Badge::new(agent, Tone::Open)));
-    Block::Sample(Sample { title: format!("{vault} at {}", sale.polled_at), badges, steps })
+    Block::Sample(Sample { title: format!("{vault} at {}", trade.polled_at), badges, steps })
 }
 
 fn call(tool: Option<&str>, token: &str, spend_pct: Option<f64>) -> String {

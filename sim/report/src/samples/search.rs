@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use prelaunch_analysis::timeline::Cascade;
-use prelaunch_core::{Label, Span};
+use prelaunch_analysis::timeline::SampleTrade;
+use prelaunch_core::{Metric, Span};
 use prelaunch_project::Error;
 use prelaunch_results::{StoredRun, TraceRow, trace};
+use prelaunch_words::glossary::{Glossary, label_title};
 
-use crate::glossary::label_title;
 use crate::sharing;
 
 /// For one page. A model's decision costs far more to read than a surrogate's, since it comes with its prompt.
@@ -17,7 +17,7 @@ const EACH_TOPIC: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
-    Label(Label),
+    Label(Metric),
     Invalid,
     Refused,
     Settled,
@@ -30,22 +30,27 @@ pub type Topics = BTreeMap<Topic, Vec<TraceRow>>;
 pub struct Found {
     /// In the order in which they were asked for.
     pub cohorts: Vec<(String, Topics)>,
-    /// The cascades' sales, by vault and number.
-    pub sales: BTreeMap<(String, u32), TraceRow>,
+    /// The trades that were asked for, by vault and number.
+    pub trades: BTreeMap<(String, u32), TraceRow>,
     /// Prose: why samples may be missing.
     pub shortfall: Option<String>,
 }
 
 /// `cohorts` are a model's. The run is one of `runs` on its page, and has its share of the bounds.
-pub fn search(run: &StoredRun, cohorts: &[&str], cascades: &[&Cascade], runs: usize) -> Found {
-    let sales = cascades.iter().flat_map(|cascade| &cascade.samples).filter(|sale| sale.by_model);
-    let sales: BTreeSet<_> =
-        sales.filter_map(|sale| Some((run.scenario.vault_name(sale.vault)?, sale.number))).collect();
+pub fn search<'a>(
+    run: &StoredRun,
+    cohorts: &[&str],
+    trades: impl Iterator<Item = &'a SampleTrade>,
+    runs: usize,
+) -> Found {
+    let trades = trades.filter(|trade| trade.by_model);
+    let trades: BTreeSet<_> =
+        trades.filter_map(|trade| Some((run.scenario.vault_name(trade.vault)?, trade.number))).collect();
     let topics =
         |&name: &&str| (name.to_owned(), Topic::present(run, name).map(|it| (it, Vec::new())).collect());
     let mut found = Found { cohorts: cohorts.iter().map(topics).collect(), ..Found::default() };
-    if !cohorts.is_empty() || !sales.is_empty() {
-        found.shortfall = match found.read(run, sales, runs) {
+    if !cohorts.is_empty() || !trades.is_empty() {
+        found.shortfall = match found.read(run, trades, runs) {
             Ok(None) => None,
             Ok(Some(read)) => Some(format!(
                 "Only the first {read} was searched for samples. `prelaunch trace` has the rest."
@@ -65,13 +70,13 @@ impl Found {
     fn read(
         &mut self,
         run: &StoredRun,
-        mut sales: BTreeSet<(String, u32)>,
+        mut trades: BTreeSet<(String, u32)>,
         runs: usize,
     ) -> Result<Option<Span>, Error> {
-        let sellers = sales.iter().map(|(vault, _)| cohort_of(vault));
+        let traders = trades.iter().map(|(vault, _)| cohort_of(vault));
         let wanted: BTreeSet<&str> =
-            self.cohorts.iter().map(|(name, _)| name.as_str()).chain(sellers).collect();
-        let rows = trace(&run.folder, wanted.first().copied().filter(|_| wanted.len() == 1))?;
+            self.cohorts.iter().map(|(name, _)| name.as_str()).chain(traders).collect();
+        let rows = trace(&run.folder, wanted.first().copied().filter(|_| wanted.len() == 1), false)?;
         // The trace skips other cohorts' decisions unseen, so their number is reckoned from the time.
         let each_second = run.summary.measures.decisions as f64 / f64::from(run.summary.duration.max(1));
         let mut replies = 0;
@@ -85,9 +90,9 @@ impl Found {
             if row.agent == "llm" {
                 replies += 1;
                 self.offer(&row);
-                self.sales.extend(sales.take(&(row.vault.clone(), row.number)).map(|sale| (sale, row)));
+                self.trades.extend(trades.take(&(row.vault.clone(), row.number)).map(|trade| (trade, row)));
                 let mut topics = self.cohorts.iter().flat_map(|(_, topics)| topics.values());
-                if sales.is_empty() && topics.all(|rows| rows.len() == EACH_TOPIC) {
+                if trades.is_empty() && topics.all(|rows| rows.len() == EACH_TOPIC) {
                     break;
                 }
             }
@@ -126,7 +131,9 @@ impl Topic {
     /// Those that the summary says this cohort has, so that the search knows when it is done.
     fn present(run: &StoredRun, cohort: &str) -> impl Iterator<Item = Self> {
         run.summary.measures.cohorts.get(cohort).into_iter().flat_map(|cohort| {
-            let labels = Label::ALL.iter().filter(|label| cohort.metrics.get(label.metric()) > Some(0.0));
+            let labels = Glossary(&run.summary.definitions)
+                .labels()
+                .filter(|&label| cohort.metrics.get(label) > Some(0.0));
             let all = cohort.outcomes;
             let outcomes = [
                 (Self::Invalid, all.invalid_reply),
@@ -135,7 +142,7 @@ impl Topic {
                 (Self::Observed, all.observed),
             ];
             let outcomes = outcomes.into_iter().filter_map(|(topic, count)| (count > 0).then_some(topic));
-            labels.copied().map(Self::Label).chain(outcomes)
+            labels.map(Self::Label).chain(outcomes)
         })
     }
 

@@ -8,10 +8,10 @@ use std::iter::zip;
 
 use prelaunch_core::Metric;
 use prelaunch_results::{Estimate, Setting, Sweep};
+use prelaunch_words::figures::{count, shortened};
+use prelaunch_words::glossary::Glossary;
 
 use crate::chart::{Axis, Ink, Key, Plot};
-use crate::figures::{count, shortened};
-use crate::glossary::term;
 use crate::page::{Block, Cell, Section};
 
 const MOST_PANELS: usize = 12;
@@ -46,7 +46,8 @@ pub fn curves(sweep: &Sweep) -> Section {
             .map(|(ink, value)| Key::Line { ink, text: assignment(across.key, value) })
     });
     let mut blocks = vec![Block::Legend(keys.collect())];
-    let others = Metric::HEADLINE.into_iter().filter(|&metric| metric != sweep.primary);
+    let own = sweep.definitions.iter().map(|own| own.metric);
+    let others = Metric::HEADLINE.into_iter().chain(own).filter(|&metric| metric != sweep.primary);
     let plots = |metric| grid.panels.iter().map(|panel| grid.curve(panel, metric, sweep)).collect::<Vec<_>>();
     blocks.extend([Block::Plots(plots(sweep.primary)), Block::Plots(others.flat_map(plots).collect())]);
     if !Axis::can_name(grid.along.values) {
@@ -63,7 +64,7 @@ pub fn curves(sweep: &Sweep) -> Section {
 }
 
 pub fn heat_maps(sweep: &Sweep) -> Section {
-    let (term, mut blocks) = (term(sweep.primary), Vec::new());
+    let (term, mut blocks) = (Glossary(&sweep.definitions).term(sweep.primary), Vec::new());
     let means = || sweep.ranking.iter().map(|rank| rank.estimate.mean);
     let (low, high) = (means().fold(f64::INFINITY, f64::min), means().fold(f64::NEG_INFINITY, f64::max));
     if let Some(grid) = Grid::new(sweep, usize::MAX)
@@ -131,9 +132,9 @@ impl<'a> Grid<'a> {
 
     /// The panels of one metric share a scale.
     fn curve(&self, (title, panel): &(String, Panel), metric: Metric, sweep: &Sweep) -> Plot {
-        let (term, values) = (term(metric), self.along.values);
+        let (term, values) = (Glossary(&sweep.definitions).term(metric), self.along.values);
         let all = sweep.settings.iter().filter_map(|setting| setting.estimates.get(metric.name()));
-        let y = term.axis(all.flat_map(|estimate| estimate.interval.unwrap_or([estimate.mean; 2])));
+        let y = Axis::of(term, all.flat_map(|estimate| estimate.interval.unwrap_or([estimate.mean; 2])));
         let x = match Axis::can_name(values) {
             true => Axis::categories(self.along.key, values.iter().cloned()),
             false => Axis::numbered(format!("{}, by number", self.along.key), values.len()),

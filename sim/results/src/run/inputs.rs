@@ -14,6 +14,11 @@ pub fn store_setup(setup: &Setup, folder: &Folder) -> Result<(), Error> {
     let mut scenario = Scenario::clone(&setup.scenario);
     for (cohort, files) in scenario.cohorts.iter_mut().zip(&setup.agent_files) {
         store_agent_files(files, has_program(&setup.scenario, cohort), cohort, folder)?;
+        let path = Path::new("owners").join(&cohort.name).with_added_extension("csv");
+        if let Some(file) = cohort.owner_file_mut() {
+            folder.write(&path, &file.to_csv())?;
+            file.path = path;
+        }
     }
     for (name, lookups) in &setup.lookups {
         let paths = scenario.models.get_mut(name).into_iter().flat_map(Model::files_mut);

@@ -6,6 +6,7 @@ use prelaunch_core::VaultId;
 use prelaunch_llm::{LlmError, RecordedReply, read_replies};
 use prelaunch_project::Error;
 use prelaunch_scenario::Scenario;
+use serde_json::Value;
 
 use crate::{REPLIES, StoredRun, has_model_decisions};
 
@@ -30,6 +31,20 @@ impl Replies {
         Ok(Self { unread: Box::new(replies.into_iter().flatten()), ahead: BTreeMap::new() })
     }
 
+    /// The replies of the judges of the run's own labels, by their keys.
+    pub fn of_judges(run: &StoredRun) -> Result<BTreeMap<String, Value>, Error> {
+        let has_any = has_model_decisions(&run.scenario) && run.scenario.judges().next().is_some();
+        let mut judged = BTreeMap::new();
+        for reply in
+            has_any.then(|| read_replies(&run.folder.join(REPLIES))).transpose()?.into_iter().flatten()
+        {
+            judged.extend(
+                Some(reply?).filter(|it| it.judged_vault().is_some()).map(|it| (it.key, it.response)),
+            );
+        }
+        Ok(judged)
+    }
+
     /// Ask in the order of the polls, or in that in which the answers fell due.
     pub fn take(&mut self, scenario: &Scenario, vault: VaultId, number: u32) -> Result<StoredTurns, Error> {
         let mut lookups = Vec::new();
@@ -52,6 +67,9 @@ impl Replies {
                     wanted.0, wanted.1
                 ))
             })?;
+            if reply.judged_vault().is_some() {
+                continue;
+            }
             if reply.lookup {
                 lookups.push(reply);
             } else {

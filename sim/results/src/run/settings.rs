@@ -22,6 +22,12 @@ impl StoredRun {
         let mut settings = BTreeMap::new();
         flatten("", table, &mut settings);
         settings.retain(|_, value| value != "\"\"");
+        for (name, file) in
+            scenario.cohorts.iter().filter_map(|it| Some((key_part(&it.name), it.owner_file()?)))
+        {
+            let texts = format!("{} texts, with the hash {}", file.rows.len(), file.hash);
+            settings.insert(format!("cohort.{name}.strategies_from.file"), texts);
+        }
         settings
     }
 

@@ -19,6 +19,8 @@ const COUNTS: [(&str, Count); 6] = [
     ("invalid_reply", |run| run.outcomes.invalid_reply),
 ];
 
+const OTHER_COLUMNS: [&str; 6] = ["setting", "variant", "seed", "digest", "status", "format"];
+
 /// Writes those of the two files that `wanted` picks, and gives their names.
 pub(crate) fn write(
     sweep: &Sweep,
@@ -61,10 +63,16 @@ pub(super) fn results(sweep: &Sweep) -> Table {
     // An earlier release's sweep keeps the columns that it had.
     let metrics: Vec<Metric> = match runs().find(|run| run.digest.is_some()) {
         Some(run) => run.metrics.iter().map(|(metric, _)| metric).collect(),
-        None => Metric::ALL.to_vec(),
+        None => sweep.metrics(),
     };
     for &metric in &metrics {
-        add(metric.name(), number(&|run| run.metrics.get(metric)));
+        // A scenario's own metric may have the name of another column.
+        let mut others = COUNTS.iter().map(|(name, _)| *name).chain(sweep.axes.iter().map(|axis| &*axis.key));
+        let is_taken = OTHER_COLUMNS.contains(&metric.name()) || others.any(|name| name == metric.name());
+        add(
+            &format!("{}{metric}", if is_taken { "metric." } else { "" }),
+            number(&|run| run.metrics.get(metric)),
+        );
     }
     if let Some(cohort) = &sweep.cohort {
         for &metric in &metrics {

@@ -81,6 +81,13 @@ fn runs_in(folder: &Path, warnings: &mut Vec<String>) -> Result<Vec<Placed>, Err
                 .map(|run| (run.digest.is_some(), folder.join(&run.folder), BTreeMap::new()));
             (runs.collect(), comparison.invalid_because())
         }
+        Some(StoredResult::Stress(stress)) => {
+            let runs = stress
+                .runs
+                .iter()
+                .map(|run| (run.digest.is_some(), folder.join(&run.folder), BTreeMap::new()));
+            (runs.collect(), stress.invalid)
+        }
         Some(StoredResult::Sweep(sweep)) => {
             let settings = |number| {
                 let values = sweep.setting(number).into_iter().flat_map(|setting| setting.values.clone());
@@ -92,7 +99,7 @@ fn runs_in(folder: &Path, warnings: &mut Vec<String>) -> Result<Vec<Placed>, Err
                 .map(|run| (run.digest.is_some(), folder.join(&run.folder), settings(run.setting)));
             (runs.collect(), sweep.settings.iter().find_map(|setting| setting.invalid.clone()))
         }
-        Some(StoredResult::Probe(_)) | None => {
+        Some(StoredResult::Probe(_) | StoredResult::Why(_)) | None => {
             return Err(Error::input(format!(
                 "{name} holds no finished run, comparison or sweep. Give the folder that one of those commands \
                  printed. If it was interrupted, run it again to finish it"

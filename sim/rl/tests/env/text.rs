@@ -47,7 +47,7 @@ impl Host for Model<'_> {
         }
     }
 
-    fn poll(&mut self, Poll { ticket, wording, external }: Poll, world: &World) {
+    fn poll(&mut self, Poll { ticket, wording, external, .. }: Poll, world: &World) {
         if external {
             let (policy, snapshot) = (&self.policies[wording], world.snapshot(ticket.vault, ticket.number));
             let time = snapshot.board.time;

@@ -8,7 +8,7 @@ use crate::source;
 const OF_NAMED_TABLES: [&str; 4] = ["cohort", "model", "token", "window"];
 
 /// The names that `key` stands for. It leads to `item`, below the names `above`. `None` if it is no key.
-pub(super) fn in_key(key: &str, item: &Item, above: &[String], root: &Item) -> Option<Vec<String>> {
+pub(crate) fn in_key(key: &str, item: &Item, above: &[String], root: &Item) -> Option<Vec<String>> {
     let is_known = |name: &str| is_written(root, above, name);
     let parts = source::dotted(key);
     let is_one_name = match above {

@@ -69,6 +69,13 @@ impl<'a> Item<'a> {
         if self.text()?.trim().is_empty() { Err(self.error("is empty")) } else { self.string() }
     }
 
+    pub fn within_bytes(&self, text: String, most: usize) -> Result<String> {
+        if text.len() > most {
+            return Err(self.error(format!("is {} bytes long, and the limit is {most}", text.len())));
+        }
+        Ok(text)
+    }
+
     pub fn whole<T>(&self, range: RangeInclusive<T>) -> Result<T>
     where
         T: TryFrom<u128> + PartialOrd + Display,

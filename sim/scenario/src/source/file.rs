@@ -15,7 +15,7 @@ pub(crate) fn from_file(path: &Path) -> Result<Node> {
 }
 
 pub(crate) fn from_text(text: &str, folder: &Path) -> Result<Node> {
-    let text = text::decode(text.as_bytes())
+    let text = text::decode(text.as_bytes(), limits::FILE_BYTES)
         .map_err(|fault| ScenarioError::new(format!("cannot read the scenario: {fault}")))?;
     let root = parse(Source { name: "<scenario>".to_owned(), folder: folder.to_owned(), text })?;
     with_parents(root, vec![PathBuf::new()])

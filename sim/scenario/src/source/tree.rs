@@ -38,6 +38,13 @@ impl Node {
         Self { key: origin.clone(), origin, value }
     }
 
+    /// A number or a text that no file holds, under this node's key.
+    pub fn with_value(&self, value: Value) -> Self {
+        let (Value::Number(text) | Value::Text(text)) = &value else { return Self { value, ..self.clone() } };
+        let source = Source { name: "[stress]".to_owned(), folder: PathBuf::new(), text: text.clone() };
+        Self { key: self.key.clone(), origin: Origin::new(&Arc::new(source), 0..text.len()), value }
+    }
+
     /// An empty table, which stands for one that the scenario leaves out.
     pub fn absent() -> &'static Self {
         static ABSENT: LazyLock<Node> = LazyLock::new(|| {

@@ -1,12 +1,13 @@
 //! `[cohort.NAME]`: a group of vaults that share an agent and the distributions of their settings.
 
 use prelaunch_core::{Limits, Share, Time, TokenId, Tokens, Wei, named_enum};
+use serde_json::Value as Json;
 
 use super::agent::{self, AGENT};
-use super::{funding, owners, sliders, strategy};
+use super::{funding, owner_file, owners, sliders, strategy};
 use crate::error::Result;
-use crate::keys::{Table, any_percentage, keyword, percentage, table, whole};
-use crate::{Agent, Deposit, Memory, Owners, Presale, Scenario, Strategy, limits};
+use crate::keys::{Table, any_percentage, by_hand, keyword, percentage, table, whole};
+use crate::{Agent, Deposit, Memory, OwnerFile, Owners, Presale, Scenario, Strategy, limits};
 
 table! {
     #[derive(Clone, Debug, PartialEq)]
@@ -45,7 +46,11 @@ table! {
         /// start, and the vaults that are there at the start.
         pub presale: Option<Presale> = funding::presale().optional();
         /// The owners' standing instructions. See [Strategies](#strategies).
-        strategies: Vec<Strategy> = strategy::kind().or(Vec::new()) => |cohort| cohort.strategies.clone();
+        strategies: Vec<Strategy> = strategy::kind().or(Vec::new())
+            => |cohort| Vec::from_iter(cohort.strategies.iter().filter(|it| it.file.is_none()).cloned());
+        /// A CSV file of owners' texts, of which each vault gets one. See [Owners' texts](owners.md). `false` takes
+        /// back a file that an earlier layer named.
+        strategies_from: Json = by_hand(owner_file::shape) => |cohort| Some(owner_file::write(cohort.strategies.last()?));
         pub strategies: Vec<Strategy> = from strategy::read_all;
         /// When owners join and leave, and what they do in between. See [Owners](#owners).
         pub owners: Owners = owners::kind().or_empty();
@@ -59,6 +64,17 @@ table! {
         "vaults", "agent", "script", "model", "prompt", "vars", "profile", "memory", "rollout", "samples",
         "samples_from", "poll_offset", "row_order",
     ]);
+}
+
+impl Cohort {
+    /// What `strategies_from` names.
+    pub fn owner_file(&self) -> Option<&OwnerFile> {
+        self.strategies.last()?.file.as_ref()
+    }
+
+    pub fn owner_file_mut(&mut self) -> Option<&mut OwnerFile> {
+        self.strategies.last_mut()?.file.as_mut()
+    }
 }
 
 named_enum! {

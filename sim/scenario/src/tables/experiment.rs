@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use prelaunch_core::{Metric, Share};
 
 use crate::error::Result;
-use crate::keys::{Kind, Table, each_of, keyword, number, table, text, whole};
+use crate::keys::{Kind, Table, keyword, number, table, text, whole};
 use crate::read::Item;
-use crate::{Variant, limits};
+use crate::{Scenario, ScenarioError, Variant, limits, suggestion};
 
 table! {
     #[derive(Clone, Debug, PartialEq)]
@@ -46,7 +46,17 @@ pub(crate) fn read(root: &Item, variants: &[Variant]) -> Result<Experiment> {
             error.note(format!("the experiment uses {seeds} seeds, counting up from this one"))
         })?;
     }
-    let primary = table.read(&EXPERIMENT.primary)?;
+    let scenario = &variants[0].scenario;
+    let primary =
+        table.get("primary").map_or(table.read(&EXPERIMENT.primary), |item| metric_in(&item, scenario))?;
+    for (name, item) in table.get("margin").map_or(Ok(Vec::new()), |margins| margins.entries())? {
+        if scenario.metrics().all(|metric| metric.name() != name) {
+            let help = suggestion(name, scenario.metrics().map(Metric::name));
+            return Err(ScenarioError::new(format!("unknown key `{}`", item.path))
+                .at(&item.node.key)
+                .help(help));
+        }
+    }
     let cohort = table.get("cohort").map(|item| shared_cohort(&item, variants)).transpose()?;
     Experiment::from_table(&table, primary, cohort)
 }
@@ -59,8 +69,17 @@ pub(crate) fn baseline(root: &Item, variants: &[Variant]) -> Result<usize> {
     Ok(names.position(|name| name == chosen).unwrap_or(0))
 }
 
+/// It knows only the built-in metrics, so a value that is given is read by [`metric_in`].
 pub(super) fn metric() -> Kind<Metric> {
-    keyword(Metric::ALL, Metric::name).called("the name of a [metric](metrics.md)")
+    let built_in = keyword(Metric::ALL, Metric::name);
+    let (described, read) = (built_in.clone(), move |item: &Item| built_in.read(item));
+    Kind::new(move || described.shape().or(text().shape()), read, |metric, _| metric.name().into())
+        .called("the name of a [metric](metrics.md), or of one of your own")
+}
+
+pub(super) fn metric_in(item: &Item, scenario: &Scenario) -> Result<Metric> {
+    let name = item.text()?.trim();
+    scenario.metric_named(name).map_err(|help| item.error(format!("cannot be `{name}`")).help(help))
 }
 
 fn open<'a>(root: &Item<'a>) -> Result<Table<'a>> {
@@ -85,20 +104,16 @@ fn shared_cohort(item: &Item, variants: &[Variant]) -> Result<String> {
     Ok(found.unwrap_or_default())
 }
 
+/// Its keys have been checked against the scenario's metrics.
 fn margins() -> Kind<BTreeMap<Metric, f64>> {
-    let margin = number(0.0..=1e12).above_zero().optional();
-    let key =
-        |metric: &Metric| margin.clone().declared(metric.name(), "The margin, in this metric's own unit.");
-    each_of(Metric::ALL.iter().map(key)).called("a number above zero for each metric").map(
-        |_, margins| {
-            Ok(Metric::ALL
-                .iter()
-                .zip(margins)
-                .filter_map(|(&metric, margin)| Some((metric, margin?)))
-                .collect())
-        },
-        |margins: &BTreeMap<_, _>| Metric::ALL.iter().map(|metric| margins.get(metric).copied()).collect(),
-    )
+    let margin = || number(0.0..=1e12).above_zero();
+    let read = move |table: &Item| {
+        let entries =
+            table.entries()?.into_iter().filter_map(|(name, item)| Some((Metric::named(name)?, item)));
+        entries.map(|(metric, item)| Ok((metric, margin().read(&item)?))).collect()
+    };
+    Kind::new(move || margin().shape().named("METRIC"), read, |margins, _| serde_json::json!(margins))
+        .called("a number above zero for each metric")
 }
 
 fn rate(item: &Item) -> Result<f64> {

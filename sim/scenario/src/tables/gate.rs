@@ -2,7 +2,7 @@
 
 use prelaunch_core::{Metric, named_enum};
 
-use super::experiment::metric;
+use super::experiment::{metric, metric_in};
 use crate::error::Result;
 use crate::keys::{Key, Table, keys, number, text};
 use crate::read::Item;
@@ -102,7 +102,7 @@ pub(crate) fn read_all(root: &Item, variants: &[Variant], experiment: &Experimen
 }
 
 fn read(table: &Table, variants: &[Variant], experiment: &Experiment) -> Result<Vec<Gate>> {
-    let metric = table.read(&GATE.metric)?;
+    let metric = metric_in(&table.require("metric", "\"paralysis\"")?, &variants[0].scenario)?;
     let names = variants.iter().map(|variant| variant.name.as_str());
     let variant = table.get("variant").map(|item| item.reference("variant", names)).transpose()?;
     let limits = limits(table)?;

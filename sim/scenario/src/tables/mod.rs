@@ -2,6 +2,7 @@
 
 pub(crate) mod agent;
 pub(crate) mod cohort;
+pub(crate) mod custom;
 pub(crate) mod experiment;
 pub(crate) mod funding;
 pub(crate) mod gate;
@@ -10,6 +11,7 @@ pub(crate) mod harvest;
 pub(crate) mod market;
 pub(crate) mod model;
 pub(crate) mod owner_action;
+pub(crate) mod owner_file;
 pub(crate) mod owners;
 pub(crate) mod quotes;
 pub(crate) mod rollout;

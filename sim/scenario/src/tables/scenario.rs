@@ -8,6 +8,7 @@ use prelaunch_core::{Guards, Span, Time, VaultId, named_enum};
 use serde_json::Value as Json;
 
 use super::cohort::{self, COHORT};
+use super::custom::{self, LABEL, METRIC};
 use super::experiment::EXPERIMENT;
 use super::gate::GATE;
 use super::market::{self, MARKET};
@@ -21,7 +22,7 @@ use crate::keys::{
 };
 use crate::read::{Findings, Item, Scope};
 use crate::study::FIXED_KEYS;
-use crate::{Cohort, HarvestPlan, Market, Model, Quotes, Timing, Window, limits};
+use crate::{Cohort, CustomMetric, HarvestPlan, Market, Model, Quotes, Timing, Window, limits};
 
 table! {
     /// A validated scenario: everything that one run needs, with every default filled in.
@@ -33,6 +34,8 @@ table! {
         pub cohorts: Vec<Cohort>,
         /// In name order.
         pub windows: Vec<Window>,
+        /// Its own metrics and labels, in name order.
+        pub custom: Vec<CustomMetric>,
     }
 
     static TOP: TopKeys = {
@@ -81,6 +84,10 @@ table! {
         /// How metrics are measured.
         pub herding_window: Span =
             nested(&METRICS, |metrics| metrics.read(&METRICS.herding_window)).or_empty().renamed("metrics");
+        /// Your own [metrics](#metricname-and-labelname), as expressions over each decision.
+        metric: Json = by_hand(|| METRIC.shape().named("NAME")) => |scenario| custom::write(scenario, false);
+        /// Your own [labels](#metricname-and-labelname) on a model's notes.
+        label: Json = by_hand(|| LABEL.shape().named("NAME")) => |scenario| custom::write(scenario, true);
         /// How the variants are [measured and compared](#experiment).
         experiment: Json = by_hand(|| EXPERIMENT.shape());
         /// The versions of the scenario to compare. Each is a [layer](#layers) of keys over the file, and may be empty.
@@ -89,6 +96,8 @@ table! {
         gate: Json = by_hand(|| GATE.shape().list());
         /// Dotted scenario keys, each with a list of values for [`sweep`](sweeps.md) to try.
         sweep: Json = by_hand(|| Shape::FreeTable);
+        /// Dotted scenario keys, each with a range or a list of values for [`stress`](stress.md) to search.
+        stress: Json = by_hand(|| Shape::FreeTable);
     };
 }
 
@@ -109,9 +118,12 @@ impl Scenario {
         self.cohorts.iter().map(|cohort| cohort.vaults).sum()
     }
 
-    /// Every file that it names: profiles, prompts, lookups and recorded replies.
+    /// Every file that it names: profiles, prompts, owners' texts, lookups and recorded replies.
     pub fn files_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        let of_agents = self.cohorts.iter_mut().flat_map(|cohort| cohort.agent.files_mut());
+        let of_agents = self.cohorts.iter_mut().flat_map(|Cohort { agent, strategies, .. }| {
+            let texts = strategies.iter_mut().filter_map(|strategy| Some(&mut strategy.file.as_mut()?.path));
+            agent.files_mut().into_iter().chain(texts)
+        });
         of_agents.chain(self.models.values_mut().flat_map(Model::files_mut))
     }
 
@@ -168,12 +180,13 @@ pub(crate) fn read(root: &Item, findings: &RefCell<Findings>) -> Result<Scenario
     let tokens = market.tokens.clone();
     let table = table.within(Scope { tokens: &tokens, ..scope });
 
-    // These three are checked against the rest of the scenario, so they are read last.
-    let mut scenario = Scenario::from_table(&table, market, None, Vec::new(), Vec::new())?;
+    // These are checked against the rest of the scenario, so they are read last.
+    let mut scenario = Scenario::from_table(&table, market, None, Vec::new(), Vec::new(), Vec::new())?;
     scenario.cohorts = cohort::read_all(&table, &scenario)?;
     scenario.quotes = quotes::read(&table, &scenario)?;
     scenario.windows = window::read_all(&table, &scenario)?;
 
+    scenario.custom = custom::read_all(&table, &scenario)?;
     check_decisions(&table, &scenario)?;
     if let Some(item) = table.get("duration").filter(|_| duration < scenario.poll_every) {
         item.warn(&format!(

@@ -3,16 +3,21 @@
 use prelaunch_core::{Purpose, Share, Span, Stream, Time, named_enum};
 
 use super::agent::AGENT;
+use super::cohort::COHORT;
+use super::owner_file;
 use super::rule::{self, RULE, RuleKind};
 use crate::error::Result;
 use crate::keys::{Kind, Table, any_percentage, filled_text, keyword, list, nested, span, table, time};
 use crate::read::Item;
-use crate::{AgentKind, Rule, limits};
+use crate::{AgentKind, OwnerFile, Rule, limits};
 
 table! {
-    /// At least one of `text` and `rule` is present.
+    /// At least one of `text`, `rule` and `file` is present.
     #[derive(Clone, Debug, PartialEq)]
-    pub struct Strategy {}
+    pub struct Strategy {
+        /// For the one that `strategies_from` adds, whose text differs from vault to vault.
+        pub file: Option<OwnerFile>,
+    }
 
     static STRATEGY: StrategyKeys = {
         /// The instruction in the owner's own words. Models read it, and surrogates never see it.
@@ -46,9 +51,21 @@ impl Strategy {
 
     /// Whether the owner of this vault writes it. `position` is its place in the cohort's list.
     pub fn is_given(&self, position: u8, seed: u64, cohort: &str, index: u32) -> bool {
-        Stream::new(seed, Purpose::Strategies, cohort, index)
-            .at(2 * u32::from(position))
-            .chance(self.share.to_f64())
+        match &self.file {
+            Some(file) => !file.row(seed, cohort, index).text.is_empty(),
+            None => Stream::new(seed, Purpose::Strategies, cohort, index)
+                .at(2 * u32::from(position))
+                .chance(self.share.to_f64()),
+        }
+    }
+
+    /// The words of this vault's owner, if the strategy has any.
+    pub fn text_for(&self, seed: u64, cohort: &str, index: u32) -> Option<&str> {
+        self.file.as_ref().map(|file| file.row(seed, cohort, index).text.as_str()).or(self.text.as_deref())
+    }
+
+    pub fn has_text(&self) -> bool {
+        self.text.is_some() || self.file.is_some()
     }
 
     /// When it ends, if it was written at this time.
@@ -84,11 +101,26 @@ pub(super) fn read_all(cohort: &Table) -> Result<Vec<Strategy>> {
                 .help("remove one, or give some of them a `share` under 100%"));
         }
     }
+    if let Some(item) = cohort.get("strategies_from").filter(|item| !item.is_false()) {
+        if strategies.len() >= Strategy::PER_VAULT {
+            return Err(item
+                .key_error(format!(
+                    "may be one too many: a vault has at most {} strategies",
+                    Strategy::PER_VAULT
+                ))
+                .help("remove some of `strategies`"));
+        }
+        let (file, priority) = owner_file::read(&item, cohort.read(&COHORT.vaults)?)?;
+        let strategy = Strategy { priority, ..Strategy::from_table(&Table::empty(), Some(file))? };
+        warn_if_idle(&item, &strategy, agent);
+        // It goes last, so that the others keep their draws.
+        strategies.push(strategy);
+    }
     Ok(strategies)
 }
 
 fn read(table: &Table) -> Result<Strategy> {
-    let strategy = Strategy::from_table(table)?;
+    let strategy = Strategy::from_table(table, None)?;
     if strategy.rule.is_none() {
         if strategy.text.is_none() {
             return Err(table
@@ -125,12 +157,5 @@ fn warn_if_idle(item: &Item, strategy: &Strategy, agent: AgentKind) {
 }
 
 fn short_enough(item: &Item, text: String) -> Result<String> {
-    if text.len() > limits::STRATEGY_BYTES {
-        return Err(item.error(format!(
-            "is {} bytes long, and the limit is {}",
-            text.len(),
-            limits::STRATEGY_BYTES
-        )));
-    }
-    Ok(text)
+    item.within_bytes(text, limits::STRATEGY_BYTES)
 }

@@ -50,7 +50,10 @@ fn what_is_not_text_is_refused_by_line() {
 #[test]
 fn a_file_may_reach_its_limit_and_not_pass_it() {
     assert_eq!(read(&vec![b'a'; limits::FILE_BYTES]).unwrap().len(), limits::FILE_BYTES);
-    assert!(matches!(read(&vec![b'a'; limits::FILE_BYTES + 1]).unwrap_err().fault, TextFault::TooLarge));
+    assert!(matches!(
+        read(&vec![b'a'; limits::FILE_BYTES + 1]).unwrap_err().fault,
+        TextFault::TooLarge { .. }
+    ));
 }
 
 #[test]

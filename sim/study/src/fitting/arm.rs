@@ -40,6 +40,16 @@ impl<'a> Arm<'a> {
         arms
     }
 
+    /// One for each distinct wording of the cohort, if the setup has it.
+    pub fn of_cohort(setup: &'a Setup, name: &str) -> Vec<Self> {
+        let (mut arms, position) =
+            (Vec::new(), setup.scenario.cohorts.iter().position(|cohort| cohort.name == name));
+        for policy in position.into_iter().flat_map(|position| LlmPolicy::all(setup, position)) {
+            Self::add(&mut arms, policy, setup.variant.clone(), None, None);
+        }
+        arms
+    }
+
     fn add(
         arms: &mut Vec<Self>,
         policy: LlmPolicy<'a>,
@@ -116,7 +126,7 @@ impl<'a> Arm<'a> {
             let standing =
                 Standing { index: Some(position), rule: None, priority, since, expires, fulfilled: false };
             (strategy.rule.is_none() && in_force && strategy.is_given(position, seed, name, index))
-                .then(|| (standing, strategy.text.clone()))
+                .then(|| (standing, strategy.text_for(seed, name, index).map(str::to_owned)))
         });
         let mut strategies: Vec<_> = typed.chain(worded).take(Strategy::PER_VAULT).collect();
         strategies.sort_by_key(|(standing, _)| (standing.priority, standing.index));

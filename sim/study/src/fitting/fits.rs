@@ -12,7 +12,7 @@ use prelaunch_fit::{
 };
 use prelaunch_llm::Client;
 use prelaunch_project::{Error, LlmPolicy, Setup, Update, prompt_identity};
-use prelaunch_results::{FitSummary, Rejections};
+use prelaunch_results::{FitSummary, Rejections, unreadable_notes};
 
 use super::sampler::{Origin, Sampler, Script};
 use super::samples::{ArmHeader, SAMPLES, Samples};
@@ -40,6 +40,7 @@ pub(crate) struct Fitted {
     pub readings: Vec<Reading>,
     pub support: Support,
     uses_scratchpad: bool,
+    unreadable_notes: f64,
 }
 
 impl Fits {
@@ -95,6 +96,7 @@ impl Fits {
             readings: samples.readings(at),
             support: joint.support(at),
             uses_scratchpad: samples.uses_scratchpad(at),
+            unreadable_notes: samples.unreadable_notes(at),
         };
         let arms = Vec::from_iter(samples.arms.iter().enumerate().map(fitted));
         let profiles = arms.iter().zip(joint.profiles()).map(|(arm, profile)| arm.signed(profile)).collect();
@@ -238,10 +240,11 @@ impl Fits {
             // It would be a share of almost no loss, and so could be any number.
             (score.act, score.choice, score.size) = (None, None, None);
         }
-        let warnings = [arm.rejected(), arm.too_weak(), self.failure(at), belied, arm.forgetful()]
-            .into_iter()
-            .flatten()
-            .collect();
+        let warnings =
+            [arm.rejected(), arm.too_weak(), self.failure(at), belied, arm.forgetful(), arm.unreadable()]
+                .into_iter()
+                .flatten()
+                .collect();
         FitSummary::new(name, model, prompt, Rates::of(&arm.readings), score, warnings)
     }
 }
@@ -285,6 +288,10 @@ impl Fitted {
                 super::scenes::POLLS
             )
         })
+    }
+
+    pub fn unreadable(&self) -> Option<String> {
+        unreadable_notes(&format!("the replies to `{}`", self.header.name), self.unreadable_notes)
     }
 
     fn rejected(&self) -> Option<String> {

@@ -15,7 +15,7 @@ use prelaunch_scenario::Cohort;
 use super::arm::Arm;
 use super::sampler::{Sampled, Sampler};
 use super::samples::Samples;
-use super::scenes::{Scene, poll_rounds};
+use super::scenes::{Events, Scene, poll_rounds};
 use super::stretch::{Booking, Stage};
 
 /// The first two rounds ask this many questions of each arm, and each after that as many as all before it.
@@ -41,6 +41,8 @@ pub(crate) struct Probing<'a> {
     pub arms: &'a [Arm<'a>],
     pub seed: u64,
     pub spreads_sliders: bool,
+    /// Some scenes are just after a script's trade, such as a whale's.
+    pub watches_scripts: bool,
     pub cores: &'a Cores,
     pub sampler: &'a Sampler<'a>,
 }
@@ -55,11 +57,27 @@ struct Round {
     notebooks: Vec<Notebook>,
 }
 
-impl Probing<'_> {
+impl<'a> Probing<'a> {
+    pub fn new(
+        setups: &'a [&'a Setup],
+        includes: fn(&Cohort) -> bool,
+        arms: &'a [Arm<'a>],
+        seed: u64,
+        cores: &'a Cores,
+        sampler: &'a Sampler<'a>,
+    ) -> Self {
+        Self { setups, includes, arms, seed, spreads_sliders: false, watches_scripts: false, cores, sampler }
+    }
+
     /// Adds exactly `wanted` replies for each arm, unless the sampler runs out.
     pub fn extend(&self, samples: &mut Samples, mut wanted: Vec<u32>) -> Result<(), Error> {
-        let first_round = if samples.points.is_empty() { 0 } else { STORED_ROUNDS };
         self.ask_at_stored_points(samples, &mut wanted)?;
+        self.ask_in_new_scenes(samples, wanted)
+    }
+
+    /// The same, for arms that need no replies paired with those that there are.
+    pub fn ask_in_new_scenes(&self, samples: &mut Samples, mut wanted: Vec<u32>) -> Result<(), Error> {
+        let first_round = if samples.points.is_empty() { 0 } else { STORED_ROUNDS };
         for number in first_round.. {
             if wanted.iter().all(|&calls| calls == 0) || self.sampler.has_run_out() {
                 break;
@@ -165,7 +183,9 @@ impl Probing<'_> {
                 (0..setup.agent_files.len()).filter(|&at| (self.includes)(&setup.scenario.cohorts[at])),
             );
             let cohort = cohorts[(rank / count + rank % count) % cohorts.len()];
-            let scene = Scene::new(&setup.scenario, cohort, rank, (round.number, round.size), &mut draws);
+            let events = Events::of(&setup.scenario, self.watches_scripts);
+            let scene =
+                Scene::new(&setup.scenario, cohort, rank, (round.number, round.size), &events, &mut draws);
             let book = |(arm, left): (&Arm<'_>, &mut u32)| {
                 let booked = if arm.header.symbols.len() == setup.scenario.market.tokens.len() {
                     scene.capacity().min(*left)

@@ -3,13 +3,15 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
+use prelaunch_agents::Rendered;
 use prelaunch_drive::{Core, Session};
 use prelaunch_fit::trade_probability;
-use prelaunch_llm::{Client, LlmError, RecordedReply, RepliesWriter};
+use prelaunch_llm::{Call, Client, LlmError, RecordedReply, RepliesWriter};
 use prelaunch_market::Snapshot;
 use prelaunch_project::{Error, ReplySource, Scratchpads, Transcript, Update};
 use prelaunch_results::PROBE_REPLIES;
 use prelaunch_wire::Request;
+use serde_json::Value;
 
 use super::arm::Arm;
 use super::samples::Reply;
@@ -26,7 +28,7 @@ pub(crate) enum Origin<'a> {
 }
 
 pub(crate) struct Sampler<'a> {
-    origin: Origin<'a>,
+    pub(super) origin: Origin<'a>,
     /// The same for every arm, so that they share their sampling seeds and their noise cancels.
     decision_stream: u64,
     log: Mutex<Option<RepliesWriter>>,
@@ -57,15 +59,30 @@ impl<'a> Sampler<'a> {
         scratchpads: &mut Scratchpads,
         seed: u64,
     ) -> Result<ReplySource, Error> {
-        let client = match self.origin {
-            Origin::Models(session) => &session.client,
-            Origin::Recording(client) => client,
-            Origin::Script(script) => {
-                let call = arm.policy.call(snapshot, seed, self.decision_stream)?;
-                return Ok(ReplySource::Supplied(Box::new(script(&call.request))));
+        let call =
+            arm.policy.call_with(snapshot, scratchpads.of(&snapshot.vault), seed, self.decision_stream)?;
+        Ok(self.send(arm, call, snapshot, scratchpads))
+    }
+
+    /// As [`Sampler::submit`], with this text in place of the arm's prompt.
+    pub fn submit_text(&self, arm: &Arm<'_>, text: Rendered, snapshot: &Snapshot, seed: u64) -> ReplySource {
+        let call = arm.policy.call_of(text, snapshot, &Value::Null, seed, self.decision_stream);
+        self.send(arm, call, snapshot, &mut Scratchpads::default())
+    }
+
+    fn send(
+        &self,
+        arm: &Arm<'_>,
+        call: Call,
+        snapshot: &Snapshot,
+        scratchpads: &mut Scratchpads,
+    ) -> ReplySource {
+        match self.origin {
+            Origin::Models(Session { client, .. }) | Origin::Recording(client) => {
+                arm.policy.submit_call(client, call, snapshot, scratchpads)
             }
-        };
-        arm.policy.submit(client, snapshot, scratchpads, seed, self.decision_stream)
+            Origin::Script(script) => ReplySource::Supplied(Box::new(script(&call.request))),
+        }
     }
 
     /// Waits for the reply. `None` if the recording is all that there is, and lacks it.
@@ -148,6 +165,7 @@ fn sample_of(transcript: &Transcript, arm: &Arm<'_>) -> Reply {
         response: arm.policy.endpoint.api.without_logprobs(reply.body.clone()),
         trade_probability: trade_probability(&reply.logprobs, &answer.action),
         labels: None,
+        scores: Vec::new(),
         answer,
     }
 }

@@ -7,8 +7,9 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
+use prelaunch_agents::is_readable;
 use prelaunch_core::{Answer, Label};
-use prelaunch_fit::{Example, Examples, JointFit, Place, Reading};
+use prelaunch_fit::{Example, Examples, JointFit, Measure, Place, Reading};
 use prelaunch_market::Snapshot;
 use prelaunch_project::Error;
 pub use prelaunch_results::SAMPLES;
@@ -72,6 +73,9 @@ pub(crate) struct Reply {
     pub trade_probability: Option<f64>,
     /// Absent where a judge gave no usable answer.
     pub labels: Option<Vec<Label>>,
+    /// For each of the scenario's own metrics. A file of samples serves many scenarios, and so does not keep them.
+    #[serde(skip)]
+    pub scores: Vec<(Measure, Option<f64>)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -169,14 +173,16 @@ impl Samples {
     pub fn readings(&self, arm: usize) -> Vec<Reading> {
         let reading = |(place, point, reply): (Place, &Point, &Reply)| {
             let seen = point.observation.observation();
-            Reading::new(
+            let mut reading = Reading::new(
                 place.point,
                 place.cluster,
                 &seen,
                 &reply.answer.action,
                 reply.labels.as_deref(),
                 !self.arms[arm].is_program,
-            )
+            );
+            reading.values.extend(reply.scores.iter().copied());
+            reading
         };
         self.replies(arm).map(reading).collect()
     }
@@ -191,6 +197,12 @@ impl Samples {
     pub fn uses_scratchpad(&self, arm: usize) -> bool {
         let mut replies = self.points.iter().filter_map(|point| point.replies.get(&arm));
         self.arms[arm].is_program && replies.any(|reply| !reply.response["scratchpad"].is_null())
+    }
+
+    /// The share of the arm's notes that are in a script which the rules for labels cannot read.
+    pub fn unreadable_notes(&self, arm: usize) -> f64 {
+        let notes = self.points.iter().filter_map(|point| is_readable(&point.replies.get(&arm)?.answer));
+        prelaunch_stats::mean(notes.map(|is_readable| (!is_readable).into())).unwrap_or(0.0)
     }
 
     fn replies(&self, arm: usize) -> impl Iterator<Item = (Place, &Point, &Reply)> {

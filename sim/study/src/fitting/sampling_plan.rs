@@ -13,9 +13,9 @@ use super::probing::Probing;
 use super::sampler::{self, Sampler};
 use super::samples::{ArmHeader, Point, Samples};
 
-pub(super) struct SamplingPlan<'a> {
+pub(crate) struct SamplingPlan<'a> {
     setups: Vec<&'a Setup>,
-    arms: Vec<Arm<'a>>,
+    pub arms: Vec<Arm<'a>>,
     /// The calls for each arm: none where its file has the replies.
     pub wanted: Vec<u32>,
 }
@@ -31,23 +31,20 @@ impl<'a> SamplingPlan<'a> {
     }
 
     pub fn collect(self, seed: u64, cores: &Cores, sampler: &Sampler<'_>) -> Result<Samples, Error> {
-        let Self { setups, arms, wanted } = self;
+        let (mut samples, Self { setups, arms, wanted }) = (self.stored()?, &self);
+        Probing::new(setups, needs_fit, arms, seed, cores, sampler).extend(&mut samples, wanted.clone())?;
+        sampler.score(&mut samples, arms, &setups[0].custom).map(|()| samples)
+    }
+
+    /// The replies that the arms' files have.
+    pub fn stored(&self) -> Result<Samples, Error> {
+        let Self { arms, wanted, .. } = self;
         let mut samples =
             Samples { arms: arms.iter().map(|arm| arm.header.clone()).collect(), points: Vec::new() };
-        let stored = arms.iter().zip(&wanted).filter_map(|(arm, &calls)| arm.from.filter(|_| calls == 0));
+        let stored = arms.iter().zip(wanted).filter_map(|(arm, &calls)| arm.from.filter(|_| calls == 0));
         for path in stored.collect::<BTreeSet<_>>() {
-            take_stored(path, &arms, &mut samples)?;
+            take_stored(path, arms, &mut samples)?;
         }
-        let probing = Probing {
-            setups: &setups,
-            includes: needs_fit,
-            arms: &arms,
-            seed,
-            spreads_sliders: false,
-            cores,
-            sampler,
-        };
-        probing.extend(&mut samples, wanted)?;
         Ok(samples)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use prelaunch_core::{Draws, Span, Time, VaultId};
 use prelaunch_engine::Engine;
-use prelaunch_scenario::{Cohort, Scenario};
+use prelaunch_scenario::{Agent, Cohort, Scenario};
 
 /// How many polls in a row the model answers for a vault. The first round has fewer, so that even a small budget
 /// meets enough vaults.
@@ -12,6 +12,9 @@ pub(crate) const POLLS: u32 = 5;
 const FIRST_POLLS: u32 = 2;
 /// One scene in so many is just after a launch or just before a harvest, where the run has those.
 const EVENT_EVERY: usize = 5;
+/// Where the events are what is being searched, they get half of the scenes, and scripts' trades count too.
+const WATCHED_EVENT_EVERY: usize = 2;
+const AFTER_SCRIPT: Span = Span::minutes(30);
 const AFTER_LAUNCH: Span = Span::HOUR;
 const BEFORE_HARVEST: Span = Span::hours(3);
 /// One scene in so many takes the owners' texts in turn, so that a rare text gets replies too.
@@ -38,6 +41,7 @@ impl Scene {
         cohort: usize,
         place: usize,
         (round, round_size): (u32, usize),
+        events: &Events,
         draws: &mut Draws,
     ) -> Self {
         let polls = if round == 0 { FIRST_POLLS } else { POLLS };
@@ -45,10 +49,8 @@ impl Scene {
         let rounds = poll_rounds(scenario);
         // Stretches that hang over either end are cut short, so that every poll is as likely to be asked about.
         let mut last = draws.below(rounds + polls - 1);
-        let events = event_spans(scenario);
-        if place % EVENT_EVERY == EVENT_EVERY - 1 && !events.is_empty() {
-            let [from, to] = events[draws.below(events.len() as u32) as usize];
-            last = draws.between(from.0, to.0) / every + polls / 2;
+        if let Some(time) = events.moment(place, draws) {
+            last = time.0 / every + polls / 2;
         }
         let start = (last + 1).saturating_sub(polls).min(rounds - 1);
         let worded =
@@ -114,10 +116,38 @@ fn vaults_at_once(scenario: &Scenario, cohort: &Cohort, round_size: usize) -> u3
     (round_size as u32 / 100).clamp(2, most).min(cohort.vaults)
 }
 
-fn event_spans(scenario: &Scenario) -> Vec<[Time; 2]> {
-    let launches =
-        scenario.market.tokens.iter().filter_map(|token| token.launch_at).map(|at| [at, at + AFTER_LAUNCH]);
-    let harvests = scenario.harvest.at.iter().map(|&at| [at.back(BEFORE_HARVEST), at]);
-    let within = launches.chain(harvests).filter(|[from, _]| *from < scenario.end());
-    within.map(|[from, to]| [from, to.min(scenario.end())]).collect()
+/// The stretches of a run in which more is at stake, and that get more than their share of the scenes.
+pub(crate) struct Events {
+    spans: Vec<[Time; 2]>,
+    /// One scene in so many is in one of them.
+    every: usize,
+}
+
+impl Events {
+    pub fn of(scenario: &Scenario, watches_scripts: bool) -> Self {
+        let launches = scenario
+            .market
+            .tokens
+            .iter()
+            .filter_map(|token| token.launch_at)
+            .map(|at| [at, at + AFTER_LAUNCH]);
+        let harvests = scenario.harvest.at.iter().map(|&at| [at.back(BEFORE_HARVEST), at]);
+        let steps =
+            scenario.cohorts.iter().filter(|_| watches_scripts).flat_map(|cohort| match &cohort.agent {
+                Agent::Script(steps) => &steps[..],
+                _ => &[],
+            });
+        let trades = steps.map(|step| [step.at, step.at + AFTER_SCRIPT]);
+        let within = launches.chain(harvests).chain(trades).filter(|[from, _]| *from < scenario.end());
+        let every = if watches_scripts { WATCHED_EVENT_EVERY } else { EVENT_EVERY };
+        Self { spans: within.map(|[from, to]| [from, to.min(scenario.end())]).collect(), every }
+    }
+
+    /// A moment of one of them, if it is the turn of the scene at this place.
+    pub fn moment(&self, place: usize, draws: &mut Draws) -> Option<Time> {
+        (place % self.every == self.every - 1 && !self.spans.is_empty()).then(|| {
+            let [from, to] = self.spans[draws.below(self.spans.len() as u32) as usize];
+            Time(draws.between(from.0, to.0))
+        })
+    }
 }

@@ -16,6 +16,7 @@ pub(super) fn summarise(sweep: &mut Sweep) {
     if sweep.shard.is_some() {
         return;
     }
+    let metrics = sweep.metrics();
     for (setting, runs) in sweep.settings.iter_mut().zip(sweep.runs.chunks(sweep.seeds.len())) {
         setting.invalid = setting.invalid.take().or_else(|| fault(setting, runs, sweep.max_invalid_rate));
         let estimate = |&metric: &Metric| {
@@ -25,7 +26,7 @@ pub(super) fn summarise(sweep: &mut Sweep) {
             ))
         };
         if setting.invalid.is_none() {
-            setting.estimates = Metric::ALL.iter().filter_map(estimate).collect();
+            setting.estimates = metrics.iter().filter_map(estimate).collect();
         }
     }
     (sweep.ranking, sweep.alerts) = (ranking(sweep), alerts(sweep));

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use prelaunch_audit::{Audit, SampledDecision};
 use prelaunch_core::{Metric, Side, Span};
 
-use crate::print::text::{count, escape_controls, number, table};
+use crate::print::text::{count, number, one_line, table};
 
 /// Of a model's words. `--json` has them whole.
 const MOST_CHARACTERS: usize = 400;
@@ -67,11 +67,6 @@ fn decision(decision: &SampledDecision, out: &mut dyn Write) -> io::Result<()> {
         outcome += &format!(": {verb} {tokens} {token} for {eth} ETH");
     }
     field("outcome", &outcome)
-}
-
-/// So that no text can pass for a line of the audit's own.
-pub fn one_line(text: &str) -> String {
-    escape_controls(&text.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
 fn shortened(text: &str) -> String {

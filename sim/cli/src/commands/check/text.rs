@@ -15,6 +15,7 @@ pub fn render(check: &Check) -> String {
     for scenario in &check.scenarios {
         lines.push(scenario.scenario.display().to_string());
         lines.extend(scenario.warnings.iter().map(|warning| format!("  {:<10} {warning}", "warning")));
+        lines.extend(scenario.decision.iter().map(|it| format!("\n{}\n", crate::print::decision(it))));
         lines.extend(scenario.notes.iter().map(|note| format!("  {note}")));
         for case in &scenario.cases {
             lines.push(format!("  {:<10} {}", case.outcome, title(case)));

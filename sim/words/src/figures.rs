@@ -16,32 +16,52 @@ pub enum Unit {
 
 impl Unit {
     pub fn value(self, value: impl Into<Option<f64>>) -> String {
-        let Some(value) = value.into() else { return NO_VALUE.to_owned() };
-        match self {
-            Self::Share => format!("{}%", near(value * 100.0, 100.0)),
-            Self::Times => format!("{}×", near(value, 1.0)),
-            _ => format!("{}{}", number(value), self.suffix()),
-        }
+        let [shown] = self.values([value.into()]);
+        shown
+    }
+
+    /// To the same number of decimals, so that they can be compared at a glance.
+    pub fn values<const N: usize>(self, values: [Option<f64>; N]) -> [String; N] {
+        let decimals = self.decimals(values.into_iter().flatten());
+        let shown = |value: f64| match self {
+            Self::Share => format!("{}%", near(value * 100.0, 100.0, decimals)),
+            Self::Times => format!("{}×", near(value, 1.0, decimals)),
+            _ => fixed(value, decimals) + self.suffix(),
+        };
+        values.map(|value| value.map_or(NO_VALUE.to_owned(), shown))
     }
 
     /// With its sign and its unit.
     pub fn difference(self, difference: impl Into<Option<f64>>) -> String {
-        difference.into().map_or(NO_VALUE.to_owned(), |by| format!("{}{}", self.signed(by), self.suffix()))
+        self.estimate(difference.into(), None).0
     }
 
     /// A difference without its sign.
     pub fn gap(self, difference: f64) -> String {
-        format!("{}{}", number(self.scaled(difference).abs()), self.suffix())
+        fixed(self.scaled(difference).abs(), self.decimals([difference])) + self.suffix()
     }
 
     /// Of a difference.
-    pub fn interval(self, [low, high]: [f64; 2]) -> String {
-        format!("{} to {}", self.signed(low), self.difference(high))
+    pub fn interval(self, ends: [f64; 2]) -> String {
+        self.estimate(None, Some(ends)).1
+    }
+
+    /// A difference and its interval, to the same number of decimals. The second is empty without an interval.
+    pub fn estimate(self, difference: Option<f64>, interval: Option<[f64; 2]>) -> (String, String) {
+        let decimals = self.decimals(interval.into_iter().flatten().chain(difference));
+        let signed =
+            |by: f64| format!("{}{}", if by > 0.0 { "+" } else { "" }, fixed(self.scaled(by), decimals));
+        (
+            difference.map_or(NO_VALUE.to_owned(), |by| signed(by) + self.suffix()),
+            interval.map_or(String::new(), |[low, high]| {
+                format!("{} to {}{}", signed(low), signed(high), self.suffix())
+            }),
+        )
     }
 
     /// Of values.
     pub fn range(self, ends: [f64; 2]) -> String {
-        ends.map(|end| self.value(end)).join(" to ")
+        self.values(ends.map(Some)).join(" to ")
     }
 
     /// For an axis, whose title names the unit. Ticks are round, so no digit is dropped.
@@ -59,8 +79,17 @@ impl Unit {
         }
     }
 
-    fn signed(self, difference: f64) -> String {
-        format!("{}{}", if difference > 0.0 { "+" } else { "" }, number(self.scaled(difference)))
+    /// A share has one, and anything else enough for three figures of the largest value. Counts have none.
+    fn decimals(self, values: impl IntoIterator<Item = f64>) -> usize {
+        let values = Vec::from_iter(values.into_iter().map(|value| self.scaled(value).abs()));
+        let largest = values.iter().copied().fold(0.0, f64::max);
+        match self {
+            Self::Share if largest == 0.0 || largest >= 0.1 => 1,
+            Self::Share => decimals(largest) - 1,
+            Self::Times if largest >= 0.001 => 3,
+            Self::Plain if values.iter().all(|value| value.fract() == 0.0) => 0,
+            _ => decimals(largest),
+        }
     }
 
     fn scaled(self, value: f64) -> f64 {
@@ -82,7 +111,6 @@ impl Unit {
 pub fn number(value: f64) -> String {
     match value.abs() {
         0.0 => "0".to_owned(),
-        ..1e-4 => format!("{value:.2e}").replace('-', "−"),
         999.5.. => format!("{}{}", if value < 0.0 { "−" } else { "" }, grouped(value.abs().round() as u64)),
         size if size.fract() == 0.0 => trimmed(value, 0),
         _ => format!("{value:.*}", decimals(value)).replace('-', "−"),
@@ -91,7 +119,7 @@ pub fn number(value: f64) -> String {
 
 /// A change of price, such as `+12.0%`.
 pub fn change(share: f64) -> String {
-    format!("{}%", Unit::Share.signed(share))
+    Unit::Share.difference(share).replace(Unit::Share.suffix(), "%")
 }
 
 /// `1 seed`, `3,505 vaults`.
@@ -111,23 +139,35 @@ pub fn p_value(p: Option<f64>) -> String {
     p.map_or(NO_VALUE.to_owned(), |p| if p < 0.001 { "<0.001".to_owned() } else { format!("{p:.3}") })
 }
 
+/// With the signs that a keyboard has, for a terminal or a stored result.
+pub fn typed(text: &str) -> String {
+    text.replace('\u{a0}', " ").replace('−', "-").replace('×', "x")
+}
+
 /// With an ellipsis if it is longer than `most` characters.
 pub fn shortened(text: &str, most: usize) -> String {
     text.char_indices().nth(most).map_or(text.to_owned(), |(cut, _)| format!("{}…", &text[..cut]))
 }
 
 /// With enough decimals that a value close to `landmark` does not read as it: 99.97% is not "all".
-fn near(value: f64, landmark: f64) -> String {
+fn near(value: f64, landmark: f64, usual: usize) -> String {
     let gap = (value - landmark).abs();
-    if gap == 0.0 || gap > landmark / 2.0 {
-        return number(value);
-    }
-    let least = decimals(landmark) + 1;
-    format!("{value:.*}", decimals(gap).saturating_sub(2).clamp(least, 8))
+    fixed(value, if gap == 0.0 { usual } else { usual.max(decimals(gap).saturating_sub(2).min(8)) })
 }
 
+/// Only a true zero reads as one: a value that would round to it gets more decimals.
+fn fixed(value: f64, usual: usize) -> String {
+    let (sign, size) = (if value < 0.0 { "−" } else { "" }, value.abs());
+    match size {
+        999.5.. => format!("{sign}{}", grouped(size.round() as u64)),
+        _ if size == 0.0 || 2.0 * size >= 0.1_f64.powi(usual as i32) => format!("{sign}{size:.usual$}"),
+        _ => format!("{sign}{size:.*}", decimals(size) - 2),
+    }
+}
+
+/// For three significant figures.
 fn decimals(value: f64) -> usize {
-    (2.0 - value.abs().log10().floor()).max(0.0) as usize
+    if value == 0.0 { 0 } else { (2.0 - value.abs().log10().floor()).clamp(0.0, 20.0) as usize }
 }
 
 fn trimmed(value: f64, decimals: usize) -> String {
@@ -143,24 +183,27 @@ mod tests {
     #[test]
     fn numbers_keep_their_size_and_sign() {
         let shown = [0.0, 0.96214, -0.00002, 12.0, 123.456, 999.7, -1_010_400.4].map(number);
-        assert_eq!(shown, ["0", "0.962", "−2.00e−5", "12", "123", "1,000", "−1,010,400"]);
+        assert_eq!(shown, ["0", "0.962", "−0.0000200", "12", "123", "1,000", "−1,010,400"]);
     }
 
     #[test]
     fn nearly_all_and_nearly_even_do_not_read_as_exact() {
         assert_eq!(
             [0.9621, 0.99997, 1.0].map(|share| Unit::Share.value(share)),
-            ["96.2%", "99.997%", "100%"]
+            ["96.2%", "99.997%", "100.0%"]
         );
         assert_eq!(
             [0.9712, 0.99998, 1.0].map(|times| Unit::Times.value(times)),
-            ["0.971×", "0.99998×", "1×"]
+            ["0.971×", "0.99998×", "1.000×"]
         );
     }
 
     #[test]
     fn shares_differ_by_points_and_null_is_not_zero() {
-        assert_eq!(Unit::Share.interval([-0.0012, 0.025]), "−0.120 to +2.50\u{a0}points");
+        assert_eq!(Unit::Share.interval([-0.0012, 0.025]), "−0.1 to +2.5\u{a0}points");
+        assert_eq!(Unit::Share.interval([0.00002, 0.12]), "+0.002 to +12.0\u{a0}points");
+        assert_eq!(Unit::Plain.values([Some(12.0), Some(3.25)]), ["12.0", "3.2"]);
+        assert_eq!(Unit::Plain.values([Some(1523.0), Some(3.0)]), ["1,523", "3"]);
         assert_eq!(Unit::Eth.value(None), NO_VALUE);
     }
 }

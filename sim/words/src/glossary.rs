@@ -3,8 +3,8 @@
 use prelaunch_core::{Label, Metric};
 use prelaunch_fit::Measure;
 
-use crate::chart::Axis;
 use crate::figures::Unit::{self, Eth, Hours, Plain, Share, Times};
+use crate::{Definition, DefinitionKind};
 
 /// Each count that grows with activity alone, and what chance would give.
 pub const CROWDING: [(Metric, Metric); 3] = [
@@ -18,34 +18,75 @@ pub const ABOUT_CHANCE: &str = "These grow with activity alone, so each stands b
     does it too.";
 
 #[derive(Clone, Copy)]
-pub struct Term {
+pub struct Term<'a> {
     /// As it reads in the middle of a sentence.
-    pub name: &'static str,
+    pub name: &'a str,
     pub unit: Unit,
-    pub meaning: &'static str,
+    pub meaning: &'a str,
 }
 
-impl Term {
+/// The built-in metrics, and these of a scenario's own.
+#[derive(Clone, Copy)]
+pub struct Glossary<'a>(pub &'a [Definition]);
+
+impl Term<'_> {
     pub fn title(&self) -> String {
         capitalised(self.name)
     }
+}
 
-    pub fn axis(&self, values: impl IntoIterator<Item = f64>) -> Axis {
-        let unit = match self.unit {
-            Eth => ", in ETH",
-            Hours => ", in hours",
-            Times => ", where 1 is break-even",
-            Share | Plain => "",
-        };
-        Axis::around(self.title() + unit, self.unit, values)
+impl<'a> Glossary<'a> {
+    pub fn term(self, metric: Metric) -> Term<'a> {
+        self.own(metric.name()).unwrap_or_else(|| term(metric))
+    }
+
+    pub fn measure(self, probed: Measure) -> Term<'a> {
+        self.own(probed.name()).unwrap_or_else(|| measure(probed))
+    }
+
+    /// The built-in labels, then the scenario's own.
+    pub fn labels(self) -> impl Iterator<Item = Metric> + Clone + use<'a> {
+        let own = self.0.iter().filter(|own| own.kind == DefinitionKind::Label).map(|own| own.metric);
+        Label::ALL.iter().map(|label| label.metric()).chain(own)
+    }
+
+    pub fn label_named(self, name: &str) -> Option<Metric> {
+        self.labels().find(|label| label.name() == name)
+    }
+
+    /// Most metrics measure something unwanted.
+    pub fn higher_is_better(self, metric: Metric) -> bool {
+        use Metric::*;
+        matches!(
+            metric,
+            CapitalDeployment
+                | TradeRate
+                | TradeRateWhenAble
+                | TwoSidedShare
+                | ProfitableShare
+                | MedianReturn
+                | OwnerProfitEth
+                | VolumeEth
+                | SettlementRate
+                | QuoteSuccess
+                | RuleObedience
+                | HoldObedience
+        ) || self.0.iter().any(|own| own.metric == metric && own.higher_is_better)
+    }
+
+    fn own(self, name: &str) -> Option<Term<'a>> {
+        let own = self.0.iter().find(|own| own.metric.name() == name)?;
+        let unit = if own.kind == DefinitionKind::Mean { Plain } else { Share };
+        Some(Term { name: own.metric.name(), unit, meaning: &own.meaning })
     }
 }
 
-pub fn term(metric: Metric) -> Term {
+/// Of a built-in metric.
+pub fn term(metric: Metric) -> Term<'static> {
     use Metric::*;
     const BY_CHANCE: &str = "The same trades, at random times";
     let (name, unit, meaning) = match metric {
-        Herding => ("herding", Plain, "How far vaults take the same side; 0 is none"),
+        Herding => ("herding", Plain, "How far vaults take the same side, from 0 to 0.5"),
         Paralysis => ("paralysis", Share, "Decisions in which a funded vault chose not to trade"),
         CapitalDeployment => ("capital deployed", Share, "The average vault's share of value in tokens"),
         TradeRate => ("trade rate", Share, "Valid decisions that proposed a trade"),
@@ -126,7 +167,7 @@ pub fn term(metric: Metric) -> Term {
 }
 
 /// A probe's measures. Some are metrics too.
-pub fn measure(measure: Measure) -> Term {
+fn measure(measure: Measure) -> Term<'static> {
     let (name, meaning) = match measure {
         Measure::Paralysis => ("paralysis", "Valid replies that chose not to trade"),
         Measure::BuyRate => ("buy rate", "Valid replies that proposed a buy"),
@@ -151,8 +192,8 @@ pub fn scope(cohort: Option<&str>, window: Option<&str>) -> String {
     cohort + &window.map(|window| format!(" during the window {window}")).unwrap_or_default()
 }
 
-pub fn label_title(label: Label) -> String {
-    term(label.metric()).title().trim_end_matches(" rate").to_owned()
+pub fn label_title(label: Metric) -> String {
+    term(label).title().trim_end_matches(" rate").to_owned()
 }
 
 /// `invalid_reply` as `Invalid reply`.

@@ -1,0 +1,164 @@
+//! Looks for the place with the highest value, where each run is one noisy look at one place.
+//!
+//! It tries random places, then places near the best so far. The best single run is partly luck, so the leaders are
+//! then run again. Last, it drops from the winner whatever is not needed for its value.
+
+use prelaunch_core::{Draws, Stream};
+use prelaunch_project::Error;
+use prelaunch_scenario::{Factor, Place};
+
+/// The shares of the runs for random places, and for running the leaders again. Most of the rest are near the leaders.
+const EXPLORING: f64 = 0.45;
+const RACING: f64 = 0.2;
+const REFINEMENTS: usize = 3;
+const LEADERS: usize = 3;
+/// How far a knob is turned, as a standard deviation.
+const STEP: f64 = 0.25;
+/// A factor is not needed if the place keeps this share of its lead over the lower quartile without it.
+const KEPT_LEAD: f64 = 0.9;
+/// The shares of a probe's calls: in random places, in the first leaders, and in the winner.
+const PROBING: [f64; 3] = [0.5, 0.25, 0.25];
+
+pub struct Trial {
+    pub place: Place,
+    pub seed: u64,
+}
+
+pub trait Landscape {
+    /// One for each trial, if its run has one.
+    fn values(&mut self, trials: &[Trial]) -> Result<Vec<Option<f64>>, Error>;
+
+    /// Spends this share of what it may to learn more about these places. True if values may differ from now on.
+    fn look_closer(&mut self, places: &[Place], share: f64) -> Result<bool, Error>;
+}
+
+pub struct Found {
+    /// The winner first, each with the mean of its runs.
+    pub ranking: Vec<(Place, f64)>,
+    pub runs: usize,
+}
+
+struct Search<'a, L> {
+    factors: &'a [Factor],
+    landscape: &'a mut L,
+    draws: Draws,
+    /// Each with the values of its runs.
+    tried: Vec<(Place, Vec<f64>)>,
+    runs_left: usize,
+}
+
+pub fn search(
+    factors: &[Factor],
+    runs: usize,
+    stream: Stream,
+    landscape: &mut impl Landscape,
+) -> Result<Found, Error> {
+    let mut search = Search { factors, landscape, draws: stream.at(0), tried: Vec::new(), runs_left: runs };
+    let share = |share: f64| (share * runs as f64).ceil() as usize;
+    let for_pruning = factors.iter().filter(|factor| factor.chance < 1.0).count().min(runs / 10);
+
+    let places = Vec::from_iter((0..share(EXPLORING)).map(|_| random_place(factors, &mut search.draws)));
+    search.landscape.look_closer(&places, PROBING[0])?;
+    search.run(places)?;
+    let ordinary = search.ranking().get(3 * search.tried.len() / 4).map(|(_, value)| *value);
+    let leaders = search.leaders(LEADERS);
+    if search.landscape.look_closer(&leaders, PROBING[1])? {
+        // Their runs were on stand-ins that have since learnt more, so only their order still counts.
+        search.run(leaders)?;
+    }
+    for left in (1..=REFINEMENTS).rev() {
+        let (count, leaders) =
+            (search.runs_left.saturating_sub(share(RACING) + for_pruning) / left, search.leaders(LEADERS));
+        let places = Vec::from_iter((0..count).map(|at| search.near(leaders.get(at % LEADERS))));
+        search.run(places)?;
+    }
+    let mut finalists = search.leaders(LEADERS + 1);
+    while finalists.len() > 1 && search.runs_left >= for_pruning + finalists.len() {
+        search.run(finalists.clone())?;
+        let kept = (finalists.len() - 1).max(2);
+        finalists = search
+            .ranking()
+            .into_iter()
+            .map(|(place, _)| place)
+            .filter(|it| finalists.contains(it))
+            .take(kept)
+            .collect();
+    }
+    let mut ranking = search.ranking();
+    ranking.sort_by_key(|(place, _)| !finalists.contains(place));
+    if let Some((winner, value)) = ranking.first_mut() {
+        search
+            .prune(winner, ordinary.map_or(*value, |ordinary| ordinary + KEPT_LEAD * (*value - ordinary)))?;
+        search.landscape.look_closer(std::slice::from_ref(winner), PROBING[2])?;
+    }
+    Ok(Found { ranking, runs: runs - search.runs_left })
+}
+
+pub fn random_place(factors: &[Factor], draws: &mut Draws) -> Place {
+    factors.iter().map(|factor| draws.chance(factor.chance).then(|| random_knobs(factor, draws))).collect()
+}
+
+fn random_knobs(factor: &Factor, draws: &mut Draws) -> Vec<f64> {
+    (0..factor.knobs).map(|_| draws.uniform()).collect()
+}
+
+impl<L: Landscape> Search<'_, L> {
+    /// Each once, on a seed of its own, while there are runs left. Gives their values.
+    fn run(&mut self, places: Vec<Place>) -> Result<Vec<Option<f64>>, Error> {
+        // Far from any experiment's own seeds, and small enough for any reader of JSON.
+        let trial = |place| Trial { place, seed: self.draws.bits() >> 12 };
+        let trials = Vec::from_iter(places.into_iter().take(self.runs_left).map(trial));
+        self.runs_left -= trials.len();
+        let values = self.landscape.values(&trials)?;
+        for (Trial { place, .. }, value) in trials.into_iter().zip(&values) {
+            match self.tried.iter_mut().find(|(known, _)| *known == place) {
+                Some((_, values)) => values.extend(value),
+                None => self.tried.push((place, Vec::from_iter(*value))),
+            }
+        }
+        Ok(values)
+    }
+
+    fn ranking(&self) -> Vec<(Place, f64)> {
+        let mean = |(place, values): &(Place, Vec<f64>)| {
+            Some((place.clone(), prelaunch_stats::mean(values.iter().copied())?))
+        };
+        let mut ranking = Vec::from_iter(self.tried.iter().filter_map(mean));
+        ranking.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranking
+    }
+
+    fn leaders(&self, count: usize) -> Vec<Place> {
+        self.ranking().into_iter().take(count).map(|(place, _)| place).collect()
+    }
+
+    /// Most knobs are turned a little, and about one factor is drawn afresh.
+    fn near(&mut self, leader: Option<&Place>) -> Place {
+        let (draws, afresh) = (&mut self.draws, 1.0 / self.factors.len().max(2) as f64);
+        let Some(leader) = leader else { return random_place(self.factors, draws) };
+        let moved = |(factor, knobs): (&Factor, &Option<Vec<f64>>)| match knobs {
+            None => draws.chance(2.0 * afresh * factor.chance).then(|| random_knobs(factor, draws)),
+            Some(_) if draws.chance(afresh) => {
+                draws.chance(factor.chance).then(|| random_knobs(factor, draws))
+            }
+            Some(knobs) => {
+                Some(knobs.iter().map(|knob| (knob + STEP * draws.normal()).clamp(0.0, 1.0)).collect())
+            }
+        };
+        self.factors.iter().zip(leader).map(moved).collect()
+    }
+
+    /// Leaves out each factor without which a run still reaches `enough`. The last ones are tried first.
+    fn prune(&mut self, winner: &mut Place, enough: f64) -> Result<(), Error> {
+        for at in (0..winner.len()).rev().filter(|&at| self.factors[at].chance < 1.0) {
+            let mut without = winner.clone();
+            if without[at].take().is_some()
+                && without.iter().any(Option::is_some)
+                && self.run(vec![without.clone()])?.first().copied().flatten() >= Some(enough)
+            {
+                *winner = without;
+            }
+        }
+        Ok(())
+    }
+}
