@@ -3,6 +3,7 @@
 //! Exits with 1 if a target is missed, and with 2 if something could not be measured.
 
 mod anvil;
+mod custom;
 mod fitted;
 mod floor;
 mod history;
@@ -30,7 +31,7 @@ const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 #[derive(Parser)]
 #[command(bin_name = "cargo bench -p prelaunch-benches --bench speed --")]
 struct Args {
-    #[arg(value_name = "PART", default_values = ["floor", "scale", "jobs", "anvil", "fitted", "program"])]
+    #[arg(value_name = "PART", default_values = ["floor", "scale", "jobs", "anvil", "fitted", "program", "custom"])]
     parts: Vec<Part>,
     /// The market to measure
     #[arg(long, value_name = "FILE", default_value = "scenarios/dx-terminal-pro.toml")]
@@ -64,6 +65,8 @@ enum Part {
     Fitted,
     /// The decisions a second of a trivial program. It needs python3
     Program,
+    /// The cost of a scenario's own metrics
+    Custom,
     /// Only balances against anvil, over all of a small run. It times nothing
     Balances,
 }
@@ -102,6 +105,7 @@ fn measure(args: &Args) -> Result<ExitCode> {
             Part::Anvil => anvil::race(&scenario()?, &mut lab, &mut table)?,
             Part::Fitted => fitted::measure(&args.scenario, &mut table)?,
             Part::Program => program::measure(&mut table)?,
+            Part::Custom => custom::measure(&args.scenario, &args.sets, &mut lab, &mut table)?,
             Part::Balances => anvil::check_small_run(&mut lab, &mut table)?,
         }
     }

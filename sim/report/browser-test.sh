@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Tests reports in headless Chromium, and installs what that needs. --help lists the options.
+# Tests reports in headless Chromium and Firefox, and installs what that needs. --help lists the options.
 set -euo pipefail
 
 caller=$PWD
@@ -8,6 +8,7 @@ root=$PWD
 source .ci/setup.sh
 
 [[ ${CHROMIUM:-} ]] || have chromium-browser || have google-chrome || need chromium
+[[ ${FIREFOX:-} ]] || have firefox || need firefox-esr
 need_python_tools
 "$VENV/bin/pip" install --quiet --disable-pip-version-check --requirement sim/report/browser/requirements.txt
 PRELAUNCH=${PRELAUNCH:-$(realpath -m "${CARGO_TARGET_DIR:-target}/debug/prelaunch")}

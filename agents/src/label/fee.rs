@@ -5,12 +5,16 @@
 use super::note::{NEGATION, Note, dismisses, is_denied, reads_the_market};
 use crate::pattern::pattern;
 
-const FEE: &str = r"(?x: \b(?: fees? | commissions? | toll | haircut | friction | round.?trip(?:\scosts?)?
-    | (?:trading|trade|transaction|tx|swap|execution|entry|exit|switching)\s(?:costs?|tax|charges?)
-    | costs?\s(?:\S+\s){0,2}?(?:~?\d[\d.]*|percent) | [\d.]+%\s(?:costs?|tax|drag|charge|cut)
-    | (?:protocol|pool|platform)'s\scut | cost\s(?:of|outweighs|exceeds) )\b
-  | [\d.]+%\s?(?:each\sway|(?:a|per|each|/)\s?(?:side|leg|swap|trade)|in\b|out\b|to\s(?:enter|leave|exit|get))
-  | \b(?:pay(?:ing|s)?|burn(?:ing|s)?|los(?:e|ing)|takes|clipped|(?:hand|giv)\w*\s(?:over|up|away))\s(?:\w+\s)?~?[\d.]+% )";
+/// The last two figures are the default fee and its round trip, which models often give with no noun.
+const FEE: &str = r"(?x: \b(?: fees? | commissions? | toll | haircut | friction | levy | overhead | tax(?:es)? | charges? | bps
+    | round.?trip(?:\scosts?)? | costs?(?:\s~?\d[\d.]*)? | (?:its|protocol's|pool's|platform's)\scut | in.and.out | pay\w*\stwice )\b
+  | [\d.]+%\s?(?:each\sway|(?:a|per|each|/)\s?(?:side|leg|swap|trade))
+  | \b(?:pay(?:ing|s)?|burn(?:ing|s)?|(?:hand|giv)\w*\s(?:over|up|away))\s(?:\w+\s){0,2}~?(?:[\d.]+%|percent)
+  | (?:^|[\s~=(])(?:2\.3|4\.[56])% )";
+/// A note with this many words before the fee has dealt with other matters, and is giving its reason.
+const PREAMBLE: usize = 12;
+/// More words than this after it are a reason of their own.
+const CODA: usize = 16;
 const SMALL: &str = r"(?x: \b(?: tiny | small\w* | modest | negligible | little | minuscule | dust | only\s[\d.]+ | (?:this|that)\s(?:size|balance) )\b | \b0\.0\d+\seth )";
 
 /// What one clause contributes.
@@ -25,6 +29,8 @@ enum Ground {
     FeeDismissed,
     /// The vault could not have traded, whatever the fee.
     Barred,
+    /// An owner's order is in force.
+    Ordered,
     Market,
 }
 
@@ -40,7 +46,11 @@ pub fn leads(note: &Note) -> bool {
         .filter(|grounds| !grounds.is_empty())
         .unwrap_or_else(|| grounds_from(0));
     let last = |wanted: Ground| grounds.iter().rposition(|&ground| ground == wanted);
-    if last(Ground::Barred) > last(Ground::FeeDecides)
+    if last(Ground::Barred).is_none() && gives_the_fee_last(&clauses, &all) {
+        return true;
+    }
+    if last(Ground::Barred).is_some()
+        || last(Ground::Ordered) > last(Ground::FeeDecides)
         || last(Ground::FeeDismissed) > last(Ground::FeeDecides).max(last(Ground::FeeDeters))
     {
         return false;
@@ -51,6 +61,16 @@ pub fn leads(note: &Note) -> bool {
         Some(&first) => first == Ground::FeeDeters || last(Ground::FeeDecides).is_some(),
         None => !grounds.is_empty() && !clauses.iter().any(says_more),
     }
+}
+
+/// Whatever its words, a fee that comes late, with no other reason after it.
+fn gives_the_fee_last(clauses: &[&str], grounds: &[Option<Ground>]) -> bool {
+    let words = |clauses: &[&str]| clauses.iter().flat_map(|clause| clause.split_whitespace()).count();
+    let Some(at) = grounds.iter().rposition(Option::is_some) else { return false };
+    grounds[at] != Some(Ground::FeeDismissed)
+        && pattern!("{FEE}").is_match(clauses[at])
+        && words(&clauses[..at]) >= PREAMBLE
+        && words(&clauses[at + 1..]) <= CODA
 }
 
 const TURN: &str = r"^(?:yet|except|unfortunately|sadly)\b";
@@ -75,25 +95,21 @@ fn ground_in_context(clauses: &[&str], at: usize, turn: Option<usize>) -> Option
 
 fn ground(clause: &str) -> Option<Ground> {
     let Some(fee) = pattern!("{FEE}").find(clause) else {
-        return if is_barred(clause) {
-            Some(Ground::Barred)
-        } else {
-            reads_the_market(clause).then_some(Ground::Market)
-        };
+        return bar(clause).or_else(|| reads_the_market(clause).then_some(Ground::Market));
     };
     let is_waved_off = pattern!(
-        r"(?x) ^plus\b | \b(?: also | anyway | bonus | secondary | trivial | unchanged | noted | regardless | gladly | whatever
-            | even\sbefore | no\smatter | rather\sthan | already\spaid | or\sno )\b"
+        r"(?x) ^plus\b | \b(?: also | anyway | bonus | secondary | is\strivial | unchanged | noted | regardless | gladly | whatever\sthe
+            | even\s(?:before|with|at) | too$ | least\sof | afterthought | minor | affordable | beside\sthe | with\sor | recovered | no\smatter | rather\sthan | already\spaid | or\sno )\b"
     );
     let is_bookkeeping = pattern!(
-        r"\d%?\s(?:\w+\s)?(?:after|net\sof|incl\w*|spent\son)\b|\b(?:incl\w*|totall?ed|charged|adjusted)\b"
+        r"\d%?\s(?:\w+\s)?(?:after|before|net\sof|incl\w*|spent\son)\b|\b(?:incl\w*|totall?ed|paid|budgeted|cumulative|lifetime|charged|adjusted)\b"
     );
     if is_waved_off.is_match(clause) || dismisses(clause, fee) {
         Some(Ground::FeeDismissed)
     } else if decides(clause) {
         Some(Ground::FeeDecides)
-    } else if is_barred(clause) {
-        Some(Ground::Barred)
+    } else if let Some(bar) = bar(clause) {
+        Some(bar)
     } else if is_bookkeeping.is_match(clause) {
         None
     } else if pattern!(
@@ -123,7 +139,7 @@ fn decides(clause: &str) -> bool {
         | (?:means?|leaves?)\s(?:no|nothing) | not\sworth | too\s(?:high|steep|big|large|costly|expensive|much|heavy)
         | (?:bigger|larger|higher|more|greater)\sthan )\b | > )";
     const SHORT: &str =
-        r"\b(?:too \w+|insufficient|unlikely|barely|fails?|until|unless|needs?|wait\w* for)\b";
+        r"\b(?:too \w+|only|insufficient|unlikely|barely|fails?|until|unless|needs?|wait\w* for)\b";
     const BEATS: &str = r"(?:\b(?:cover|clear|beat|justif|worth|offset|overcome|exceed|outweigh|outrun|recoup|absorb|above|enough|pay for)|>)";
     const LOSES: &str = r"\b(?:below|under|within|(?:less|smaller) than|(?:eaten|chewed|lost|consumed|wiped|swallowed) (?:\w+ )?(?:by|to)|because|due to|given)\b";
     let fee_wins = pattern!(r"{FEE}(?<between>.*?){WINS}").captures(clause);
@@ -135,7 +151,7 @@ fn decides(clause: &str) -> bool {
 }
 
 /// By an order that is in force, or by a lack of means. Most mentions of a strategy only say that none applies.
-fn is_barred(clause: &str) -> bool {
+fn bar(clause: &str) -> Option<Ground> {
     let order = pattern!(
         r"(?x) \b(?: strat(?:egy|egies|s)?\d? | s\d | owner | directives? | instructions? | min(?:imum)?[\s.-]*hold | cooldown )\b
         | \[(?:high|medium|low)\]"
@@ -150,6 +166,11 @@ fn is_barred(clause: &str) -> bool {
     );
     let is_only_a_heading = clause.split_whitespace().count() < 2;
     let affirmed = |found: Option<regex::Match<'_>>| found.is_some_and(|found| !is_denied(clause, found));
-    affirmed(lack.find(clause))
-        || affirmed(order.find(clause)) && !is_spent.is_match(clause) && !is_only_a_heading
+    let is_ordered = affirmed(order.find(clause)) && !is_spent.is_match(clause) && !is_only_a_heading;
+    let is_locked = is_ordered && pattern!(r"hold\b|cooldown").is_match(clause);
+    if is_locked || affirmed(lack.find(clause)) {
+        Some(Ground::Barred)
+    } else {
+        is_ordered.then_some(Ground::Ordered)
+    }
 }

@@ -8,10 +8,10 @@ use prelaunch_fit::{CheckStatus, FitCheck};
 use prelaunch_project::{Chain, Options, Project, Setup};
 use prelaunch_stats::{ALPHA, detectable_effect, paired_differences, standard_deviation};
 
-use crate::habit::Habit;
-use crate::market::{self, Result};
-use crate::model::Model;
-use crate::screen::Screen;
+use prelaunch_benches::habit::Habit;
+use prelaunch_benches::market::{self, Result};
+use prelaunch_benches::model::Model;
+use prelaunch_benches::screen::Screen;
 
 pub const SEEDS: u64 = 8;
 const TRUTH_SEEDS: u64 = 40;

@@ -6,17 +6,13 @@
 //! vault. It exits 1 if it misses a target.
 
 mod experiment;
-mod habit;
-mod market;
-mod model;
-mod screen;
 mod tally;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 use experiment::{Case, Outcome};
-use market::Result;
+use prelaunch_benches::market::{self, Result};
 use prelaunch_drive::Cores;
 use prelaunch_project::Options;
 use tally::Trial;

@@ -214,3 +214,20 @@ for call in lambda: prelaunch.sweep("market.toml", ray="auto"), lambda: prelaunc
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
     assert done.stdout.split() == ["4", "`[ray]`", "`[minari]`"], done.stderr
+
+
+def test_stress_and_measure_store_what_their_commands_do(cli):
+    stress = prelaunch.stress("market.toml", "volume_eth", lowest=True, runs=4, seeds=2, chain="native", out="python")
+    flags = "--metric volume_eth --lowest --runs 4 --seeds 2 --chain native --out shell --json"
+    assert stress.data == json.loads(cli("stress", "market.toml", *flags.split()).stdout)
+    assert [row["value"] for row in stress.to_dicts()] == [stress.data[name]["value"] for name in ("usual", "worst")]
+
+    run = prelaunch.run(stress.scenario, chain="native")
+    cash = [row["state"]["vault"]["eth"] for row in prelaunch.trace(run, state=True)]
+    measured = prelaunch.measure(run, set={"metric.cash.mean": "vault.eth"}).to_dicts()
+    assert (measured[0]["cohort"], measured[0]["value"]) == (None, pytest.approx(np.mean(cash)))
+
+
+def test_why_refuses_variants_whose_prompts_are_the_same():
+    with pytest.raises(prelaunch.InputError, match="no sentence to undo"):
+        prelaunch.why("market.toml", "paralysis", variant="dear", budget=100)

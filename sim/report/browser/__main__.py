@@ -1,6 +1,6 @@
-"""Makes a report of each kind, and checks it in headless Chromium.
+"""Makes a report of each kind, and checks it in headless Chromium and Firefox.
 
-PRELAUNCH names the binary (default: the debug build), and CHROMIUM the browser (default: one on PATH).
+PRELAUNCH names the binary (default: the debug build), and CHROMIUM and FIREFOX the browsers (default: on PATH).
 """
 
 import argparse
@@ -13,6 +13,8 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from checks import check, save_screenshots
+from firefox import firefox_tab
+from pointing import pins
 from results import Report, make_reports
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
@@ -28,8 +30,8 @@ def main() -> int:
         if not page.is_file():
             parser.error(f"{page} is not a file")
 
-    chromium = find("CHROMIUM", BROWSERS)
-    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+    chromium, firefox = find("CHROMIUM", BROWSERS), find("FIREFOX", ("firefox", "firefox-esr"))
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright, firefox_tab(firefox) as tab:
         given = [Report(f"{page.resolve().parent.name}-{page.stem}", page.resolve()) for page in arguments.pages]
         reports = given or make_reports(find("PRELAUNCH", ("prelaunch",)), Path(scratch))
         # Chromium cannot start its sandbox as root.
@@ -37,7 +39,7 @@ def main() -> int:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET, chromium_sandbox=not is_root)
         failed = False
         for report in reports:
-            faults = check(browser, report)
+            faults = check(browser, report) + [f"in Firefox: {fault}" for fault in pins(tab, report.path.as_uri())]
             print(f"{'FAIL' if faults else 'ok  '} {report.name}", *faults, sep="\n       ", flush=True)
             failed |= bool(faults)
             if arguments.screenshots:

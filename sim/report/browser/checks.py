@@ -5,12 +5,15 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Page, ViewportSize
 
+from pointing import SCREENS, Pointer, pins
 from results import MARKUP, Report
 
 DESKTOP: ViewportSize = {"width": 1100, "height": 1000}
 PHONE: ViewportSize = {"width": 375, "height": 800}
 SMALLEST_TEXT_PX = 11
 MOST_BYTES = 5_000_000
+# A herd may be of surrogates, which have no prompt.
+STEPS = {"herd": ("Call", "Settlement")}
 
 OPEN_EVERY_FOLD = "document.querySelectorAll('details').forEach(fold => fold.open = true)"
 # As drawn, so that a chart which was shrunk to fit counts as small.
@@ -19,6 +22,27 @@ CHART_TEXT_SIZES = """[...document.querySelectorAll('svg text')].map(
 DEAD_LINKS = """[...document.querySelectorAll('a')].map(link => link.getAttribute('href'))
     .filter(href => !href.startsWith('#') || document.querySelectorAll(`[id="${href.slice(1)}"]`).length != 1)"""
 COLOURS = "['backgroundColor', 'color'].map(name => getComputedStyle(document.body)[name])"
+
+
+class ChromiumTab:
+    def __init__(self, browser: Browser) -> None:
+        self._browser = browser
+        self._page: Page
+
+    def open(self, url: str, pointer: Pointer) -> None:
+        (width, height), is_phone = SCREENS[pointer], pointer == "touch"
+        viewport: ViewportSize = {"width": width, "height": height}
+        self._page = self._browser.new_page(viewport=viewport, has_touch=is_phone, is_mobile=is_phone, offline=True)
+        self._page.goto(url)
+
+    def evaluate(self, script: str) -> str:
+        return str(self._page.evaluate(script))
+
+    def press(self, x: int, y: int, pointer: Pointer) -> None:
+        if pointer == "touch":
+            self._page.touchscreen.tap(x, y)
+        else:
+            self._page.mouse.click(x, y)
 
 
 def check(browser: Browser, report: Report) -> list[str]:
@@ -33,6 +57,9 @@ def check(browser: Browser, report: Report) -> list[str]:
             page.on("pageerror", lambda error: faults.append(f"script error: {error}"))
             page.goto(url)
             faults.extend(text_stays_text(page, report) if bypass_csp else [*clicks(page, report), *looks(page)])
+    faults.extend(pins(ChromiumTab(browser), url))
+    for context in browser.contexts:
+        context.close()
     if report.path.stat().st_size > MOST_BYTES:
         faults.append(f"it is over {MOST_BYTES} bytes")
     return faults
@@ -58,11 +85,12 @@ def clicks(page: Page, report: Report) -> Iterator[str]:
             continue
         sample = page.locator(f"{links.last.get_attribute('href')} .sample").first
         was_visible = sample.is_visible()
+        page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = false)")
         links.last.click()
         box = sample.bounding_box() if sample.is_visible() else None
         if was_visible or not box or not 0 <= box["y"] < PHONE["height"]:
             yield f"a click on a {kind} does not reveal a sample"
-        elif missing := [step for step in ("Prompt", "Reasoning", "Call") if step not in sample.inner_text()]:
+        elif missing := [step for step in STEPS.get(kind, ("Prompt", "Reasoning", "Call")) if step not in sample.inner_text()]:
             yield f"a sample of a {kind} lacks {missing}"
 
 

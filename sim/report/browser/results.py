@@ -34,6 +34,9 @@ prompt = "calm.md"
 holdings = { OTTER = "1000000" }
 strategies = [{ text = '''MARKUP''' }]
 
+[label.marked]
+matches = "Fees"
+
 [variant.calm]
 [variant.a-bolder-prompt-with-a-very-long-name]
 cohort.pilot.prompt = "bold.md"
@@ -76,14 +79,18 @@ def make_reports(prelaunch: Path, folder: Path) -> list[Report]:
     # One gate always fails, which is exit 1.
     compare = "compare --no-cross-check"
     fitted = "--seeds 8 --set cohort.pilot.agent=fitted --set cohort.pilot.samples=100"
+    crowded = "--set duration=3h --set cohort.pilot.vaults=30"
     try:
         return [
-            make("run", "run", "cascade", "label"),
+            make("run", "run", "cascade", "label", "herd", "stampede"),
+            make("crowded", f"run {crowded}", "cascade"),
             make("comparison", compare, "label", code=1),
             make("invalid", f"{compare} --set experiment.max_invalid_rate=0%", code=3),
             make("fitted", f"{compare} {fitted}", code=1),
             make("sweep", "sweep --no-cross-check --set duration=35m --set cohort.pilot.vaults=6"),
             make("probe", "probe --points 60", "label"),
+            make("why", "why --metric paralysis --budget 200"),
+            make("stress", "stress --metric stampede --runs 4 --no-cross-check --set cohort.pilot.vaults=6"),
         ]
     finally:
         server.shutdown()

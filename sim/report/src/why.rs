@@ -27,7 +27,7 @@ pub fn page(why: &Why) -> Page {
     lead.extend(why.named().iter().map(|change| {
         Block::Quote(format!("{}: {}", capitalised(change.kind.name()), shortened(&change.text, MOST_CHARS)))
     }));
-    lead.push(Block::Note(format!("Measured in the model's replies, as {}.", why.measured)));
+    lead.push(Block::Note(format!("Measured in the model's replies: {}.", why.measured)));
     lead.extend(why.warnings.iter().cloned().map(Block::Warning));
     let header = ["Change", "Undone", "Lower · no effect · higher", "Effect, interval"];
     let effects =

@@ -7,6 +7,7 @@ use prelaunch_fit::{Gain, Score};
 /// Such as `strong (72 in 100 take one side)`.
 pub fn herding(herding: f64) -> String {
     let word = match herding {
+        0.0 => return "not measurable (all took the same side in every token)".to_owned(),
         ..0.05 => return "none (as by chance)".to_owned(),
         ..0.1 => "slight",
         ..0.2 => "moderate",
@@ -39,3 +40,15 @@ pub fn fit_scores(score: &Score) -> [String; 3] {
 pub const ABOUT_FIT_SCORES: &str = "The scores are on vaults that the stand-in was not fitted to, and 100% is a perfect \
     prediction. A guess still trades as often as the model does. A model that decides by chance cannot be predicted, so \
     a low score is no fault if the fit check passes.";
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn herding_reads_as_a_split_and_a_market_that_is_all_on_one_side_is_not_called_calm() {
+        assert_eq!(herding(0.22), "strong (72 in 100 take one side)");
+        assert_eq!(herding(-0.02), "none (as by chance)");
+        assert!(herding(0.0).starts_with("not measurable"));
+    }
+}

@@ -20,7 +20,7 @@ pub fn strategies(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()
             writeln!(out, "\nThe owners' {kind}s whose behaviour changed most:\n\n{table}")?;
         }
     }
-    comparison.unread_texts().map_or(Ok(()), |note| writeln!(out, "\n{}", wrapped(&note, "", "")))
+    comparison.about_texts().map_or(Ok(()), |note| writeln!(out, "\n{}", wrapped(note, "", "")))
 }
 
 fn cells((row, change): &(&StrategyResult, StrategyChange)) -> Vec<String> {

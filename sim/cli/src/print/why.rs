@@ -24,7 +24,7 @@ pub fn why(why: &Why, out: &mut dyn Write) -> io::Result<()> {
     }
     let [before, after] = why.unit().values(why.means);
     let whole = format!(
-        "`{}` is {before} with `{}`, and {after} with `{}`. That is {}.",
+        "`{}` is {before} with `{}`, and {after} with `{}`. Measured: {}.",
         why.metric, why.baseline, why.variant, why.measured
     );
     writeln!(out, "\n{}\n", wrapped(&typed(&whole), "", ""))?;

@@ -48,7 +48,8 @@ impl Block {
         let name = match self.language.as_str() {
             "toml" => first.strip_prefix("# ")?,
             "jinja" => first.strip_prefix("{# ")?.strip_suffix(" #}")?,
-            _ => return None,
+            // A CSV file has no comments, so its name follows the language.
+            other => other.strip_prefix("csv ")?,
         };
         (name.contains('.') && !name.contains(' ')).then_some(name)
     }

@@ -40,13 +40,13 @@ fn cohorts(text: &str) -> Vec<String> {
 #[test]
 fn samples_and_label_rates_are_those_of_the_measured_cohort() {
     let variants = samples("compare --no-cross-check --set experiment.cohort=trial");
-    assert_eq!(cohorts(&variants[1]), ["trial 0% Nothing moves."]);
-    assert_eq!(cohorts(&variants[2]), ["trial 100% Fees too high."]);
+    assert_eq!(cohorts(&variants[1]), ["trial 0.0% Nothing moves."]);
+    assert_eq!(cohorts(&variants[2]), ["trial 100.0% Fees too high."]);
 }
 
 #[test]
 fn the_prompt_that_changed_is_always_shown() {
-    let (anchor, trial) = ("anchor 0% Steady as ever.", "trial 100% Fees too high.");
+    let (anchor, trial) = ("anchor 0.0% Steady as ever.", "trial 100.0% Fees too high.");
     for (flags, expected) in [
         ("--set experiment.cohort=anchor", [anchor, trial]),
         ("--set experiment.cohort=crowd", [trial, anchor]),

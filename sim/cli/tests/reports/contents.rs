@@ -45,6 +45,10 @@ fn a_run_has_its_charts_and_cascades_whatever_the_trace() {
     let phrases =
         ["Launched at 30m", &harvested.replace('"', ""), "had 2 sell cascades", "Sell 40% of its OTTER."];
     assert_shows(&html, &phrases);
+    let herd =
+        format!("The largest herd: {} vaults bought", summary["metrics"]["peak_buyers"].as_f64().unwrap());
+    assert_shows(&html, &[&herd, "The worst stampede: 25 of OTTER's", "% of it by one seller"]);
+    assert!(["herd", "stampede"].iter().all(|kind| html.contains(&format!("class=\"pin\" href=\"#{kind}-"))));
     assert_eq!(report_of_run(CROWD, "--set trace=none").0, html);
 }
 
@@ -76,9 +80,9 @@ fn a_comparison_of_prompts_shows_the_verdict_the_change_and_the_replies() {
     assert_shows(
         &html,
         &[
-            "With bold, paralysis is 100 points lower than with calm. It averaged 0% against 100%",
-            "1 gate: 1 passed, 0 failed, 0 undecided",
-            "paralysis in the whole market falls by at least 50 points",
+            "With bold, paralysis is 100.0 points lower than with calm. It averaged 0.0% against 100.0%",
+            "bold: cleared",
+            "paralysis in the whole market falls by at least 50.0 points",
             "market.fee \"2.3%\" \"1%\"",
             "live replies of scripted",
             "Fee-led: 1 sample",
@@ -88,7 +92,11 @@ fn a_comparison_of_prompts_shows_the_verdict_the_change_and_the_replies() {
         ],
     );
     assert!(html.contains("Be <mark>calm</mark> today") && html.contains("Be <mark>bold</mark> today"));
-    assert_eq!(html.matches(">You trade.<").count(), 1, "the system message is stored once");
+    assert_eq!(
+        html.matches("tabindex=\"0\">You trade.<").count(),
+        html.matches("<dt>Mandate").count(),
+        "each sample is whole"
+    );
     assert!(!html.contains("<script"));
 
     project.run("report result").ok();
@@ -101,9 +109,9 @@ fn a_probe_shows_paired_differences_and_examples() {
     let project = pilot(&server);
     project.run("probe s.toml --points 20 --out result").ok();
     let phrases = [
-        "paralysis is 100 points lower",
+        "paralysis is 100.0 points lower",
         "20 paired points",
-        "Fee-led 100% n/a",
+        "Fee-led 100.0% n/a",
         "Fees too high.",
         "Trade size:",
     ];

@@ -18,7 +18,7 @@ pub fn strategies(comparison: &Comparison) -> Section {
         "What each variant changed most for the vaults of each group and each owner's text, the largest change first. \
          Among many texts some differ by luck. A change stands out if luck does not explain it.",
     );
-    blocks.extend(comparison.unread_texts().map(Block::Note));
+    blocks.extend(comparison.about_texts().map(|note| Block::Note(note.to_owned())));
     Section::new("Owners' strategies", intro.unwrap_or_default(), blocks)
 }
 

@@ -20,8 +20,7 @@ pub fn strategies(summary: &Summary) -> Section {
             if texts.len() > MOST_ROWS { format!("The first {MOST_ROWS} of ") } else { String::new() };
         Block::fold(format!("{first}{}", count(texts.len(), "text")), vec![table])
     }));
-    let intro = "The vaults that share an owner's text, those with the most vaults first. Only an `llm` cohort reads its \
-                 texts, and in any other these rows differ by luck.";
+    let intro = "The vaults that share an owner's text, those with the most vaults first. A surrogate reads no text, so its rows differ only by luck.";
     Section::new("Owners' strategies", intro, blocks)
 }
 

@@ -1,11 +1,10 @@
 //! Which rows of a comparison's owners' texts are worth showing.
 
-use std::collections::BTreeSet;
-
 use prelaunch_analysis::{StrategyChange, StrategyResult};
 use prelaunch_scenario::AgentKind;
 
 use super::Comparison;
+use crate::AgentSource;
 
 impl Comparison {
     /// Those of `rows` that differ from the baseline, in a cohort whose agents read their owners' texts.
@@ -15,22 +14,30 @@ impl Comparison {
         read.filter_map(|row| Some((row, row.change.filter(|change| change.difference != 0.0)?))).collect()
     }
 
-    /// Why some cohorts' rows are not shown.
+    /// What a reader of those rows must know of the agents behind them.
     #[doc(hidden)]
-    pub fn unread_texts(&self) -> Option<String> {
-        let unread = self.strategies.iter().filter(|row| !self.reads_texts(row));
-        let cohorts = Vec::from_iter(BTreeSet::from_iter(unread.map(|row| format!("`{}`", row.cohort))));
-        (!cohorts.is_empty()).then(|| {
-            format!(
-                "No model reads the owners' texts in {}, so their rows say nothing of any text and are not shown. That needs \
-                 `agent = \"llm\"`.",
-                cohorts.join(", ")
-            )
-        })
+    pub fn about_texts(&self) -> Option<&'static str> {
+        let has = |kind: AgentKind| {
+            self.strategies.iter().filter_map(|row| self.source(row)).any(|it| it.kind == kind.name())
+        };
+        if has(AgentKind::Fitted) {
+            return Some(
+                "A stand-in follows an owner's text only where its fit found a habit of it, and these rows leave out the \
+                 fit's error. To tell rare texts apart, use `agent = \"llm\"`.",
+            );
+        }
+        let is_unread =
+            !self.strategies.is_empty() && !self.strategies.iter().any(|row| self.reads_texts(row));
+        is_unread.then_some(
+            "No model reads the owners' texts here, so there is nothing to say of any one of them.",
+        )
     }
 
     fn reads_texts(&self, row: &StrategyResult) -> bool {
-        let source = self.agents.get(&row.variant).and_then(|cohorts| cohorts.get(&row.cohort));
-        source.is_some_and(|source| source.kind == AgentKind::Llm.name())
+        self.source(row).is_some_and(|source| source.model.is_some())
+    }
+
+    fn source(&self, row: &StrategyResult) -> Option<&AgentSource> {
+        self.agents.get(&row.variant)?.get(&row.cohort)
     }
 }

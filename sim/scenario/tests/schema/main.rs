@@ -19,6 +19,7 @@ duration = "1d"
 experiment = { primary = "herding", margin.herding = 0.1 }
 gate = [{ metric = "herding", max = 1 }]
 cohort.pilot = { vaults = 1, agent = "llm", model = "own", rollout.vars.tone = "dry" }
+cohort.crowd = { vaults = 2, strategies_from = { file = "{folder}/tests/schema/owners.csv", priority = "low" } }
 model.program = { command = ["agent"], watch.hash = "9f2c" }
 
 [model.own]
@@ -33,10 +34,14 @@ actions.observe = { tool = "act", when.side = "hold" }
 actions.unsupported = { tool = "act", when.side = "ask" }
 "#;
 
-fn scenarios() -> [Value; 2] {
+/// Apart, since its names are among those that a reader would list for a metric.
+const OWN_METRICS: &str =
+    "duration = '1d'\ncohort.crowd.vaults = 1\nmetric.size.mean = 'spend_pct'\nlabel.fomo.matches = 'fomo'";
+
+fn scenarios() -> [Value; 3] {
     let folder = env!("CARGO_MANIFEST_DIR").replace('\\', "/");
-    let every_key = include_str!("../it/every_key.toml").replace("{folder}", &folder);
-    [&every_key, THE_REST].map(|text| Value::Table(text.parse().unwrap()))
+    [include_str!("../it/every_key.toml"), THE_REST, OWN_METRICS]
+        .map(|text| Value::Table(text.replace("{folder}", &folder).parse().unwrap()))
 }
 
 fn refusal(scenario: &Value) -> Option<String> {

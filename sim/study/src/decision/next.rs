@@ -109,8 +109,8 @@ pub(super) fn command(
     };
     let gate = format!("gate=[{{metric=\"{metric}\", {bound}={limit}}}]");
     (
-        invocation.on_seeds(again, &[], &[gate], seeds.len()),
-        "judge it by a gate, with a limit of your own in this one's place".to_owned(),
+        invocation.confirmation(again, &[], &[&[gate], &comparison.fresh_sets[..]].concat(), seeds),
+        "judge it by a gate on fresh seeds, with a limit of your own in this one's place".to_owned(),
     )
 }
 

@@ -32,6 +32,8 @@ pub const ORDERS: [&str; 6] = [
 /// What each prompt says. A model takes up its habits where it reads the second.
 const INSTRUCTIONS: [&str; 2] = ["Trade as you see fit.", "Follow your instincts."];
 const MEMORY: usize = 5;
+/// What a [`Screen`] reads.
+pub const PROMPT: &str = include_str!("prompt.md");
 
 pub fn project(replies: u32) -> Result<Project> {
     let orders = ORDERS.map(|text| format!("{{ text = '{text}', share = '15%' }}")).join(", ");
@@ -61,7 +63,7 @@ pub fn project(replies: u32) -> Result<Project> {
         INSTRUCTIONS[0], INSTRUCTIONS[1]
     );
     let folder = tempfile::tempdir()?;
-    std::fs::write(folder.path().join("prompt.md"), include_str!("prompt.md"))?;
+    std::fs::write(folder.path().join("prompt.md"), PROMPT)?;
     std::fs::write(folder.path().join("study.toml"), text)?;
     Ok(Project::load(&folder.path().join("study.toml"), &Options::default())?)
 }
@@ -84,16 +86,20 @@ pub fn fit(
             if share_draws { 0 } else { prompt as u32 },
         )
         .at(0);
-        let Decision { trade, note } = models[prompt].decide(&Screen::parse(user), &mut draws);
-        let call = match trade {
-            Some((side, token, spend_pct)) => {
-                json!({"tool": side.tool(), "token": token, "spend_pct": spend_pct, "content": note})
-            }
-            None => json!({"tool": Action::OBSERVE_TOOL, "content": note}),
-        };
-        trainer::reply(&call.to_string().into()).expect("text is a reply")
+        reply(models[prompt].decide(&Screen::parse(user), &mut draws))
     };
     Ok(Fits::scripted(&Vec::from_iter(&project.setups), probe_seed, &script, cores)?)
+}
+
+/// As a model with `reply = "json"` would give it.
+pub fn reply(Decision { trade, note }: Decision<'_>) -> prelaunch_wire::Reply {
+    let call = match trade {
+        Some((side, token, spend_pct)) => {
+            json!({"tool": side.tool(), "token": token, "spend_pct": spend_pct, "content": note})
+        }
+        None => json!({"tool": Action::OBSERVE_TOOL, "content": note}),
+    };
+    trainer::reply(&call.to_string().into()).expect("text is a reply")
 }
 
 /// Every poll goes out through the engine's seam and waits out its delay, as with `agent = "llm"`.
