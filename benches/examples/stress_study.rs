@@ -37,6 +37,22 @@ const SCENARIO: &str = "duration = '3h'
     memory.length = 5
     deposit = { median = 0.3, sigma = 0.5, max = 2 }
     holdings = { OTTER = '500000', WAFFLE = '500000' }";
+/// A user's own ranges, of which the last three hardly matter.
+const RANGES: [&str; 6] = [
+    "stress.market.pool_eth={ min = 2, max = 100 }",
+    "stress.cohort.crowd.deposit={ min = 0.05, max = 1 }",
+    "stress.market.fee={ min = '1%', max = '8%' }",
+    "stress.cohort.crowd.slippage={ min = '5%', max = '20%' }",
+    "stress.cohort.crowd.sliders.diversification=[1, 3, 5]",
+    "stress.cohort.crowd.sliders.holding_style=[1, 3, 5]",
+];
+/// What is searched for, and whether in those ranges.
+const RACES: [(Metric, bool, &str); 4] = [
+    (Metric::Stampede, false, "the highest stampede, in the built-in situations"),
+    (Metric::MedianReturn, false, "the lowest median return, in the built-in situations"),
+    (Metric::Stampede, true, "the highest stampede, in six ranges"),
+    (Metric::MedianReturn, true, "the lowest median return, in six ranges"),
+];
 const RUNS: usize = 60;
 const TRUTH_SEEDS: u64 = 4;
 /// A panic is set off where it adds this much to the stampede.
@@ -46,8 +62,8 @@ const PANIC: f64 = 0.15;
 struct Args {
     #[arg(long, default_value_t = 50)]
     experiments: u64,
-    /// The first experiment's seed. Those under 10,000 are for development
-    #[arg(long, default_value_t = 10_000)]
+    /// The first experiment's seed. Those under 20,000 are for development
+    #[arg(long, default_value_t = 20_000)]
     first: u64,
     /// Describe each experiment on stderr
     #[arg(long)]
@@ -60,8 +76,8 @@ struct Outcome {
     is_found: bool,
     /// The stampede that it reported there, less the model's own.
     error: f64,
-    /// The true stampede at the winner of the search, and at that of random search.
-    winners: [f64; 2],
+    /// For each race: how bad the search's winner truly is, and random search's.
+    winners: Vec<[f64; 2]>,
 }
 
 fn main() -> Result<ExitCode> {
@@ -84,18 +100,25 @@ fn main() -> Result<ExitCode> {
         average(&|it| it.error.abs()),
         average(&|it| it.error)
     );
-    let leads = Vec::from_iter(done.iter().map(|it| 100.0 * (it.winners[0] - it.winners[1])));
-    let (lead, reach) = (
-        average(&|it| it.winners[0] - it.winners[1]),
-        2.0 * standard_deviation(&leads).unwrap_or(f64::NAN) / (leads.len() as f64).sqrt(),
+    println!("On {RUNS} runs, how much worse the search's winner is than random search's, in points:");
+    let lead = |what: &str, lead: &dyn Fn(&Outcome) -> f64| {
+        let spread = standard_deviation(&Vec::from_iter(done.iter().map(lead))).unwrap_or(f64::NAN);
+        let (lead, reach) = (average(lead), 200.0 * spread / (done.len() as f64).sqrt());
+        println!("{lead:+6.1} ± {reach:.1}  {what}");
+        [lead - reach, lead + reach]
+    };
+    let of_race = |it: &Outcome, race: usize| it.winners[race][0] - it.winners[race][1];
+    let each = Vec::from_iter(
+        RACES.iter().enumerate().map(|(race, (.., what))| lead(what, &|it| of_race(it, race))),
     );
-    println!(
-        "On {RUNS} runs, the search's winner has a true stampede of {:.1}%, and random search's {:.1}%: {lead:+.1} ± {reach:.1} points",
-        average(&|it| it.winners[0]),
-        average(&|it| it.winners[1])
-    );
-    let targets =
-        [(10 * found("").0 >= 9 * done.len(), "90% are found"), (lead > reach, "it beats random search")];
+    let [least, _] = lead("on average", &|it| {
+        (0..RACES.len()).map(|race| of_race(it, race)).sum::<f64>() / RACES.len() as f64
+    });
+    let targets = [
+        (10 * found("").0 >= 9 * done.len(), "90% are found"),
+        (least > 0.0, "it beats random search on average"),
+        (each.iter().all(|[_, most]| *most > 0.0), "it is behind in no race"),
+    ];
     targets.iter().filter(|(is_met, _)| !is_met).for_each(|(_, target)| println!("Missed: {target}"));
     Ok(ExitCode::from(u8::from(targets.iter().any(|(is_met, _)| !is_met))))
 }
@@ -130,7 +153,9 @@ fn experiment(seed: u64, verbose: bool) -> Result<Outcome> {
         let mut model = calm.clone();
         model.habits.push(Habit::Reacts(trigger, Some(Side::Sell), within(0.6, 0.95, &mut draws)));
         // A habit takes a draw whenever its trigger holds, so equal runs show that it never did.
-        if truth(&project.setups[0], &model)? == truth(&project.setups[0], &calm)? {
+        if truth(&project.setups[0], &model, Metric::Stampede)?
+            == truth(&project.setups[0], &calm, Metric::Stampede)?
+        {
             break (kind, calm, model);
         }
     };
@@ -141,9 +166,13 @@ fn experiment(seed: u64, verbose: bool) -> Result<Outcome> {
     };
     let finished = prelaunch_study::stress(&path, &StressQuery::default(), &options, Some(&script))?;
     let (stress, worst) = (finished.result, Project::load(&finished.folder.join(WORST), &options)?);
-    let (with, without) = (truth(&worst.setups[0], &model)?, truth(&worst.setups[0], &calm)?);
+    let (with, without) = (
+        truth(&worst.setups[0], &model, Metric::Stampede)?,
+        truth(&worst.setups[0], &calm, Metric::Stampede)?,
+    );
     let is_found = stress.is_confirmed() && with - without >= PANIC;
-    let winners = race(&path, &project, &model, seed)?;
+    let race = |&(metric, in_ranges, _)| race(&path, &project, &model, metric, in_ranges, seed);
+    let winners = RACES.iter().map(race).collect::<Result<Vec<_>>>()?;
     if verbose {
         eprintln!(
             "{seed} {is_found}, {:?}: {:.2?} against {with:.2}, or {without:.2} if calm, in {:?}; {winners:.2?}",
@@ -153,19 +182,29 @@ fn experiment(seed: u64, verbose: bool) -> Result<Outcome> {
     Ok(Outcome { kind, is_found, error: stress.worst.value.unwrap_or(f64::NAN) - with, winners })
 }
 
-fn stampede(setup: &Setup, model: &Model, seed: u64) -> Result<Option<f64>> {
-    Ok(run_directly(&setup.with_seed(seed), model, None)?.0.get(Metric::Stampede, Some("crowd"), None))
+/// Higher is worse.
+fn harm(setup: &Setup, model: &Model, metric: Metric, seed: u64) -> Result<Option<f64>> {
+    let value = run_directly(&setup.with_seed(seed), model, None)?.0.get(metric, Some("crowd"), None);
+    Ok(value.map(|value| if metric == Metric::MedianReturn { 1.0 - value } else { value }))
 }
 
-fn truth(setup: &Setup, model: &Model) -> Result<f64> {
-    let each = (1..=TRUTH_SEEDS).map(|seed| Ok(stampede(setup, model, seed)?.unwrap_or(0.0)));
+fn truth(setup: &Setup, model: &Model, metric: Metric) -> Result<f64> {
+    let each = (1..=TRUTH_SEEDS).map(|seed| Ok(harm(setup, model, metric, seed)?.unwrap_or(0.0)));
     Ok(each.sum::<Result<f64>>()? / TRUTH_SEEDS as f64)
 }
 
 /// Both searches run the model itself, so that no fit comes between them.
-fn race(path: &Path, project: &Project, model: &Model, seed: u64) -> Result<[f64; 2]> {
-    let space = Space::load(path, &[], project.study.baseline())?;
-    let mut direct = Direct { space: &space, model };
+fn race(
+    path: &Path,
+    project: &Project,
+    model: &Model,
+    metric: Metric,
+    in_ranges: bool,
+    seed: u64,
+) -> Result<[f64; 2]> {
+    let sets = Vec::from_iter(RANGES.into_iter().filter(|_| in_ranges).map(str::to_owned));
+    let space = Space::load(path, &sets, project.study.baseline())?;
+    let mut direct = Direct { space: &space, model, metric };
     let searched =
         search(&space.factors, RUNS, Stream::new(seed, Purpose::Stress, "search", 0), &mut direct)?;
     let mut draws = Stream::new(seed, Purpose::Stress, "random", 0).at(0);
@@ -175,12 +214,16 @@ fn race(path: &Path, project: &Project, model: &Model, seed: u64) -> Result<[f64
     );
     let values = direct.values(&trials)?.into_iter().map(|value| value.unwrap_or(0.0));
     let (_, random) = values.zip(&trials).max_by(|a, b| a.0.total_cmp(&b.0)).ok_or("there are runs")?;
-    Ok([truth(&direct.setup(&searched.ranking[0].0)?, model)?, truth(&direct.setup(&random.place)?, model)?])
+    Ok([
+        truth(&direct.setup(&searched.ranking[0].0)?, model, metric)?,
+        truth(&direct.setup(&random.place)?, model, metric)?,
+    ])
 }
 
 struct Direct<'a> {
     space: &'a Space,
     model: &'a Model,
+    metric: Metric,
 }
 
 impl Direct<'_> {
@@ -192,7 +235,7 @@ impl Direct<'_> {
 impl Landscape for Direct<'_> {
     fn values(&mut self, trials: &[Trial]) -> std::result::Result<Vec<Option<f64>>, Error> {
         let value = |trial: &Trial| {
-            stampede(&self.setup(&trial.place)?, self.model, trial.seed).map_err(Error::input)
+            harm(&self.setup(&trial.place)?, self.model, self.metric, trial.seed).map_err(Error::input)
         };
         trials.iter().map(value).collect()
     }

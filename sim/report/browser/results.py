@@ -90,7 +90,7 @@ def make_reports(prelaunch: Path, folder: Path) -> list[Report]:
             make("sweep", "sweep --no-cross-check --set duration=35m --set cohort.pilot.vaults=6"),
             make("probe", "probe --points 60", "label"),
             make("why", "why --metric paralysis --budget 200"),
-            make("stress", "stress --metric stampede --runs 4 --no-cross-check --set cohort.pilot.vaults=6"),
+            make("stress", "stress --metric max_drawdown --runs 4 --no-cross-check --set cohort.pilot.vaults=6"),
         ]
     finally:
         server.shutdown()

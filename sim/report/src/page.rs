@@ -73,6 +73,14 @@ pub struct Finding {
     pub detail: String,
 }
 
+impl Finding {
+    /// All but the first sentence of `conclusion` goes with the detail.
+    pub fn of(badge: Badge, conclusion: &str, detail: &str) -> Self {
+        let (first, rest) = conclusion.split_at(conclusion.find(". ").map_or(conclusion.len(), |at| at + 1));
+        Self { badge, sentence: first.to_owned(), detail: format!("{rest} {detail}").trim().to_owned() }
+    }
+}
+
 /// What may ship. All but the names and the command is prose.
 #[derive(Serialize)]
 pub struct Decision {

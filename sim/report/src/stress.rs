@@ -19,11 +19,7 @@ pub fn page(stress: &Stress) -> Page {
     let difference = stress.difference.map(|it| unit.estimate(Some(it.mean), it.interval));
     let detail = difference
         .map(|(mean, interval)| format!("The difference is {mean}, with a 95% interval of {interval}."));
-    let mut lead = vec![Block::Finding(Finding {
-        badge,
-        sentence: stress.conclusion.clone(),
-        detail: detail.unwrap_or_default(),
-    })];
+    let mut lead = vec![Block::Finding(Finding::of(badge, &stress.conclusion, &detail.unwrap_or_default()))];
     lead.push(evidence::caveat([&stress.agents]));
     lead.extend(stress.warnings.iter().cloned().map(Block::Warning));
 

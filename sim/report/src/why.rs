@@ -19,11 +19,7 @@ pub fn page(why: &Why) -> Page {
         _ => ("no difference shown", Tone::Open),
     };
     let detail = format!("It is {before} with `{}`, and {after} with `{}`.", why.baseline, why.variant);
-    let mut lead = vec![Block::Finding(page::Finding {
-        badge: Badge::new(badge, tone),
-        sentence: why.conclusion.clone(),
-        detail,
-    })];
+    let mut lead = vec![Block::Finding(page::Finding::of(Badge::new(badge, tone), &why.conclusion, &detail))];
     lead.extend(why.named().iter().map(|change| {
         Block::Quote(format!("{}: {}", capitalised(change.kind.name()), shortened(&change.text, MOST_CHARS)))
     }));
@@ -56,7 +52,7 @@ pub fn page(why: &Why) -> Page {
             Section::new(
                 "Paired replies",
                 "Each pair answers the same poll.",
-                why.changes.iter().flat_map(replies).collect(),
+                why.named().into_iter().flat_map(replies).collect(),
             ),
         ],
         version: why.version.clone(),

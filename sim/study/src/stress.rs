@@ -274,7 +274,7 @@ fn conclusion(result: &Stress) -> String {
         ),
         _ => format!(
             "No situation was shown to be worse for `{variant}`. The search's worst gave {worst} for `{metric}` on {seeds}, \
-             against the usual {usual}, which may be luck. More --runs or --seeds could still find one."
+             against the usual {usual}, which may be luck. More `--runs` or `--seeds` could still find one."
         ),
     }
 }

@@ -233,18 +233,18 @@ fn conclude(why: &mut Why) {
         }
         (None, []) if why.means.contains(&None) => (
             Finding::CannotTell,
-            format!("These calls cannot tell: too few replies count toward `{metric}`. Raise --budget."),
+            format!("These calls cannot tell: too few replies count toward `{metric}`. Raise `--budget`."),
         ),
         (None, []) if differs => (
             Finding::CannotTell,
             format!(
-                "The prompts differ in `{metric}`, but these calls cannot tell which change is the cause. It may be several small ones. Raise --budget."
+                "The prompts differ in `{metric}`, but these calls cannot tell which change is the cause. It may be several small ones. Raise `--budget`."
             ),
         ),
         (None, []) => (
             Finding::NoDifference,
             format!(
-                "No change was shown to move `{metric}`, and these calls cannot tell the two prompts apart. A small effect needs a larger --budget."
+                "No change was shown to move `{metric}`, and these calls cannot tell the two prompts apart. A small effect needs a larger `--budget`."
             ),
         ),
     };

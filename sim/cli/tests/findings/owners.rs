@@ -53,6 +53,7 @@ fn a_file_as_spreadsheets_save_it_gives_the_same_texts() {
         format!("\u{feff}{}", CSV.replace('\n', "\r\n")).into(),
         format!("sep=;\r\n{by_semicolons}").into(),
         as_utf16,
+        format!("Our owners\n\n{CSV}Total,8,\n").into(),
     ] {
         assert_eq!(texts(saved), clean);
     }
@@ -66,6 +67,7 @@ fn a_faulty_file_is_refused_with_its_line() {
         ("text,count,language\na,1,en\nb,many,en", "owners.csv has the weight \"many\""),
         ("text,count,language\na, b,1,en", "line 2 of"),
         ("text,count,language\n\"a,1,en\nb,1,en\n", "never closed"),
+        ("text;count;language\na;1.200;en", "may mark thousands or decimals"),
         ("text,count,language\n", "has no texts"),
     ] {
         with_owners(&server, csv).run("validate s.toml").exits(2).says(fault);

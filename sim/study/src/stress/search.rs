@@ -1,6 +1,6 @@
 //! Looks for the place with the highest value, where each run is one noisy look at one place.
 //!
-//! It tries random places, then places near the best so far. The best single run is partly luck, so the leaders are
+//! It tries random places, then places near the best so far, moved the way that all runs say is worse. The best single run is partly luck, so the leaders are
 //! then run again. Last, it drops from the winner whatever is not needed for its value.
 
 use prelaunch_core::{Draws, Stream};
@@ -13,9 +13,11 @@ const RACING: f64 = 0.2;
 const REFINEMENTS: usize = 3;
 const LEADERS: usize = 3;
 /// How far a knob is turned, as a standard deviation.
-const STEP: f64 = 0.25;
+const STEP: f64 = 0.2;
+/// How far it is turned besides, if the runs' order follows that knob exactly.
+const PULL: f64 = 0.8;
 /// A factor is not needed if the place keeps this share of its lead over the lower quartile without it.
-const KEPT_LEAD: f64 = 0.9;
+const KEPT_LEAD: f64 = 0.96;
 /// The shares of a probe's calls: in random places, in the first leaders, and in the winner.
 const PROBING: [f64; 3] = [0.5, 0.25, 0.25];
 
@@ -102,6 +104,18 @@ fn random_knobs(factor: &Factor, draws: &mut Draws) -> Vec<f64> {
     (0..factor.knobs).map(|_| draws.uniform()).collect()
 }
 
+/// From -1 to 1: the correlation of a setting with a high rank, over the places that have it.
+fn lean(ranking: &[(Place, f64)], setting: impl Fn(&Place) -> Option<f64>) -> f64 {
+    let height = |value: f64| ranking.iter().filter(|(_, other)| *other < value).count() as f64;
+    let points =
+        Vec::from_iter(ranking.iter().filter_map(|(place, value)| Some([setting(place)?, height(*value)])));
+    let centre =
+        [0, 1].map(|axis| prelaunch_stats::mean(points.iter().map(|point| point[axis])).unwrap_or(0.0));
+    let moment =
+        |a: usize, b: usize| points.iter().map(|it| (it[a] - centre[a]) * (it[b] - centre[b])).sum::<f64>();
+    Some(moment(0, 1) / (moment(0, 0) * moment(1, 1)).sqrt()).filter(|lean| lean.is_finite()).unwrap_or(0.0)
+}
+
 impl<L: Landscape> Search<'_, L> {
     /// Each once, on a seed of its own, while there are runs left. Gives their values.
     fn run(&mut self, places: Vec<Place>) -> Result<Vec<Option<f64>>, Error> {
@@ -132,20 +146,29 @@ impl<L: Landscape> Search<'_, L> {
         self.ranking().into_iter().take(count).map(|(place, _)| place).collect()
     }
 
-    /// Most knobs are turned a little, and about one factor is drawn afresh.
+    /// Most knobs are turned a little, and about one factor is drawn afresh. What goes with high values is favoured.
     fn near(&mut self, leader: Option<&Place>) -> Place {
+        let ranking = self.ranking();
         let (draws, afresh) = (&mut self.draws, 1.0 / self.factors.len().max(2) as f64);
         let Some(leader) = leader else { return random_place(self.factors, draws) };
-        let moved = |(factor, knobs): (&Factor, &Option<Vec<f64>>)| match knobs {
-            None => draws.chance(2.0 * afresh * factor.chance).then(|| random_knobs(factor, draws)),
-            Some(_) if draws.chance(afresh) => {
-                draws.chance(factor.chance).then(|| random_knobs(factor, draws))
-            }
-            Some(knobs) => {
-                Some(knobs.iter().map(|knob| (knob + STEP * draws.normal()).clamp(0.0, 1.0)).collect())
-            }
+        let moved = |(at, (factor, knobs)): (usize, (&Factor, &Option<Vec<f64>>))| {
+            let helps = lean(&ranking, |place| Some(place[at].is_some().into()));
+            let knobs = match knobs {
+                None => draws
+                    .chance(2.0 * afresh * factor.chance + helps.max(0.0))
+                    .then(|| random_knobs(factor, draws)),
+                Some(_) if draws.chance(afresh - helps) => {
+                    draws.chance(factor.chance).then(|| random_knobs(factor, draws))
+                }
+                Some(knobs) => Some(knobs.clone()),
+            };
+            let turned = |(knob, position): (usize, f64)| {
+                let pull = PULL * lean(&ranking, |place| Some(place[at].as_ref()?[knob]));
+                (position + pull * draws.uniform() + STEP * draws.normal()).clamp(0.0, 1.0)
+            };
+            knobs.map(|knobs| knobs.into_iter().enumerate().map(turned).collect())
         };
-        self.factors.iter().zip(leader).map(moved).collect()
+        self.factors.iter().zip(leader).enumerate().map(moved).collect()
     }
 
     /// Leaves out each factor without which a run still reaches `enough`. The last ones are tried first.

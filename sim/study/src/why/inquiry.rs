@@ -82,7 +82,11 @@ pub(super) fn inquire(asking: &mut Asking<'_>, budget: usize, seed: u64, why: &m
         let is_mixed = screened > 0 && found.iter().all(|(pair, _)| !pair.contains(&change));
         let stages = Vec::from_iter(alone.iter().chain(is_mixed.then_some(&mixed)));
         let effect = trial.effect(&stages, alpha);
-        let replies = quoted_pairs(asking, stages[0], effect.map_or(0.0, |effect| effect.mean));
+        // In the screening, a pair of replies would show the other changes' effects too.
+        let replies = alone
+            .iter()
+            .flat_map(|sides| quoted_pairs(asking, sides, effect.map_or(0.0, |effect| effect.mean)))
+            .collect();
         why.changes.push(Change::new(*kind, text.clone(), effect, alone.is_some(), replies));
     }
     let texts = |pair: [usize; 2]| pair.map(|change| asking.changes.all[change].1.clone());

@@ -12,6 +12,9 @@ use crate::{ScenarioError, limits, suggestion, text};
 /// Which of these a spreadsheet writes depends on its language.
 const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
 
+/// A title or a few notes may stand above the names of the columns.
+const MOST_TITLE_ROWS: usize = 10;
+
 pub(super) fn read(path: &Path, columns: &Columns) -> Result<Vec<OwnerRow>> {
     let text = text::read_within(path, limits::OWNER_FILE_BYTES)?;
     let sheet = Sheet { path, text: &text, columns };
@@ -62,6 +65,11 @@ impl Sheet<'_> {
                 (cell(text).unwrap_or_default(), cell(group).filter(|group| !group.is_empty()));
             self.check(&record, count, width, text)?;
             let weight = cell(weight).map_or(Ok(1.0), |cell| self.weight(&record, cell, separator))?;
+            let is_total =
+                ["total", "grand total", "sum"].contains(&text.to_lowercase().trim_end_matches(':'));
+            if is_total && (weight - weights.values().sum::<f64>()).abs() <= 0.01 * weight {
+                continue;
+            }
             if weight > 0.0 && !(text.is_empty() && group.is_none() && self.columns.weight.is_none()) {
                 *weights.entry((text.to_owned(), group.map(str::to_owned))).or_default() += weight;
             }
@@ -78,15 +86,20 @@ impl Sheet<'_> {
         Ok(rows.collect())
     }
 
-    /// Those that are not blank.
+    /// Those that are not blank, from the names of the columns on.
     fn records(&self, separator: u8) -> impl Iterator<Item = StringRecord> {
         let mut reader = ReaderBuilder::new();
         reader.delimiter(separator).has_headers(false).flexible(true).trim(Trim::All);
         let records = reader.from_reader(self.text.as_bytes()).into_records().flatten();
-        // The second is a line by which some programs tell a spreadsheet the separator.
-        records
-            .filter(|record| record.iter().any(|cell| !cell.is_empty()))
-            .skip(self.text.starts_with("sep=").into())
+        let mut records = Vec::from_iter(
+            records
+                .filter(|record| record.iter().any(|cell| !cell.is_empty()))
+                .take(limits::OWNER_ROWS + MOST_TITLE_ROWS + 2),
+        );
+        let name = self.columns.text.trim().to_lowercase();
+        let is_header = |record: &StringRecord| record.iter().any(|cell| cell.to_lowercase() == name);
+        records.drain(..records.iter().take(MOST_TITLE_ROWS + 1).position(is_header).unwrap_or(0));
+        records.into_iter()
     }
 
     /// The number of columns, and where the text, the weight and the group are.
@@ -136,6 +149,15 @@ impl Sheet<'_> {
                 .split(',')
                 .skip(1)
                 .all(|part| part.split('.').next().is_some_and(|digits| digits.len() == 3));
+        let has_points = bare.split_once('.').is_some_and(|(whole, rest)| {
+            !whole.starts_with('0') && rest.split([',', '.']).next().is_some_and(|it| it.len() == 3)
+        });
+        if separator == b';' && has_points {
+            let problem = format!("has the weight {cell:?}, whose point may mark thousands or decimals");
+            return Err(self
+                .error_in(record, &problem)
+                .help("format the column with no separator of thousands"));
+        }
         let plain = bare.replace(',', if has_thousands && separator != b';' { "" } else { "." });
         plain.parse().ok().filter(|weight| (0.0..=limits::WEIGHT).contains(weight)).ok_or_else(|| {
             self.error_in(record, &format!("has the weight {cell:?}")).help("write a number, zero or more")
