@@ -125,7 +125,10 @@ fn variant(comparison: &Comparison, effects: &[&Effect], out: &mut dyn Write) ->
     let decided =
         comparison.decision.iter().flat_map(|it| &it.variants).find(|variant| variant.name == *name);
     let signs = decided.map_or(&[][..], |variant| &variant.warning_signs);
-    let own = comparison.definitions.iter().map(|own| own.metric).chain(signs.iter().copied());
+    let own =
+        comparison.definitions.iter().map(|own| own.metric).chain(
+            signs.iter().copied().filter(|&sign| find(sign).is_some_and(|it| it.difference.is_some())),
+        );
     let mut shown = Vec::from_iter(leading.iter().map(|effect| effect.metric));
     for (metric, chance) in
         further.chain(own.chain(differing.chain(occurred).map(|it| it.metric)).map(|it| (it, None)))

@@ -5,6 +5,7 @@
 #![cfg(test)]
 
 mod damage;
+mod findings;
 mod first_reply_rules;
 #[path = "../harness/mod.rs"]
 mod harness;

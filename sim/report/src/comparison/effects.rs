@@ -89,7 +89,9 @@ pub fn crowding(comparison: &Comparison) -> Section {
 
 fn is_warning_sign(effect: &Effect, comparison: &Comparison) -> bool {
     let mut variants = comparison.decision.iter().flat_map(|decision| &decision.variants);
-    variants.any(|variant| variant.name == effect.variant && variant.warning_signs.contains(&effect.metric))
+    effect.difference.is_some()
+        && variants
+            .any(|variant| variant.name == effect.variant && variant.warning_signs.contains(&effect.metric))
 }
 
 fn is_drawn(effect: &Effect, comparison: &Comparison) -> bool {

@@ -64,9 +64,19 @@ pub(super) fn command(
             format!("settle the gates of `{name}` with more evidence"),
         );
     }
-    let signed = variants.iter().find_map(|variant| Some((&variant.name, *variant.warning_signs.first()?)));
-    if let Some((name, metric)) = signed {
-        let is_exploratory = metric != comparison.primary && !Metric::HEADLINE.contains(&metric);
+    let signs = || {
+        variants
+            .iter()
+            .flat_map(|variant| variant.warning_signs.iter().map(|&metric| (&variant.name, metric)))
+    };
+    if let Some((name, metric)) =
+        signs().find(|(_, metric)| *metric == comparison.primary).or_else(|| signs().next())
+    {
+        // Fitted agents write no notes, so more runs of them would not test a label.
+        let is_in_runs = own_effects(comparison, name)
+            .any(|effect| effect.metric == metric && effect.difference.is_some());
+        let is_exploratory =
+            is_in_runs && metric != comparison.primary && !Metric::HEADLINE.contains(&metric);
         let setup = project.setups.iter().find(|setup| setup.variant == *name).unwrap_or(&project.setups[0]);
         if is_exploratory {
             let fresh = [&[format!("experiment.primary={metric}")], &comparison.fresh_sets[..]].concat();
