@@ -62,8 +62,8 @@ const PANIC: f64 = 0.15;
 struct Args {
     #[arg(long, default_value_t = 50)]
     experiments: u64,
-    /// The first experiment's seed. Those under 20,000 are for development
-    #[arg(long, default_value_t = 20_000)]
+    /// The first experiment's seed. Those under 30,000 are for development
+    #[arg(long, default_value_t = 30_000)]
     first: u64,
     /// Describe each experiment on stderr
     #[arg(long)]

@@ -90,7 +90,9 @@ def clicks(page: Page, report: Report) -> Iterator[str]:
         box = sample.bounding_box() if sample.is_visible() else None
         if was_visible or not box or not 0 <= box["y"] < PHONE["height"]:
             yield f"a click on a {kind} does not reveal a sample"
-        elif missing := [step for step in STEPS.get(kind, ("Prompt", "Reasoning", "Call")) if step not in sample.inner_text()]:
+        elif missing := [
+            step for step in STEPS.get(kind, ("Prompt", "Reasoning", "Call")) if step not in sample.inner_text()
+        ]:
             yield f"a sample of a {kind} lacks {missing}"
 
 

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from websockets.sync.client import ClientConnection, connect
+from websockets.sync.client import connect
+from websockets.sync.connection import Connection
 
 from pointing import SCREENS, Pointer
 
@@ -24,7 +25,7 @@ PREFERENCES = {
 
 
 class FirefoxTab:
-    def __init__(self, socket: ClientConnection) -> None:
+    def __init__(self, socket: Connection) -> None:
         self._socket, self._sent = socket, 0
         self._call("session.new", capabilities={})
         self._context = self._call("browsingContext.create", type="tab")["context"]
@@ -49,14 +50,14 @@ class FirefoxTab:
         source = {"type": "pointer", "id": pointer, "parameters": {"pointerType": pointer}, "actions": steps}
         self._call("input.performActions", context=self._context, actions=[source])
 
-    def _call(self, method: str, **parameters: object) -> Any:
+    def _call(self, method: str, **parameters: object) -> dict[str, Any]:
         self._sent += 1
         self._socket.send(json.dumps({"id": self._sent, "method": method, "params": parameters}))
         while (answer := json.loads(self._socket.recv(timeout=120))).get("id") != self._sent:
             pass
         if answer["type"] == "error":
             raise RuntimeError(f"{method}: {answer['message']}")
-        return answer["result"]
+        return dict(answer["result"])
 
 
 @contextmanager

@@ -10,6 +10,7 @@ SMALLEST_PIN_PX = 24
 # From the centre: a finger seldom lands on it.
 OFFSETS = ((0, 0), (-9, 0), (9, 0), (0, 9))
 
+PAGE = "JSON.stringify([document.documentElement.scrollWidth > innerWidth, document.querySelectorAll('a.pin').length])"
 SHOW_PIN = """(() => {
     document.querySelectorAll('details').forEach(fold => fold.open = false);
     location.hash = '';
@@ -34,14 +35,15 @@ class Tab(Protocol):
 def pins(tab: Tab, url: str) -> Iterator[str]:
     """What goes wrong, with a mouse on a desktop and with a finger on a small phone."""
 
-    def ask(script: str) -> Any:
-        return json.loads(tab.evaluate(script))
+    def ask(script: str) -> list[Any]:
+        return list(json.loads(tab.evaluate(script)))
 
     for pointer in SCREENS:
         tab.open(url, pointer)
-        if ask("JSON.stringify(document.documentElement.scrollWidth > innerWidth)"):
+                is_too_wide, count = ask(PAGE)
+        if is_too_wide:
             yield f"it scrolls sideways at {SCREENS[pointer][0]} px"
-        for index in range(ask("JSON.stringify(document.querySelectorAll('a.pin').length)")):
+        for index in range(count):
             for right, down in (OFFSETS[0], OFFSETS[1 + index % 3]):
                 link, x, y, width = ask(SHOW_PIN.replace("INDEX", str(index)))
                 tab.press(round(x + right), round(y + down), pointer)

@@ -24,6 +24,8 @@ use self::gauge::Gauge;
 use crate::fitting::arm::Arm;
 use crate::fitting::sampler::{Origin, Sampler, Script};
 
+/// A wider interval of a share's difference says nothing of whether the prompts are alike.
+const WIDEST_EVEN: f64 = 0.4;
 const BUDGETS: std::ops::RangeInclusive<u32> = 100..=50_000;
 
 #[derive(Clone, Debug)]
@@ -201,6 +203,10 @@ fn conclude(why: &mut Why) {
     let causes = Vec::from_iter(why.changes.iter().filter(|change| change.is_cause()));
     let differs =
         why.difference.and_then(|it| it.interval).is_some_and(|[low, high]| low > 0.0 || high < 0.0);
+    let is_vague = why
+        .difference
+        .and_then(|it| it.interval)
+        .is_none_or(|[low, high]| why.is_share && high - low > WIDEST_EVEN);
     let way = |effect: f64| {
         format!("{} `{metric}` by {}", if effect > 0.0 { "raises" } else { "lowers" }, unit.gap(effect))
     };
@@ -231,7 +237,7 @@ fn conclude(why: &mut Why) {
                 format!("One change {first}.{}{}", more.unwrap_or_default(), rest.unwrap_or_default()),
             )
         }
-        (None, []) if why.means.contains(&None) => (
+        (None, []) if why.means.contains(&None) || is_vague && !differs => (
             Finding::CannotTell,
             format!("These calls cannot tell: too few replies count toward `{metric}`. Raise `--budget`."),
         ),

@@ -88,3 +88,12 @@ fn the_report_shows_the_prompts_difference_as_it_was_rendered() {
     let report = project.read("c/report.html");
     assert!(report.find("<mark>4.6.</mark>").unwrap() < report.find("market.fee_pct").unwrap());
 }
+
+#[test]
+fn more_seeds_are_not_suggested_for_a_result_that_is_undermined() {
+    let server = Server::start(|_| Reply::sell("OTTER", 5));
+    let project = project(&server, &PROMPTS[..2], "[[gate]]\nmetric = 'paralysis'\nmax_increase = 0.1");
+    let result = project.run(&format!("compare s.toml {FAST} --json")).ok().json();
+    assert_eq!(statuses(&result), [("timid", "not_cleared")]);
+    assert_has(&result["decision"]["next"], "prelaunch run s.toml --variant timid");
+}

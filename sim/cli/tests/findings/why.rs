@@ -75,3 +75,17 @@ fn what_it_cannot_explain_is_refused_before_any_call() {
     project.run("why s.toml --metric paralysis --budget 5").exits(2).says("100 to 50000 calls");
     assert_eq!(server.count(), 0);
 }
+
+#[test]
+fn it_cannot_tell_where_few_replies_count() {
+    let server = waiting(|_| 0.97);
+    let project = project(
+        &server,
+        &[OLD, NEW],
+        "[metric.rise]\nof = \"action == 'buy'\"\nshare = 'token.change_5m > 0'",
+    );
+    assert_eq!(
+        project.run("why s.toml --metric rise --budget 200 --json").ok().json()["finding"],
+        "cannot_tell"
+    );
+}

@@ -58,7 +58,15 @@ pub(super) fn command(
         };
     }
     if let Some(VariantDecision { name, .. }) = first(DecisionStatus::NotCleared) {
-        let metric = gate(name, GateVerdict::Undecided).map(|gate| gate.metric);
+        let open = gate(name, GateVerdict::Undecided);
+        if open.and_then(|gate| gate.advice.as_ref()).is_some_and(|advice| comparison.alerts.contains(advice))
+        {
+            let because = format!(
+                "see in one run's report what undermines the result of `{name}`, which more evidence would not mend"
+            );
+            return (invocation.command("run", &["--variant", name].map(str::to_owned), &[]), because);
+        }
+        let metric = open.map(|gate| gate.metric);
         return (
             more_evidence(again, comparison, project, name, metric),
             format!("settle the gates of `{name}` with more evidence"),

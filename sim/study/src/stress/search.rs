@@ -9,9 +9,13 @@ use prelaunch_scenario::{Factor, Place};
 
 /// The shares of the runs for random places, and for running the leaders again. Most of the rest are near the leaders.
 const EXPLORING: f64 = 0.45;
-const RACING: f64 = 0.2;
+const RACING: f64 = 0.15;
 const REFINEMENTS: usize = 3;
 const LEADERS: usize = 3;
+/// While it refines, one run in this many still explores, since a panic may show nothing until it is set off.
+const EXPLORES_EVERY: usize = 3;
+/// In a bold place, the chance that a knob is at one of its ends. Trouble often takes two extremes at once.
+const AT_AN_END: f64 = 0.7;
 /// How far a knob is turned, as a standard deviation.
 const STEP: f64 = 0.2;
 /// How far it is turned besides, if the runs' order follows that knob exactly.
@@ -59,7 +63,7 @@ pub fn search(
     let share = |share: f64| (share * runs as f64).ceil() as usize;
     let for_pruning = factors.iter().filter(|factor| factor.chance < 1.0).count().min(runs / 10);
 
-    let places = Vec::from_iter((0..share(EXPLORING)).map(|_| random_place(factors, &mut search.draws)));
+    let places = Vec::from_iter((0..share(EXPLORING)).map(|at| search.explore(at % 3 > 0)));
     search.landscape.look_closer(&places, PROBING[0])?;
     search.run(places)?;
     let ordinary = search.ranking().get(3 * search.tried.len() / 4).map(|(_, value)| *value);
@@ -71,7 +75,10 @@ pub fn search(
     for left in (1..=REFINEMENTS).rev() {
         let (count, leaders) =
             (search.runs_left.saturating_sub(share(RACING) + for_pruning) / left, search.leaders(LEADERS));
-        let places = Vec::from_iter((0..count).map(|at| search.near(leaders.get(at % LEADERS))));
+        let places = Vec::from_iter((0..count).map(|at| match (at + 1) % EXPLORES_EVERY {
+            0 => search.explore(true),
+            _ => search.near(leaders.get(at / 2 % LEADERS)),
+        }));
         search.run(places)?;
     }
     let mut finalists = search.leaders(LEADERS + 1);
@@ -144,6 +151,14 @@ impl<L: Landscape> Search<'_, L> {
 
     fn leaders(&self, count: usize) -> Vec<Place> {
         self.ranking().into_iter().take(count).map(|(place, _)| place).collect()
+    }
+
+    fn explore(&mut self, is_bold: bool) -> Place {
+        let mut place = random_place(self.factors, &mut self.draws);
+        for knob in place.iter_mut().flatten().flatten().filter(|_| is_bold) {
+            *knob = if self.draws.chance(AT_AN_END) { knob.round() } else { *knob };
+        }
+        place
     }
 
     /// Most knobs are turned a little, and about one factor is drawn afresh. What goes with high values is favoured.
