@@ -40,7 +40,7 @@ def pins(tab: Tab, url: str) -> Iterator[str]:
 
     for pointer in SCREENS:
         tab.open(url, pointer)
-                is_too_wide, count = ask(PAGE)
+        is_too_wide, count = ask(PAGE)
         if is_too_wide:
             yield f"it scrolls sideways at {SCREENS[pointer][0]} px"
         for index in range(count):
