@@ -60,7 +60,7 @@ const PANIC: f64 = 0.15;
 
 #[derive(Parser)]
 struct Args {
-    #[arg(long, default_value_t = 50)]
+    #[arg(long, default_value_t = 100)]
     experiments: u64,
     /// The first experiment's seed. Those under 30,000 are for development
     #[arg(long, default_value_t = 30_000)]

@@ -2,7 +2,7 @@
 
 use prelaunch_results::{SituationResult, Stress, WORST};
 use prelaunch_words::figures::{Unit, count};
-use prelaunch_words::glossary::{Glossary, capitalised, scope};
+use prelaunch_words::glossary::{Glossary, scope};
 
 use crate::chart::{IntervalRow, Intervals};
 use crate::comparison::fits;
@@ -82,9 +82,5 @@ fn estimate(name: &str, situation: &SituationResult, unit: Unit) -> IntervalRow 
 }
 
 fn in_words(situation: &SituationResult) -> String {
-    if situation.words.is_empty() {
-        "The scenario as it is".to_owned()
-    } else {
-        capitalised(&situation.words.join("; "))
-    }
+    if situation.words.is_empty() { "the scenario as it is".to_owned() } else { situation.words.join("; ") }
 }

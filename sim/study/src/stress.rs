@@ -107,11 +107,12 @@ pub fn stress(
             let mut result =
                 Stress::new(&market.usual, metric, query.lowest, market.cohort.clone(), project.seeds());
             result.search_runs = found.runs;
-            for (place, value) in found.ranking.iter().take(MOST_TRIED) {
-                result.tried.push(described(
-                    &space.situation(place)?,
-                    Some(Estimate::new(market.signed(*value), None)),
-                ));
+            for (place, value) in &found.ranking {
+                // Near the ends of a range, several places are one situation.
+                let tried =
+                    described(&space.situation(place)?, Some(Estimate::new(market.signed(*value), None)));
+                let is_new = result.tried.iter().all(|known| known.settings != tried.settings);
+                result.tried.extend((is_new && result.tried.len() < MOST_TRIED).then_some(tried));
             }
             warnings.extend(confirm(&market, worst, fits, &project, session, &mut result)?);
             result.warnings = distinct(warnings.into_iter());

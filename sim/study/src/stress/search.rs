@@ -81,7 +81,7 @@ pub fn search(
         }));
         search.run(places)?;
     }
-    let mut finalists = search.leaders(LEADERS + 1);
+    let mut finalists = search.leaders(search.runs_left.saturating_sub(for_pruning).min(LEADERS + 1));
     while finalists.len() > 1 && search.runs_left >= for_pruning + finalists.len() {
         search.run(finalists.clone())?;
         let kept = (finalists.len() - 1).max(2);
