@@ -63,3 +63,11 @@ crate::extensible_enum! {
 impl Metric {
     pub const HEADLINE: [Self; 3] = [Self::Herding, Self::Paralysis, Self::CapitalDeployment];
 }
+
+impl Metric {
+    /// Whether it is the rate of a [`Label`](crate::Label).
+    #[doc(hidden)]
+    pub fn is_built_in_label(self) -> bool {
+        crate::Label::ALL.iter().any(|label| label.metric() == self)
+    }
+}

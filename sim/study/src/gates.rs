@@ -1,7 +1,7 @@
 //! Judges a scenario's `[[gate]]` entries on the runs of an experiment.
 
 use prelaunch_analysis::{Arm, Column, Support};
-use prelaunch_core::{Label, Metric, QuoteLabel};
+use prelaunch_core::{Metric, QuoteLabel};
 use prelaunch_results::{Estimate, GateResult, GateVerdict};
 use prelaunch_scenario::{AgentKind, Bound, Gate, Scenario, Study};
 
@@ -108,7 +108,7 @@ fn column<'a>(gate: &Gate, arm: &'a Arm, max_invalid_rate: f64) -> Result<Column
             .get(Metric::InvalidRate)
             .ok_or_else(|| format!("no vault decided there in a run of `{name}`"))?;
         metrics.get(gate.metric).ok_or_else(|| {
-            let notes = if arm.fit.is_some() && (gate.metric.is_custom() || is_built_in_label(gate.metric)) {
+            let notes = if arm.fit.is_some() && (gate.metric.is_custom() || gate.metric.is_built_in_label()) {
                 ", and one that reads notes needs `agent = \"llm\"`, since fitted agents write none"
             } else {
                 ""
@@ -156,16 +156,12 @@ fn hollow_pass(gate: &Gate, arm: &Arm) -> Option<String> {
             arm.name
         ));
     }
-    if let Some(why) = unreadable(arm, gate.cohort.as_deref()).filter(|_| is_built_in_label(gate.metric)) {
+    if let Some(why) = unreadable(arm, gate.cohort.as_deref()).filter(|_| gate.metric.is_built_in_label()) {
         return Some(why);
     }
     // Trades that were all refused are just what shows that the guards hold.
     let is_tested = gate.metric == Metric::Violations && arm.measures().any(|run| run.outcomes.rejected > 0);
     idle_market(arm, gate.cohort.as_deref(), gate.window.as_deref()).filter(|_| !is_tested)
-}
-
-fn is_built_in_label(metric: Metric) -> bool {
-    Label::ALL.iter().any(|label| label.metric() == metric)
 }
 
 /// Rejected trades distort most metrics, but are what these measure.

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::iter::zip;
 
-use prelaunch_core::{Label, Metric};
+use prelaunch_core::Metric;
 use prelaunch_stats::{ALPHA, critical_z, standard_deviation, weighted_mean};
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -61,9 +61,12 @@ pub fn by_strategy(arms: &[Arm], list: fn(&Measures) -> &[StrategyMeasures]) -> 
         critical_z(ALPHA / rows.iter().map(|(_, (.., gaps))| gaps.len()).sum::<usize>().max(1) as f64);
     // What a vault does comes before what it writes. A few vaults' change is discounted by two standard errors.
     let weight = |&(change, errors): &(StrategyChange, f64)| {
-        let is_label = Label::ALL.iter().any(|label| label.metric() == change.metric);
         let surely = change.difference.abs() * (1.0 - 2.0 / errors);
-        if errors > critical { critical + surely + f64::from(!is_label) } else { errors }
+        if errors > critical {
+            critical + surely + f64::from(!change.metric.is_built_in_label())
+        } else {
+            errors
+        }
     };
     let mut ranked = Vec::from_iter(rows.into_iter().map(|(variant, (key, runs, gaps))| {
         let clearest = gaps.into_iter().rev().max_by(|a, b| weight(a).total_cmp(&weight(b)));

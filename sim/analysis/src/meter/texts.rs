@@ -110,9 +110,8 @@ impl Texts {
         returns: impl Fn(usize) -> &'a Returns,
     ) -> (Vec<StrategyMeasures>, Vec<StrategyMeasures>) {
         let read = |entry: &Entry| {
-            let is_label = |metric| prelaunch_core::Label::ALL.iter().any(|label| label.metric() == metric);
             let is_kept = |metric: Metric| {
-                KEPT.contains(&metric) || metric.is_custom() || entry.by_model && is_label(metric)
+                KEPT.contains(&metric) || metric.is_custom() || entry.by_model && metric.is_built_in_label()
             };
             let counted = entry.tally.metrics(&scenario.custom).filter(|&(metric, _)| is_kept(metric));
             let held = returns(entry.cohort).metrics(entry.vaults.iter().copied());

@@ -96,8 +96,7 @@ fn is_warning_sign(effect: &Effect, comparison: &Comparison) -> bool {
 
 fn is_drawn(effect: &Effect, comparison: &Comparison) -> bool {
     let occurs = effect.pairs.iter().flatten().any(|&value| value > Some(0.0));
-    let is_fault =
-        effect.metric == Metric::InvalidRate || Glossary(&[]).labels().any(|label| label == effect.metric);
+    let is_fault = effect.metric == Metric::InvalidRate || effect.metric.is_built_in_label();
     let is_often_rejected = effect.metric == Metric::RejectedRate
         && effect.baseline_mean.into_iter().chain(effect.variant_mean).any(|rate| rate > 0.5);
     is_often_rejected

@@ -1,7 +1,8 @@
 //! Looks for the place with the highest value, where each run is one noisy look at one place.
 //!
-//! It tries random places, then places near the best so far, moved the way that all runs say is worse. The best single run is partly luck, so the leaders are
-//! then run again. Last, it drops from the winner whatever is not needed for its value.
+//! It tries random places, then places near the best so far, moved the way that all runs say is worse. The best
+//! single run is partly luck, so the leaders are then run again. Last, it drops from the winner whatever is not needed
+//! for its value.
 
 use prelaunch_core::{Draws, Stream};
 use prelaunch_project::Error;

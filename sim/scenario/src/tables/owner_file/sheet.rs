@@ -91,15 +91,12 @@ impl Sheet<'_> {
         let mut reader = ReaderBuilder::new();
         reader.delimiter(separator).has_headers(false).flexible(true).trim(Trim::All);
         let records = reader.from_reader(self.text.as_bytes()).into_records().flatten();
-        let mut records = Vec::from_iter(
-            records
-                .filter(|record| record.iter().any(|cell| !cell.is_empty()))
-                .take(limits::OWNER_ROWS + MOST_TITLE_ROWS + 2),
-        );
+        let mut records = records.filter(|record| record.iter().any(|cell| !cell.is_empty()));
+        let top = Vec::from_iter(records.by_ref().take(MOST_TITLE_ROWS + 1));
         let name = self.columns.text.trim().to_lowercase();
         let is_header = |record: &StringRecord| record.iter().any(|cell| cell.to_lowercase() == name);
-        records.drain(..records.iter().take(MOST_TITLE_ROWS + 1).position(is_header).unwrap_or(0));
-        records.into_iter()
+        let titles = top.iter().position(is_header).unwrap_or(0);
+        top.into_iter().skip(titles).chain(records)
     }
 
     /// The number of columns, and where the text, the weight and the group are.
