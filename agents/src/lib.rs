@@ -3,6 +3,7 @@
 mod label;
 mod lookups;
 mod pattern;
+pub mod policy;
 mod prompt;
 mod quotes;
 mod reply;

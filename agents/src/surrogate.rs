@@ -2,13 +2,16 @@
 //!
 //! It sees an [`Observation`] and a [`Profile`], which holds weights or fitted [`crate::rules`]. It never sees a prompt.
 
+mod distribution;
 pub mod features;
+mod overrides;
 mod profile;
 
 use prelaunch_core::{Action, Draws, Purpose, Side, Stream, TokenId, Trade, Uniforms, VaultId};
 use prelaunch_market::{Observation, Shown, World};
 
 use crate::rules::{Follower, Recent, Rules};
+pub use distribution::Distribution;
 use features::{Candidate, ChoiceFeature};
 pub use profile::{FitSource, Profile, ProfileError, SizeNoise, Taste, Weights};
 
@@ -120,8 +123,7 @@ impl Surrogate {
             .impossible
             .is_some_and(|weights| draws.chance(logistic(weights.score(&features::act(seen)))))
         {
-            let token = seen.board.tradable.without(seen.account.held()).iter().next();
-            return Trade { side: Side::Sell, token, spend_pct: 100.0, amount: None };
+            return impossible_trade(seen);
         }
         let choices = self.choices(profile, seen);
         let weights: Vec<f64> = choices.iter().map(|choice| choice.2).collect();
@@ -150,6 +152,12 @@ impl Surrogate {
         let share = logistic(profile.part.score(&features) + taste + spread * draws.normal());
         (libm::round(share * 1e4) / 100.0).clamp(PART_RANGE.0, PART_RANGE.1)
     }
+}
+
+/// A sale of a token that the vault lacks.
+pub(crate) fn impossible_trade(seen: &Observation<'_>) -> Trade {
+    let token = seen.board.tradable.without(seen.account.held()).iter().next();
+    Trade { side: Side::Sell, token, spend_pct: 100.0, amount: None }
 }
 
 #[inline]

@@ -11,6 +11,7 @@ const FILES: &[(&str, &str)] = shipped![
     "default.md",
     "compact.md",
     "quotes.md",
+    "turn.md",
     "fee-first.md",
     "fee-last.md",
     "fee-warning.md",

@@ -4,7 +4,7 @@ use prelaunch_core::{Action, Draws, Side, Stream, TokenId, TokenSet, Trade, Unif
 use prelaunch_market::Shown;
 
 use super::{BUY, IMPOSSIBLE, MOST_OPTIONS, OBSERVE, Recent, Rule, Rules, SELL, View};
-use crate::surrogate::logistic;
+use crate::surrogate::{Distribution, impossible_trade, logistic};
 
 /// What is one vault's own, where its agent follows rules.
 #[derive(Clone, Debug)]
@@ -25,10 +25,7 @@ impl Follower {
     /// It trades if `draw` is under its chance of trading. Also gives the chance of that tool and token.
     #[inline]
     pub fn decide(&mut self, rules: &Rules, shown: &Shown<'_>, draw: f64) -> (Action, f64) {
-        // The prompts of one fit share their words, so these change only where a rollout joins two fits.
-        if !self.vocabulary.iter().eq(rules.notes.iter().map(|note| &note.word)) {
-            self.vocabulary = rules.notes.iter().map(|note| note.word.clone()).collect();
-        }
+        self.take_words(rules);
         let mut view =
             View { shown, recent: &self.recent, vocabulary: &self.vocabulary, side: None, note: 0 };
         let odds = action_odds(rules, &view);
@@ -50,6 +47,30 @@ impl Follower {
         let note = view.note;
         self.recent.push(rules.memory(), &action, note, rules.notes.len());
         (action, chance / (odds[OBSERVE] + trading))
+    }
+
+    pub fn distribution(&mut self, rules: &Rules, shown: &Shown<'_>) -> Distribution {
+        self.take_words(rules);
+        let view = View { shown, recent: &self.recent, vocabulary: &self.vocabulary, side: None, note: 0 };
+        let odds = action_odds(rules, &view);
+        let chance = odds.map(|own| own / odds.iter().sum::<f64>());
+        let of_side = |(side, option): (Side, usize)| {
+            let tokens = shown.seen.means(side);
+            let odds = exponentials(&token_scores(&rules.trade(side).token, &view, tokens));
+            let each = chance[option] / odds.iter().sum::<f64>();
+            tokens.iter().zip(odds).map(move |(token, odds)| (side, token, each * odds))
+        };
+        let open =
+            [(Side::Buy, BUY), (Side::Sell, SELL)].into_iter().filter(|&(_, option)| chance[option] > 0.0);
+        Distribution::new(&shown.seen, chance[OBSERVE], chance[IMPOSSIBLE], open.flat_map(of_side))
+    }
+
+    /// The prompts of one fit share their words, so these change only where a rollout joins two fits.
+    #[inline]
+    fn take_words(&mut self, rules: &Rules) {
+        if !self.vocabulary.iter().eq(rules.notes.iter().map(|note| &note.word)) {
+            self.vocabulary = rules.notes.iter().map(|note| note.word.clone()).collect();
+        }
     }
 }
 
@@ -74,10 +95,7 @@ fn trade(rules: &Rules, view: &View<'_>, odds: &[f64; 4], draws: &mut Draws) -> 
     let (side, tokens) = match option {
         BUY => (Side::Buy, seen.buyable),
         SELL => (Side::Sell, seen.sellable),
-        _ => {
-            let token = seen.board.tradable.without(seen.account.held()).iter().next();
-            return (Trade { side: Side::Sell, token, spend_pct: 100.0, amount: None }, odds[option]);
-        }
+        _ => return (impossible_trade(seen), odds[option]),
     };
     let own = rules.trade(side);
     let token_odds = exponentials(&token_scores(&own.token, view, tokens));

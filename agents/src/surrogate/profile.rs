@@ -5,6 +5,7 @@ use std::fmt::{Display, Write};
 use std::path::Path;
 
 use prelaunch_scenario::TextError;
+use prelaunch_scenario::limits::PROFILE_WEIGHT as LARGEST_WEIGHT;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
@@ -16,8 +17,6 @@ use crate::rules::Rules;
 /// A profile of weights keeps the first format, so that its hash never changes.
 const WEIGHTS_FORMAT: u32 = 1;
 const FORMAT: u32 = 2;
-/// No sum of weights this size can overflow, and a logit is saturated long before.
-const LARGEST_WEIGHT: f64 = 1000.0;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Profile {
@@ -147,8 +146,8 @@ impl File {
     }
 }
 
-const SIZE_KEYS: [&str; 3] = ["buy_spread", "sell_spread", "follows_rule"];
-const TASTE_KEYS: [&str; 4] = ["activity", "momentum", "token", "size"];
+pub(super) const SIZE_KEYS: [&str; 3] = ["buy_spread", "sell_spread", "follows_rule"];
+pub(super) const TASTE_KEYS: [&str; 4] = ["activity", "momentum", "token", "size"];
 
 impl Profile {
     /// The default crowd.

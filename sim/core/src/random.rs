@@ -44,6 +44,8 @@ crate::named_enum! {
         Why = "why",
         /// The situations that `stress` tries.
         Stress = "stress",
+        /// The settings of an environment's episode.
+        Randomize = "randomize",
     }
 }
 

@@ -80,6 +80,9 @@ impl AnswerSource<'_> {
 
     fn apply(self, setup: &Setup) -> Setup {
         let mut with_stand_ins = setup.clone();
+        if setup.calls_policy() {
+            with_stand_ins = with_stand_ins.without_policies();
+        }
         for (cohort, files) in setup.scenario.cohorts.iter().zip(&mut with_stand_ins.agent_files) {
             if self.stands_in(cohort, files) {
                 files.profiles = vec![Arc::new(Profile::built_in())];

@@ -3,6 +3,7 @@
 //! The engine never calls a model or writes a file. The drivers here do both for it: [`run_into`] for a real run, and
 //! [`dry_run`] for one that spends and stores nothing.
 
+mod batches;
 mod cores;
 mod coverage;
 mod dry_run;
@@ -16,6 +17,7 @@ mod session;
 mod simulation;
 mod sinks;
 
+pub use batches::Batches;
 pub use cores::{Core, Cores};
 pub use coverage::coverage_warnings;
 pub use dry_run::{AnswerSource, DryRun, awaits_fit, dry_run};

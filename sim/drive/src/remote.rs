@@ -42,11 +42,12 @@ pub struct Download {
 }
 
 impl RemoteRun {
-    /// `None` if the run at `place` in the session's folder is finished, or needs a server.
+    /// `None` if the run at `place` in the session's folder is finished, or needs a server or a policy.
     pub fn new(setup: &Setup, place: &Path, session: &Session<'_>) -> Option<Self> {
         let folder = session.path().join(place);
-        let suits =
-            setup.live_models().all(|model| model.replies.is_some()) && !folder.join(SUMMARY).exists();
+        let suits = !setup.has_policy()
+            && setup.live_models().all(|model| model.replies.is_some())
+            && !folder.join(SUMMARY).exists();
         suits.then(|| Self { setup: setup.clone(), folder, options: session.options.clone() })
     }
 

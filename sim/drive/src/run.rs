@@ -7,8 +7,9 @@ use prelaunch_analysis::Series;
 use prelaunch_core::{Event, Span, Time};
 use prelaunch_engine::{Host, Poll, Stop, Ticket};
 use prelaunch_market::World;
-use prelaunch_project::{Chain, Error, Options, Setup, Update};
+use prelaunch_project::{AgentFiles, Chain, Error, Options, PolicySource, Setup, Update};
 use prelaunch_results::{Document, SUMMARY, Summary, is_whole_run, run_inputs, store_setup};
+use prelaunch_scenario::Cohort;
 use prelaunch_store::{Folder, StoreError};
 
 use crate::cores::Core;
@@ -32,11 +33,12 @@ pub fn run_into(
     store_setup(setup, folder)?;
     let mut driver = Driver::new(setup, session, Sinks::create(folder, setup)?);
     let summary = driver.drive(session.options.chain, core)?;
-    driver.sinks.finish(folder)?;
+    driver.sinks.finish(folder, &summary.digest)?;
     Ok(summary)
 }
 
-/// A run of a larger command, in a folder of its own within the session's. A whole one is not run again.
+/// A run of a larger command, in a folder of its own within the session's. A whole one is not run again,
+/// unless a function drives a cohort.
 pub fn run_within(
     place: &Path,
     setup: &Setup,
@@ -47,11 +49,12 @@ pub fn run_within(
         session.options.tell(Update::Advanced(progress_steps(setup)));
         Summary::read(folder)?.ok_or_else(|| Error::unfinished(format!("{} was removed", folder.display())))
     };
-    if let Some(kept) = session.rebuild.and_then(|rebuild| rebuild.kept_run(place)) {
+    let may_reuse = !setup.calls_policy();
+    if let Some(kept) = session.rebuild.and_then(|rebuild| rebuild.kept_run(place)).filter(|_| may_reuse) {
         return stored(&kept);
     }
     let folder = Folder::claim(&session.path().join(place), &run_inputs(setup, session.options))?;
-    if is_whole_run(folder.path()) {
+    if may_reuse && is_whole_run(folder.path()) {
         return stored(folder.path());
     }
     // The summary of a run that has lost files must not vouch for the new ones.
@@ -84,6 +87,17 @@ pub fn stopped(options: &Options) -> Result<(), Error> {
 /// What a run adds to the progress of its stage.
 pub fn progress_steps(setup: &Setup) -> u64 {
     setup.scenario.duration.0.into()
+}
+
+fn refuse_foreign_actions(setup: &Setup, digest: &str) -> Result<(), Error> {
+    let is_foreign = |files: &AgentFiles| matches!(&files.policy, Some(PolicySource::Stored(actions)) if actions.digest.as_ref().is_some_and(|own| own != digest));
+    setup.cohorts().find(|(_, files)| is_foreign(files)).map_or(Ok(()), |(Cohort { name, .. }, _)| {
+        Err(Error::input(format!(
+            "the `actions` of the cohort `{name}` are what its policy did in another run, and say nothing of what it \
+             would do in this one. Keep that run's seed and settings, or give the policy from Python, with \
+             policies={{{name:?}: act}}"
+        )))
+    })
 }
 
 struct Driver<'a> {
@@ -133,6 +147,7 @@ impl<'a> Driver<'a> {
                 Stop::Finished => break,
             }
         }
+        refuse_foreign_actions(self.setup, &simulation.digest.value())?;
         self.judging.warning().iter().for_each(|warning| self.session.options.tell(Update::Warning(warning)));
         self.sinks.peaks = simulation.meter.peaks();
         Ok(self.summary(&simulation, chain))

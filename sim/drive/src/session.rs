@@ -34,7 +34,7 @@ impl<'a> Session<'a> {
         work: impl FnOnce(&mut Session<'_>) -> Result<D, Error>,
     ) -> Result<Finished<D>, Error> {
         let path = out_folder(options, &format!("{name}-{}", inputs.command), inputs);
-        let finished = reuse_or_make(&path, inputs, probed, &*options.on_update, |folder, rebuild| {
+        let finished = reuse_or_make(&path, inputs, probed, options, |folder, rebuild| {
             let mut options = options.clone();
             if rebuild.is_some() {
                 // New replies would cost money, and give another result than the stored one.

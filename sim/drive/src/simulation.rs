@@ -6,6 +6,7 @@ use prelaunch_engine::{Engine, Host, Poll, Stop, Ticket};
 use prelaunch_market::World;
 use prelaunch_project::{Chain, Error, Setup};
 
+use crate::batches::Batches;
 use crate::engine::{policies, start_engine};
 use crate::scoring::Scoring;
 
@@ -17,6 +18,7 @@ pub struct Simulation {
     pub meter: Meter,
     /// If the scenario has metrics of its own.
     pub scoring: Option<Scoring>,
+    batches: Batches,
 }
 
 impl Simulation {
@@ -27,14 +29,16 @@ impl Simulation {
             digest: Digest::default(),
             meter: Meter::new(&setup.scenario),
             scoring: Scoring::new(&setup.custom),
+            batches: Batches::new(setup),
         })
     }
 
     /// As [`Engine::advance`].
     pub fn advance(&mut self, host: &mut impl Host, until: Time) -> Result<Stop, Error> {
-        let mut folds =
-            Folds { digest: &mut self.digest, meter: &mut self.meter, scoring: self.scoring.as_mut(), host };
-        self.engine.advance(&mut folds, until).map_err(Error::bug)
+        let Self { engine, digest, meter, scoring, batches } = self;
+        let stop =
+            engine.advance(&mut Folds { digest, meter, scoring: scoring.as_mut(), batches, host }, until);
+        batches.check().and(stop.map_err(Error::bug))
     }
 }
 
@@ -51,6 +55,7 @@ struct Folds<'a, H> {
     digest: &'a mut Digest,
     meter: &'a mut Meter,
     scoring: Option<&'a mut Scoring>,
+    batches: &'a mut Batches,
     host: &'a mut H,
 }
 
@@ -74,7 +79,7 @@ impl<H: Host> Host for Folds<'_, H> {
     }
 
     #[inline]
-    fn ready_answer(&mut self, ticket: Ticket) -> Option<Answer> {
-        self.host.ready_answer(ticket)
+    fn ready_answer(&mut self, ticket: Ticket, world: &World) -> Option<Answer> {
+        self.batches.answer(ticket, world).or_else(|| self.host.ready_answer(ticket, world))
     }
 }

@@ -86,13 +86,16 @@ impl Engine {
         let trader = &mut self.traders[vault.index()];
         let wording = usize::from(now >= trader.rolled_out_at);
         let policy = trader.policy.as_deref().unwrap_or(&self.policies[usize::from(seen.account.cohort)]);
-        let external = matches!(policy, Policy::External);
+        let external = matches!(policy, Policy::External | Policy::Repeated(_));
         let answer = match policy {
             Policy::Surrogate(profiles) => {
                 Some(trader.surrogate.act(&profiles[wording], &seen, &self.world, vault).into())
             }
             Policy::Script(steps) => Some(trader.script.decide(steps, now)),
-            Policy::External => host.ready_answer(ticket),
+            Policy::Repeated(answers) => {
+                Some(answers.get(&(vault, number)).cloned().unwrap_or(Action::Observe.into()))
+            }
+            Policy::External => host.ready_answer(ticket, &self.world),
         };
         let ends_at_once = matches!(answer, Some(Answer { action: Action::Observe, .. }));
         host.poll(Poll { ticket, wording, external: answer.is_none(), ends_at_once }, &self.world);

@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use prelaunch_agents::Profile;
+use prelaunch_agents::policy::Answers;
 use prelaunch_agents::rules::Recent;
 use prelaunch_chain::{Backend, Chain, Genesis, Listing, Op};
 use prelaunch_core::{Answer, Event, EventKind, Span, Time, VaultId};
@@ -45,6 +46,8 @@ pub enum Policy {
     /// The profile before a rollout reaches a vault, and after.
     Surrogate([Arc<Profile>; 2]),
     Script(Arc<[ScriptStep]>),
+    /// What a user's policy answered in a stored run.
+    Repeated(Arc<Answers>),
     /// The caller, through [`Engine::answer`].
     External,
 }
@@ -59,7 +62,7 @@ pub trait Host {
 
     /// The answer to an external poll, where the host has it already. The engine then need not stop for it.
     #[inline]
-    fn ready_answer(&mut self, _: Ticket) -> Option<Answer> {
+    fn ready_answer(&mut self, _: Ticket, _: &World) -> Option<Answer> {
         None
     }
 }

@@ -21,3 +21,4 @@ mod roster;
 
 pub use bug::Bug;
 pub use engine::{Engine, Host, Policy, Poll, Stop, Ticket, genesis};
+pub use roster::poll_offset;

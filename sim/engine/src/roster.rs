@@ -16,18 +16,21 @@ pub(crate) struct Roster {
     end: Time,
 }
 
+/// How far into each round the vault at this index of a cohort is polled.
+pub fn poll_offset(scenario: &Scenario, cohort: usize, index: u32) -> Span {
+    let cohort = &scenario.cohorts[cohort];
+    Span(match cohort.poll_offset {
+        PollOffset::Aligned => 0,
+        PollOffset::Spread => Stream::new(scenario.seed, Purpose::PollOffset, &cohort.name, index)
+            .at(0)
+            .below(scenario.poll_every.0),
+    })
+}
+
 impl Roster {
     pub fn new(scenario: &Scenario) -> Self {
-        let slot = |(vault, cohort, index): (VaultId, usize, u32)| {
-            let cohort = &scenario.cohorts[cohort];
-            let offset = match cohort.poll_offset {
-                PollOffset::Aligned => 0,
-                PollOffset::Spread => Stream::new(scenario.seed, Purpose::PollOffset, &cohort.name, index)
-                    .at(0)
-                    .below(scenario.poll_every.0),
-            };
-            (Span(offset), vault)
-        };
+        let slot =
+            |(vault, cohort, index): (VaultId, usize, u32)| (poll_offset(scenario, cohort, index), vault);
         let mut slots: Vec<_> = scenario.vaults().map(slot).collect();
         slots.sort_unstable();
         Self {

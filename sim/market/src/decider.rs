@@ -13,6 +13,8 @@ pub enum Decider {
     /// A choice model, whether it has stored weights or rules that were fitted to a model's replies.
     Surrogate,
     Script,
+    /// A user's function, or the learner of a saved episode.
+    Policy,
 }
 
 impl Decider {
@@ -28,6 +30,7 @@ impl Decider {
             AgentKind::Llm => Self::Model,
             AgentKind::Surrogate | AgentKind::Fitted => Self::Surrogate,
             AgentKind::Script => Self::Script,
+            AgentKind::Policy => Self::Policy,
         }
     }
 

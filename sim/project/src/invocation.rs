@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+use prelaunch_scenario::set_value;
+use serde_json::Value;
+
 use crate::{Chain, shell_quote};
 
 /// Fewer would seldom find even an effect as large as its spread.
@@ -14,11 +17,16 @@ pub struct Invocation {
     pub chain: Chain,
     /// The checkout whose prompts are the baseline.
     pub against: Option<PathBuf>,
+    /// Only Python can run its market again.
+    pub has_policies: bool,
 }
 
 impl Invocation {
     /// `more_sets` replace any of its own that have the same key.
     pub fn command(&self, name: &str, arguments: &[String], more_sets: &[String]) -> String {
+        if self.has_policies && ["run", "compare"].contains(&name) {
+            return python_call(name, arguments, more_sets);
+        }
         let more_keys = || more_sets.iter().filter_map(|set| Some(&set[..=set.rfind('=')?]));
         let is_kept = |set: &&String| !more_keys().any(|key| set.starts_with(key));
         let flag = |set: &String| format!("--set {}", shell_quote(set));
@@ -62,4 +70,20 @@ impl Invocation {
             ),
         }
     }
+}
+
+/// The dots stand for the arguments that the user gave before.
+fn python_call(name: &str, arguments: &[String], more_sets: &[String]) -> String {
+    let literal = |text: &str| match set_value(text) {
+        Value::Bool(is) => if is { "True" } else { "False" }.to_owned(),
+        value => value.to_string(),
+    };
+    let keyword = |[flag, value]: &[String; 2]| match flag.trim_start_matches('-') {
+        "seeds" => format!(", seeds={value}"),
+        name => format!(", {name}={}", Value::from(value.as_str())),
+    };
+    let entry = |(key, value): (&str, &str)| format!(", {}: {}", Value::from(key), literal(value));
+    let entries = String::from_iter(more_sets.iter().filter_map(|set| set.split_once('=')).map(entry));
+    let sets = if entries.is_empty() { entries } else { format!(", set={{...{entries}}}") };
+    format!("prelaunch.{name}(...{}{sets})", String::from_iter(arguments.as_chunks().0.iter().map(keyword)))
 }

@@ -7,6 +7,8 @@ use std::sync::atomic::AtomicBool;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Policies;
+
 /// A command ignores the options that do not apply to it.
 #[derive(Clone)]
 #[non_exhaustive]
@@ -38,6 +40,9 @@ pub struct Options {
     /// For this repository's bindings. Once it is set, no model is asked and no run goes on.
     #[doc(hidden)]
     pub stop: Arc<AtomicBool>,
+    /// For this repository's bindings.
+    #[doc(hidden)]
+    pub policies: Policies,
 }
 
 impl Default for Options {
@@ -57,6 +62,7 @@ impl Default for Options {
             offline: false,
             on_update: Arc::new(|_| {}),
             stop: Arc::default(),
+            policies: Policies::default(),
         }
     }
 }

@@ -23,13 +23,15 @@ pub struct Project {
 impl Project {
     /// Reads and checks everything, and passes on the warnings.
     pub fn load(path: &Path, options: &Options) -> Result<Self, Error> {
-        let mut study = Study::load(path, &options.all_sets())?;
-        let setups: Vec<Setup> = study.variants.iter().map(Setup::load).collect::<Result<_, _>>()?;
+        let load = |sets: &[String]| Study::load_seated(path, sets, &options.policies.seats());
+        let mut study = load(&options.all_sets())?;
+        let mut setups: Vec<Setup> = study.variants.iter().map(Setup::load).collect::<Result<_, _>>()?;
+        options.policies.hand_to(&mut setups)?;
         for warning in setups.iter().map(Setup::review).collect::<Result<Vec<_>, _>>()?.concat() {
             study.warnings.extend((!study.warnings.contains(&warning)).then_some(warning));
         }
         study.warnings.iter().for_each(|warning| options.tell(Update::Warning(warning)));
-        let unseeded = options.seed.map(|_| Study::load(path, &options.sets)).transpose()?;
+        let unseeded = options.seed.map(|_| load(&options.sets)).transpose()?;
         let probe_seed = unseeded.as_ref().unwrap_or(&study).baseline().scenario.seed;
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let invocation = Invocation {
@@ -37,6 +39,7 @@ impl Project {
             sets: options.sets.clone(),
             chain: options.chain,
             against: None,
+            has_policies: !options.policies.is_empty(),
         };
         Ok(Self { study, setups, name, probe_seed, invocation })
     }

@@ -9,7 +9,7 @@ use prelaunch_core::Metric;
 use prelaunch_market::Decider;
 use prelaunch_scenario::{Agent, Cohort, Model, Scenario, Variant};
 
-use crate::{Error, LlmPolicy, has_program, hash, hash_file, prompt_identity};
+use crate::{Error, LlmPolicy, PolicySource, StoredActions, has_program, hash, hash_file, prompt_identity};
 
 /// All that defines one run.
 #[derive(Clone)]
@@ -32,6 +32,7 @@ pub struct AgentFiles {
     pub prompts: Vec<Prompt>,
     /// A surrogate has one. A fitted agent has one for each wording, once it has been fitted.
     pub profiles: Vec<Arc<Profile>>,
+    pub policy: Option<PolicySource>,
     /// The hash of the file that `samples_from` names.
     samples: Option<String>,
 }
@@ -160,7 +161,12 @@ impl Setup {
         for (cohort, files) in self.cohorts() {
             let profiles: Vec<String> =
                 files.profiles.iter().map(|profile| hash(&profile.to_toml())).collect();
+            let repeated = match &files.policy {
+                Some(PolicySource::Stored(actions)) => actions.digest.clone(),
+                _ => None,
+            };
             for (what, hashes) in [
+                ("actions", Vec::from_iter(repeated)),
                 ("profile", profiles),
                 ("prompt", files.prompts.iter().map(Prompt::hash).collect()),
                 ("samples", Vec::from_iter(files.samples.clone())),
@@ -185,7 +191,10 @@ impl AgentFiles {
         let mut files = Self::default();
         if let Agent::Surrogate { profile } = &cohort.agent {
             let profile = profile.as_deref().map_or_else(|| Ok(Profile::built_in()), Profile::load);
-            files.profiles.push(Arc::new(profile.map_err(Error::input)?));
+            files.profiles.push(Arc::new(profile.map_err(Error::input)?.with_weights(&cohort.weights)?));
+        }
+        if let Agent::Policy { actions: Some(path), .. } = &cohort.agent {
+            files.policy = Some(PolicySource::Stored(StoredActions::read(path, scenario)?));
         }
         if let Agent::Fitted(_, sampling) = &cohort.agent {
             files.samples = sampling.from.as_deref().map(hash_file).transpose()?;

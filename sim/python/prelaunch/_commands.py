@@ -10,6 +10,7 @@ from typing import Literal, SupportsIndex, TypeVar
 
 from prelaunch import _native
 from prelaunch._errors import InputError, InvalidResultError, extra
+from prelaunch._policies import Policies, to_given
 from prelaunch._results import Comparison, Measurement, Run, Stress, Sweep, Trace, Why
 from prelaunch._settings import Settings, StrPath, to_sets
 
@@ -20,6 +21,7 @@ Experiment = TypeVar("Experiment", Comparison, Stress, Sweep)
 def run(
     scenario: StrPath,
     *,
+    policies: Policies | None = None,
     set: Settings | None = None,
     seed: int | None = None,
     variant: str | None = None,
@@ -32,16 +34,18 @@ def run(
     """Runs the market once: the baseline on the scenario's seed, unless `variant` or `seed` says otherwise.
 
     `set` overrides dotted scenario keys, as in `{"market.fee": "1%"}`. The result is stored in `out`, or else under
-    `output/`. The same call resumes there, or gives the finished result again.
+    `output/`. The same call resumes there, or gives the finished result again. `policies` has, by cohort, a function
+    from a batch of observations to their actions.
     """
     request = _request(scenario, set, out, jobs, chain, recording, offline)
     request["seed"], request["variant"] = _whole("seed", seed, least=0, bits=63), variant
-    return Run(_native.run(request))
+    return Run(_native.run(request, to_given(policies)))
 
 
 def compare(
     scenario: StrPath,
     *,
+    policies: Policies | None = None,
     set: Settings | None = None,
     seeds: int | None = None,
     out: StrPath | None = None,
@@ -53,21 +57,24 @@ def compare(
 ) -> Comparison:
     """Runs every variant on the same `seeds` seeds, and compares each with the baseline.
 
+    In `policies`, a cohort may have a dict with a function for each variant.
     It raises `InvalidResultError` if runs failed or too many replies were invalid. A failed gate raises nothing.
     """
-    request = _request(scenario, set, out, jobs, chain, recording, offline)
+    request = _request(scenario, set, out, _jobs(jobs, policies), chain, recording, offline)
     request["seeds"], request["cross_check"] = _whole("seeds", seeds), cross_check
-    stored = _native.compare(request)
+    stored = _native.compare(request, to_given(policies))
     return _valid(Comparison(stored), stored["invalid"])
 
 
 def sweep(
     scenario: StrPath,
     *,
+    policies: Policies | None = None,
     set: Settings | None = None,
     seeds: int | None = None,
     only: Iterable[int] = (),
     shard: str | None = None,
+    fresh_draws: bool = False,
     ray: str | None = None,
     out: StrPath | None = None,
     jobs: int | None = None,
@@ -81,7 +88,9 @@ def sweep(
     `ray` is a cluster's address, or `"auto"`. The runs are then done there, up to `jobs` at once, and stored here.
     It raises `InvalidResultError` if runs failed or too many replies were invalid.
     """
-    request = _request(scenario, set, out, jobs, chain, recording, offline)
+    if policies and (ray is not None or shard is not None):
+        raise InputError("`policies` run in this process alone, so they go with neither `ray` nor `shard`")
+    request = _request(scenario, set, out, _jobs(jobs, policies), chain, recording, offline)
     request["seeds"], request["cross_check"] = _whole("seeds", seeds), cross_check
     cluster = None
     if ray is not None:
@@ -90,7 +99,7 @@ def sweep(
         cluster = Cluster(ray, request["jobs"]).fulfil
         request["jobs"] = request["jobs"] and min(request["jobs"], os.cpu_count() or 1)
     settings = [_whole("only", number) or 0 for number in only]
-    stored, table = _native.sweep(request, settings, shard, cluster)
+    stored, table = _native.sweep(request, to_given(policies), settings, shard, fresh_draws, cluster)
     return _valid(Sweep(stored, table), stored["invalid"])
 
 
@@ -187,6 +196,11 @@ def _request(
         "recording": recording,
         "offline": offline,
     }
+
+
+def _jobs(jobs: int | None, policies: Policies | None) -> int | None:
+    """A policy may have a memory or a random generator, which runs that overlap would share in no fixed order."""
+    return 1 if jobs is None and policies else jobs
 
 
 def _whole(name: str, value: object, least: int = 1, bits: int = 32) -> int | None:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import pandas
     import polars
 
-Format = Literal["transitions", "sft", "verl", "preference", "minari", "replies"]
+Format = Literal["transitions", "sft", "verl", "preference", "trl", "minari", "replies"]
 Source = Run | Comparison | Sweep | StrPath
 Split = Literal["train", "test"]
 
@@ -80,6 +80,8 @@ def export(
     invalid_penalty: float | None = None,
     test_every: int | None = None,
     shard_rows: int | None = None,
+    calls: Literal["native", "text"] | None = None,
+    tools_in_prompt: bool = False,
 ) -> Export:
     """Writes the runs of some results, or of their folders, as a data set in `out`. No model is called.
 
@@ -104,6 +106,8 @@ def export(
         "invalid_penalty": invalid_penalty,
         "test_every": test_every,
         "shard_rows": shard_rows,
+        "calls": calls,
+        "tools_in_prompt": tools_in_prompt or None,
     }
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
 

@@ -34,7 +34,10 @@ INFOS: dict[str, tuple[str, object]] = {
     **dict.fromkeys(NUMBERS, ("f8", 0.0)),
     **dict.fromkeys(AMOUNTS, ("S80", "0")),
     "outcome": ("S16", ""),
+    "broke_rule": ("?", False),
+    "broke_hold": ("?", False),
 }
+CHANCES = "action_probabilities"
 OF_EPISODE = ["run", "digest", "variant", "seed", "vault", "cohort", "agent"]
 
 
@@ -131,14 +134,15 @@ def _sorted_records(
 ) -> NDArray[Any]:
     width, tokens = len(source["observation_columns"]), {symbol: at for at, symbol in enumerate(source["tokens"])}
     copied = {"reward": "f8", "terminated": "?", "truncated": "?"} | {name: kind for name, (kind, _) in INFOS.items()}
-    record = np.dtype([("observation", "f4", width), ("action", "f8", 3), *copied.items()])
+    chances = (CHANCES, "f4", 1 + 2 * len(tokens))
+    record = np.dtype([("observation", "f4", width), ("action", "f8", 3), chances, *copied.items()])
     # Written out first, since a full disk under a mapped file would kill the process.
     with spill.open("wb") as file:
         for done in range(0, starts[-1], BATCH_ROWS):
             file.write(bytes(min(BATCH_ROWS, starts[-1] - done) * record.itemsize))
     records = np.memmap(spill, record, "r+")
 
-    columns = ["episode", "step", "observation", "next_observation", "tool", "token", "spend_pct", *copied]
+    columns = ["episode", "step", "observation", "next_observation", "tool", "token", "spend_pct", CHANCES, *copied]
     for batch in _batches(shards, columns):
         steps = batch["step"].to_numpy()
         at = starts[np.searchsorted(order, batch["episode"].to_numpy())] + steps + 1
@@ -151,6 +155,9 @@ def _sorted_records(
             (TOOLS[tool], tokens[token], spend_pct) if tool in TOOLS and token in tokens else (0, 0, 0)
             for tool, token, spend_pct in proposals
         ]
+        is_known = batch[CHANCES].is_valid().to_numpy(zero_copy_only=False)
+        records[CHANCES][at] = np.nan
+        records[CHANCES][at[is_known]] = batch[CHANCES].flatten().to_numpy().reshape(-1, chances[2])
         for name in copied:
             records[name][at] = batch[name].to_numpy(zero_copy_only=False)
     for name, (_, blank) in INFOS.items():
@@ -169,7 +176,8 @@ def _episode(mapped: NDArray[Any], seed: int) -> EpisodeBuffer:
         "terminations": steps["terminated"],
         "truncations": steps["truncated"],
         "infos": {
-            name: records[name] if name in NUMBERS else [text.decode() for text in records[name]] for name in INFOS
+            name: [text.decode() for text in records[name]] if records[name].dtype.kind == "S" else records[name]
+            for name in [*INFOS, CHANCES]
         },
     }
     return EpisodeBuffer(seed=seed, **arrays)

@@ -12,7 +12,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::error::{input, to_python};
-use crate::supervise::supervise;
+use crate::policies::Given;
+use crate::supervise::{supervise, supervise_with};
 
 /// What a Rust program exits with when it panics.
 const PANICKED: u8 = 101;
@@ -44,7 +45,7 @@ struct Request {
 }
 
 #[derive(IntoPyObject)]
-struct Stored {
+pub struct Stored {
     json: String,
     folder: PathBuf,
     reused: bool,
@@ -59,15 +60,15 @@ fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 }
 
 #[pyfunction]
-fn run(py: Python<'_>, request: Request) -> PyResult<Stored> {
-    supervise(py, request.options()?, None, move |options, _| {
+fn run(py: Python<'_>, request: Request, policies: Vec<Given>) -> PyResult<Stored> {
+    supervise_with(py, request.options()?, policies, None, move |options, _| {
         Ok(Stored::new(prelaunch_runner::run(&request.scenario, options)?, None, options))
     })
 }
 
 #[pyfunction]
-fn compare(py: Python<'_>, request: Request) -> PyResult<Stored> {
-    supervise(py, request.options()?, None, move |options, _| {
+fn compare(py: Python<'_>, request: Request, policies: Vec<Given>) -> PyResult<Stored> {
+    supervise_with(py, request.options()?, policies, None, move |options, _| {
         let finished = prelaunch_runner::compare(&request.scenario, options)?;
         let invalid = finished.result.invalid_because();
         Ok(Stored::new(finished, invalid, options))
@@ -115,14 +116,17 @@ fn measure(py: Python<'_>, request: Request, definitions: Option<PathBuf>) -> Py
 fn sweep(
     py: Python<'_>,
     request: Request,
+    policies: Vec<Given>,
     only: Vec<usize>,
     shard: Option<&str>,
+    fresh_draws: bool,
     cluster: Option<&Bound<'_, PyAny>>,
 ) -> PyResult<(Stored, String)> {
     let mut selection = Selection::default();
     (selection.only, selection.shard) = (only, shard.map(str::parse).transpose().map_err(to_python)?);
+    selection.fresh_draws = fresh_draws;
     let has_cluster = cluster.is_some();
-    supervise(py, request.options()?, cluster, move |options, offer| {
+    supervise_with(py, request.options()?, policies, cluster, move |options, offer| {
         let finished =
             prelaunch_study::sweep(&request.scenario, &selection, options, has_cluster.then_some(offer))?;
         let (invalid, table) = (finished.result.invalid_because(), finished.result.table());
@@ -152,7 +156,7 @@ pub fn chain(name: &str) -> PyResult<Chain> {
 }
 
 impl Stored {
-    fn new(finished: Finished<impl Serialize>, invalid: Option<String>, options: &Options) -> Self {
+    pub fn new(finished: Finished<impl Serialize>, invalid: Option<String>, options: &Options) -> Self {
         let json = serde_json::to_string(&finished.result).expect("results have string keys");
         let report = report(&finished.folder, options);
         Self { json, folder: finished.folder, reused: finished.reused, report, invalid }

@@ -3,20 +3,27 @@
 mod actions;
 mod group;
 mod reports;
+mod request;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::mpsc::Receiver;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray2};
-use prelaunch_rl::env::{EnvSpec, Episode, Mode, Settings};
-use prelaunch_rl::observation::Observer;
+use prelaunch_agents::policy::Observer;
+use prelaunch_rl::env::{EnvSource, Episode, Variety};
 use prelaunch_rl::reward::INVALID_PENALTY;
-use prelaunch_runner::{Error, ErrorKind, Options, Update};
+use prelaunch_runner::{Error, ErrorKind, Options};
+use prelaunch_scenario::{KeptFiles, Scenario};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
-use crate::commands::chain;
+use self::request::Request;
+use crate::commands::Stored;
 use crate::error::{input, to_python, warn};
+use crate::policies::{Given, Raised};
+use crate::supervise::supervise;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("INVALID_PENALTY", INVALID_PENALTY)?;
@@ -25,23 +32,15 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<group::Forks>()
 }
 
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-struct Request {
-    scenario: PathBuf,
-    sets: Vec<String>,
-    variant: Option<String>,
-    chain: String,
-    mode: String,
-    cohort: Option<String>,
-    vaults: Option<u32>,
-    invalid_penalty: f64,
-}
+/// [`KeptFiles`], as a pickle holds them.
+type Files = (BTreeMap<PathBuf, PathBuf>, BTreeMap<PathBuf, String>);
 
 /// Each method that moves it returns the observations: an array with a row for each learner, or a list of JSON.
 #[pyclass(module = "prelaunch._native.env")]
 struct Env {
-    spec: Arc<EnvSpec>,
+    source: EnvSource,
+    warnings: Mutex<Receiver<String>>,
+    raised: Raised,
     #[pyo3(get)]
     names: Vec<Py<PyString>>,
     /// An episode is `Send` and not `Sync`.
@@ -60,32 +59,56 @@ enum Observations {
 #[pymethods]
 impl Env {
     #[new]
-    fn new(py: Python<'_>, request: Request) -> PyResult<Self> {
-        let Request { scenario, sets, variant, mode, cohort, vaults, invalid_penalty, .. } = request;
-        let mode = Mode::from_name(&mode)
-            .ok_or_else(|| input(format!("`mode` is \"numeric\" or \"text\", not {mode:?}")))?;
-        let (mut options, (sender, warnings)) = (Options::default(), mpsc::channel());
-        (options.sets, options.variant, options.chain) = (sets, variant, chain(&request.chain)?);
-        options.on_update = Arc::new(move |update| {
-            if let Update::Warning(warning) = update {
-                _ = sender.send(warning.to_owned());
-            }
-        });
-        let settings = Settings { mode, cohort, vaults, invalid_penalty };
-        let spec = py.detach(|| EnvSpec::load(&scenario, &options, &settings)).map_err(to_python)?;
-        warnings.try_iter().try_for_each(|warning| warn(py, &warning))?;
+    fn new(py: Python<'_>, request: Request, policies: Vec<Given>, files: Files) -> PyResult<Self> {
+        let (places, texts) = files;
+        let ((mut options, warnings), raised) = (request.options()?, Raised::default());
+        options.policies = raised.policies(policies, || {});
+        let files =
+            KeptFiles { places, texts: texts.into_iter().map(|(path, text)| (path, text.into())).collect() };
+        let arguments = request.settings()?;
+        let source = py
+            .detach(|| EnvSource::load(&request.scenario, &options, arguments, files))
+            .map_err(to_python)?;
+        let spec = source.usual();
         let names = (0..spec.learners().len()).map(|at| PyString::new(py, &spec.name(at)).unbind()).collect();
-        Ok(Self { spec, names, episode: Mutex::default() })
+        let env = Self { source, warnings: Mutex::new(warnings), raised, names, episode: Mutex::default() };
+        env.warn(py).map(|()| env)
+    }
+
+    fn files(&self) -> Files {
+        let KeptFiles { places, texts } = self.source.files();
+        (places.clone(), texts.iter().map(|(path, text)| (path.clone(), text.to_string())).collect())
     }
 
     #[getter]
-    fn tokens(&self) -> Vec<&str> {
-        self.spec.scenario().market.tokens.iter().map(|token| token.symbol.as_str()).collect()
+    fn tokens(&mut self) -> Vec<String> {
+        self.scenario().market.tokens.iter().map(|token| token.symbol.clone()).collect()
     }
 
     #[getter]
-    fn columns(&self) -> Vec<String> {
-        Observer::columns(self.spec.scenario())
+    fn columns(&mut self) -> Vec<String> {
+        Observer::columns(self.scenario())
+    }
+
+    /// As JSON.
+    #[getter]
+    fn settings(&mut self) -> PyResult<String> {
+        Ok(serde_json::to_string(&begun(&mut self.episode)?.settings).expect("its keys are strings"))
+    }
+
+    fn state<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<f32>>> {
+        Ok(PyArray1::from_vec(py, begun(&mut self.episode)?.state()))
+    }
+
+    fn picture(&mut self) -> PyResult<String> {
+        Ok(begun(&mut self.episode)?.picture())
+    }
+
+    fn save(&mut self, py: Python<'_>, out: PathBuf) -> PyResult<Stored> {
+        let episode = begun(&mut self.episode)?.clone();
+        supervise(py, Options::default(), None, move |options, _| {
+            Ok(Stored::new(episode.save(&out, options)?, None, options))
+        })
     }
 
     #[getter]
@@ -103,9 +126,18 @@ impl Env {
         Ok(begun(&mut self.episode)?.digest())
     }
 
-    fn reset<'py>(&mut self, py: Python<'py>, seed: u64) -> PyResult<Bound<'py, PyAny>> {
-        let spec = Arc::clone(&self.spec);
-        self.begin(py, move || Episode::start(&spec, seed))
+    fn reset<'py>(
+        &mut self,
+        py: Python<'py>,
+        seed: u64,
+        sets: Vec<String>,
+        start_at: Option<String>,
+        max_steps: Option<u32>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let own = Variety { start_at, max_steps, ..Variety::default() };
+        let episode = py.detach(|| self.source.episode(seed, &sets, &own));
+        self.warn(py)?;
+        self.begin(py, episode.map_err(|error| self.exception(error))?)
     }
 
     fn snapshot(&mut self, py: Python<'_>) -> PyResult<Snapshot> {
@@ -114,13 +146,13 @@ impl Env {
     }
 
     fn restore<'py>(&mut self, py: Python<'py>, snapshot: &Snapshot) -> PyResult<Bound<'py, PyAny>> {
-        let episode = py.detach(|| lock(&snapshot.0).clone());
-        if !episode.spec().is_like(&self.spec) {
+        let mut episode = py.detach(|| lock(&snapshot.0).clone());
+        if !self.source.adopt(&mut episode) {
             return Err(input(
                 "the snapshot is from an environment with another scenario or other arguments",
             ));
         }
-        self.begin(py, move || Ok(episode))
+        self.begin(py, episode)
     }
 
     /// `actions` has a row for each learner.
@@ -133,13 +165,13 @@ impl Env {
     fn step_dict<'py>(&mut self, actions: &Bound<'py, PyDict>) -> PyResult<Bound<'py, PyAny>> {
         let (py, episode) = (actions.py(), begun(&mut self.episode)?);
         let given = actions::by_learner(&self.names, actions)?;
-        if self.spec.mode() == Mode::Numeric {
+        if !episode.spec().mode().has_words() {
             let answers = actions::from_objects(episode, &given)?;
             return self.advance(py, |episode| episode.step(answers));
         }
         let completions = given.iter().map(|json| json.as_ref().map(actions::completion).transpose());
         let completions = completions.collect::<PyResult<Vec<_>>>()?;
-        self.advance(py, |episode| episode.step(episode.read(&completions)?))
+        self.advance(py, |episode| episode.step_with_words(&completions))
     }
 
     /// How many learners are neither terminated nor truncated.
@@ -159,13 +191,24 @@ impl Env {
 }
 
 impl Env {
-    fn begin<'py>(
-        &mut self,
-        py: Python<'py>,
-        episode: impl FnOnce() -> Result<Episode, Error> + Send,
-    ) -> PyResult<Bound<'py, PyAny>> {
+    /// The episode's, once there is one.
+    fn scenario(&mut self) -> &Scenario {
+        let episode = self.episode.get_mut().unwrap_or_else(PoisonError::into_inner);
+        episode.as_ref().map_or(self.source.usual(), Episode::spec).scenario()
+    }
+
+    fn warn(&self, py: Python<'_>) -> PyResult<()> {
+        let warnings = Vec::from_iter(lock(&self.warnings).try_iter());
+        warnings.iter().try_for_each(|warning| warn(py, warning))
+    }
+
+    fn exception(&self, error: Error) -> PyErr {
+        self.raised.take().unwrap_or_else(|| to_python(error))
+    }
+
+    fn begin<'py>(&mut self, py: Python<'py>, episode: Episode) -> PyResult<Bound<'py, PyAny>> {
         let slot = &self.episode;
-        let observations = py.detach(|| Observations::of(lock(slot).insert(episode()?)));
+        let observations = py.detach(|| Observations::of(lock(slot).insert(episode)));
         observations.map_err(to_python)?.into_python(py, self.names.len())
     }
 
@@ -180,15 +223,15 @@ impl Env {
         if observations.as_ref().is_err_and(|error| error.kind() == ErrorKind::Bug) {
             self.episode = Mutex::default();
         }
-        observations.map_err(to_python)?.into_python(py, self.names.len())
+        observations.map_err(|error| self.exception(error))?.into_python(py, self.names.len())
     }
 }
 
 impl Observations {
     fn of(episode: &Episode) -> Result<Self, Error> {
-        Ok(match episode.spec().mode() {
-            Mode::Numeric => Self::Numeric(episode.observations()),
-            Mode::Text => Self::Text(episode.requests()?.iter().map(ToString::to_string).collect()),
+        Ok(match episode.spec().mode().has_words() {
+            false => Self::Numeric(episode.observations()),
+            true => Self::Text(episode.requests()?.iter().map(ToString::to_string).collect()),
         })
     }
 

@@ -4,6 +4,7 @@ mod commands;
 mod env;
 pub mod error;
 mod export;
+mod policies;
 mod remote;
 mod supervise;
 mod trace;

@@ -12,6 +12,7 @@ use prelaunch_runner::{Error, Options, Update};
 use pyo3::prelude::*;
 
 use crate::error::{to_python, warn};
+use crate::policies::{Given, Raised};
 use crate::remote::RemoteRun;
 
 /// How long Ctrl-C can go unnoticed.
@@ -32,12 +33,24 @@ enum WorkerMessage<T> {
 /// are stored and the folder is free. A second Ctrl-C leaves it to end by itself.
 pub fn supervise<T: Send + 'static>(
     py: Python<'_>,
+    options: Options,
+    cluster: Option<&Bound<'_, PyAny>>,
+    command: impl FnOnce(&Options, &dyn Fn(Vec<prelaunch_drive::RemoteRun>)) -> Result<T, Error> + Send + 'static,
+) -> PyResult<T> {
+    supervise_with(py, options, Vec::new(), cluster, command)
+}
+
+/// As [`supervise`]. An exception in one of the policies stops the command too, and is raised here.
+pub fn supervise_with<T: Send + 'static>(
+    py: Python<'_>,
     mut options: Options,
+    policies: Vec<Given>,
     cluster: Option<&Bound<'_, PyAny>>,
     command: impl FnOnce(&Options, &dyn Fn(Vec<prelaunch_drive::RemoteRun>)) -> Result<T, Error> + Send + 'static,
 ) -> PyResult<T> {
     let (sender, mut messages) = channel();
-    let stop = Arc::clone(&options.stop);
+    let (stop, stop_too, raised) = (Arc::clone(&options.stop), Arc::clone(&options.stop), Raised::default());
+    options.policies = raised.policies(policies, move || stop_too.store(true, Ordering::Relaxed));
     options.on_update = listener(sender.clone(), Arc::clone(&stop));
     thread::Builder::new().name("prelaunch".into()).stack_size(STACK_BYTES).spawn(move || {
         let offer = |orders| {
@@ -57,6 +70,7 @@ pub fn supervise<T: Send + 'static>(
     let exception = loop {
         let handled = match next(py, &mut messages) {
             Ok(WorkerMessage::Done(outcome)) => {
+                raised.take().map_or(Ok(()), Err)?;
                 return outcome.unwrap_or_else(|bug| resume_unwind(bug)).map_err(to_python);
             }
             Ok(WorkerMessage::Warning(warning)) => warn(py, &warning).map_err(stopping),

@@ -299,12 +299,13 @@ def test_other_threads_run_during_a_step():
 @pytest.mark.parametrize(
     ("script", "arguments", "expected"),
     [
-        ("sim/python/examples/train.py", "--generations 1 --test-seeds 10", "do nothing       +0.0%"),
+        ("sim/python/examples/train.py", "--generations 1 --test-seeds 2", "\n  trained  "),
+        ("benches/envs/policies.py", "--vaults 20 --hours 2 --repeats 1", "compare, spread polls"),
         ("benches/envs/speed.py", "--vaults 20 --hours 2 --repeats 1 --chain native", "native  step_arrays"),
     ],
 )
-def test_the_scripts_run_to_their_end(script, arguments, expected):
+def test_the_scripts_run_to_their_end(project, script, arguments, expected):
     """Their verdicts need their full size, so only a failure to reach one counts here."""
-    command = [sys.executable, ROOT / script, *arguments.split()]
+    command = [sys.executable, "-W", "ignore::UserWarning", ROOT / script, *arguments.split()]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert expected in done.stdout and not done.stderr

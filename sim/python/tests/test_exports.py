@@ -220,3 +220,91 @@ def test_trl_renders_the_rows(runs, format):
             call = json.loads(rendered[text].rpartition("<tool_call>")[2].partition("</tool_call>")[0])
             assert call == row[name][-1]["tool_calls"][0]["function"]
             assert isinstance(call["arguments"], dict)
+
+
+def test_trl_rows_are_those_of_sft_split_at_the_reply(runs):
+    sft, native, text = (
+        stored_lines(prelaunch.export(runs, format, out=f"{format}-{calls}", calls=calls))
+        for format, calls in [("sft", None), ("trl", "native"), ("trl", None)]
+    )
+    assert len(sft) == 96 and "broke_rule" not in sft[0]
+    for old, row, plain in zip(sft, native, text, strict=True):
+        assert "labels" not in row and row["reply_labels"] == old["labels"]
+        assert row["prompt"] + row["completion"] == old["messages"] and row["tools"] == old["tools"]
+        call = json.dumps(row["completion"][0]["tool_calls"][0]["function"])
+        assert plain["completion"] == [{"role": "assistant", "content": f"<tool_call>\n{call}\n</tool_call>"}]
+
+
+@pytest.mark.parametrize(
+    ("format", "advice"),
+    [
+        ("trl", "max_length=None"),
+        ("sft", 'remove_columns("labels")'),
+        ("preference", "DPOConfig"),
+        ("verl", "--tools-in-prompt"),
+    ],
+)
+def test_the_card_gives_the_lengths_and_what_its_trainer_needs(runs, format, advice):
+    export = prelaunch.export(runs, format, out="rows")
+    rows = export.to_polars().to_dicts() if format == "verl" else stored_lines(export)
+    prompts = [row.get("prompt", row.get("messages", [])[:-1]) + row.get("tools", []) for row in rows]
+    longest = max(sum(len(json.dumps(part, separators=(",", ":"))) for part in prompt) for prompt in prompts)
+    lengths, card = export.data["longest"], Path("rows/README.md").read_text()
+    assert lengths["prompt_bytes"] == longest and (lengths["reply_bytes"] > 0) == (format != "verl")
+    assert advice in card and f" {sum(lengths.values())}" in card
+
+
+def test_verl_can_have_the_tools_in_its_prompt_and_scores_raw_text(runs):
+    row = prelaunch.export(runs, "verl", out="rows", tools_in_prompt=True).to_polars().to_dicts()[0]
+    assert '{"name": "buy_token", ' in row["prompt"][0]["content"] and row["extra_info"]["tools"] == "[]"
+    xml = "<function=buy_token>\n<parameter=token>\nOTTER\n</parameter>\n<parameter=spend_pct>\n20\n</parameter>\n</function>"
+    hermes = '{"name": "buy_token", "arguments": {"token": "OTTER", "spend_pct": 20}}'
+    replies = [f"Cheap.\n</think>\n\n<tool_call>\n{call}\n</tool_call>" for call in (xml, hermes)]
+    first, second = prelaunch.score_group(row["reward_model"]["ground_truth"], replies)
+    assert first == second and first["outcome"] == "settled"
+
+
+@pytest.mark.parametrize("scenario", ["crowd.toml", "fee-note.toml"])
+def test_the_whole_distribution_predicts_the_actions(scenario):
+    settings = {"duration": "3h", "cohort.crowd.vaults": 200, "cohort.crowd.sliders.holding_style": 1}
+    settings |= {"cohort.idle": {"vaults": 1, "agent": "script"}}
+    run = prelaunch.run(Path(__file__).parents[3] / "scenarios" / scenario, set=settings, chain="native", offline=True)
+    export = prelaunch.export(run, "transitions", out="steps")
+    steps, tokens = export.to_pandas(), export.data["tokens"]
+    assert steps.query("cohort == 'idle'").action_probabilities.isna().all()
+    steps = steps.query("cohort == 'crowd'")
+    chances = np.stack(steps.action_probabilities)
+    names = ["", *(f"{tool}_token {token}" for tool in ("buy", "sell") for token in tokens)]
+    taken = np.array([names.index(name) for name in (steps.tool + " " + steps.token).fillna("")])
+    assert chances.sum(axis=1) == pytest.approx(1, abs=1e-5)
+    assert chances[np.arange(len(taken)), taken] == pytest.approx(steps.action_probability.to_numpy(), rel=1e-5)
+    expected = chances.sum(axis=0)
+    assert (abs(np.bincount(taken, minlength=len(names)) - expected) <= 4 * np.sqrt(expected) + 1).all()
+
+
+def test_a_sweep_says_how_many_draws_it_has_and_can_take_fresh_ones(cli):
+    arguments = {"set": {"sweep.cohort.crowd.weights.act.bias": [-5, -1]}, "seeds": 3, "chain": "native"}
+    shared = prelaunch.sweep("market.toml", **arguments)
+    assert prelaunch.export(shared, "transitions", out="shared").data["independent_draws"] == 3
+    assert "| Independent draws | 3, shared by the 12 runs" in Path("shared/README.md").read_text()
+    rates = shared.to_pandas().groupby("cohort.crowd.weights.act.bias").trade_rate.mean()
+    assert rates["-1"] > 5 * rates["-5"]
+
+    fresh = prelaunch.sweep("market.toml", fresh_draws=True, **arguments)
+    assert list(fresh.to_pandas().seed) == list(range(1, 13)) and fresh.data["fresh_sets"] == ["seed=13"]
+    assert prelaunch.export(fresh, "transitions", out="fresh").data["independent_draws"] == 12
+    assert fresh.data["cross_checked_runs"] == 2
+    last = prelaunch.sweep("market.toml", fresh_draws=True, only=[4], **arguments)
+    assert last.data["runs"] == fresh.data["runs"][9:]
+    command = [
+        "sweep",
+        "market.toml",
+        "--set=sweep.cohort.crowd.weights.act.bias=[-5, -1]",
+        "--seeds=3",
+        "--chain=native",
+    ]
+    for shard in "12":
+        cli(*command, "--fresh-draws", f"--shard={shard}/2", f"--out={shard}")
+    assert json.loads(cli("merge", "1", "2", "--out=merged", "--json").stdout)["runs"] == fresh.data["runs"]
+    cli(*command, "--shard=2/2", "--out=other")
+    assert "other seeds" in cli("merge", "1", "other", "--out=mixed", exits=2).stderr

@@ -23,7 +23,8 @@ def pages():
     for page in sorted(path.relative_to(ROOT) for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]):
         code = "".join(text for language, text in blocks(page) if language == "python")
         if code and "ray=" not in code:
-            yield pytest.param(page, id=page.name, marks=[pytest.mark.loaders] if "datasets" in code else [])
+            slow = pytest.mark.trainers if "Trainer(" in code else pytest.mark.loaders
+            yield pytest.param(page, id=page.name, marks=[slow] if "datasets" in code else [])
 
 
 def follow(page, replacements=None):
@@ -56,6 +57,7 @@ def command(line):
 @pytest.mark.filterwarnings("ignore::prelaunch.PrelaunchWarning")
 @pytest.mark.parametrize("page", list(pages()))
 def test_a_pages_python_works(project, monkeypatch, page):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    monkeypatch.setenv("HF_HOME", str(project / "hub"))
+    monkeypatch.setenv("HF_DATASETS_CACHE", str(project / "cache"))
+    if page.name != "trainers.md":
+        monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     follow(page)

@@ -14,7 +14,7 @@ pub const ABOUT_REFITS: &str =
     "The intervals include the error of fitting, which more replies narrow and more seeds do not.";
 
 /// By the scenario's `agent`.
-const KINDS: [(&str, &str); 4] = [
+const KINDS: [(&str, &str); 5] = [
     ("llm", "A language model read the prompt and made each decision."),
     (
         "fitted",
@@ -27,6 +27,7 @@ const KINDS: [(&str, &str); 4] = [
          setting is an assumption in its profile.",
     ),
     ("script", "A timed list of actions."),
+    ("policy", "A function of the user's, or a learner in an environment, made the decisions."),
 ];
 
 /// One sentence, to stand beside the result.
@@ -100,7 +101,12 @@ pub fn vaults(agents: &Agents) -> String {
 }
 
 fn row((name, source): (&String, &AgentSource)) -> [String; 4] {
-    let from = source.model.clone().or_else(|| source.profile.clone()).unwrap_or_default();
+    let from = source
+        .model
+        .clone()
+        .or_else(|| source.profile.clone())
+        .or_else(|| source.policy.clone())
+        .unwrap_or_default();
     let replies =
         source.replies.map(|replies| format!(", fitted to {} of its replies", grouped(replies.into())));
     [name.clone(), source.kind.clone(), from + &replies.unwrap_or_default(), grouped(source.vaults.into())]

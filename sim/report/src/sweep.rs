@@ -34,7 +34,7 @@ pub fn page(sweep: &Sweep) -> Page {
         title: sweep.description.clone().unwrap_or_else(|| "A sweep of settings".to_owned()),
         facts: vec![
             count(sweep.settings.len(), "setting"),
-            count(sweep.seeds.len(), "seed"),
+            count(sweep.seeds.len(), "seed") + if sweep.fresh_draws { " for each setting" } else { "" },
             count(sweep.runs.len(), "run"),
             format!("measured in {}", scope(sweep.cohort.as_deref(), None)),
         ],

@@ -11,7 +11,9 @@ use prelaunch_store::{FileKind, INPUTS, read_document};
 use serde::Deserialize;
 
 use crate::run::checksums;
-use crate::{AgentSource, Contents, Document, EVENTS, REPLIES, SCENARIO, SUMMARY, Summary, TIMELINE};
+use crate::{
+    ACTIONS, AgentSource, Contents, Document, EVENTS, REPLIES, SCENARIO, SUMMARY, Summary, TIMELINE,
+};
 
 const MOST_NAMED: usize = 10;
 
@@ -150,6 +152,8 @@ fn run_faults(folder: &Path, digest: Option<&str>, needed: Needed) -> Vec<(PathB
     }
     let (mut files, mut changed) = (Vec::new(), Vec::new());
     files.extend((needed != Needed::Summary && run.has_replies()).then_some((REPLIES, FileKind::Zstd)));
+    let has_actions = run.agents.values().any(|agent| agent.kind == AgentKind::Policy.name());
+    files.extend((needed != Needed::Summary && has_actions).then_some((ACTIONS, FileKind::Zstd)));
     if needed == Needed::Everything {
         changed = checksums::missing_or_changed(folder);
         files.extend([(INPUTS, FileKind::Json), (TIMELINE, FileKind::Json)]);

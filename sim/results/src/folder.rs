@@ -1,12 +1,13 @@
 //! How a command finds its result folder, claims it, and reuses the finished result that it may hold.
 
 use std::collections::BTreeMap;
+use std::io::ErrorKind::AlreadyExists;
 use std::path::{Path, PathBuf};
 
 use prelaunch_project::{Error, Options, Update, hash};
 use prelaunch_store::{Folder, Inputs, StoreError};
 
-use crate::rebuild::rebuild;
+use crate::rebuild::{rebuild, repeat};
 use crate::{Damage, HasContents, Needed, Rebuild, VERSION};
 
 /// A command's result, and where it is stored.
@@ -27,10 +28,10 @@ pub fn reuse_or_make<D: HasContents>(
     path: &Path,
     inputs: &Inputs,
     probed: bool,
-    on_update: &dyn Fn(Update<'_>),
+    options: &Options,
     make: impl FnOnce(&Folder, Option<&Rebuild<'_>>) -> Result<D, Error>,
 ) -> Result<Finished<D>, Error> {
-    let warn = |warning: String| on_update(Update::Warning(&warning));
+    let warn = |warning: String| options.tell(Update::Warning(&warning));
     let complete = || D::read(path).map(|stored| stored.filter(D::is_complete));
     // A result that is damaged or too new counts, so that reading it again says what is wrong.
     let folder =
@@ -56,7 +57,7 @@ pub fn reuse_or_make<D: HasContents>(
         return Ok(Finished { result, folder: path.to_owned(), reused: false });
     };
 
-    result.valuation_warning().into_iter().for_each(|warning| on_update(Update::Warning(warning)));
+    result.valuation_warning().into_iter().for_each(|warning| warn(warning.to_owned()));
     for table in result.rewrite_tables(&folder)? {
         warn(format!(
             "{} was missing or cut short, and is rebuilt from {}",
@@ -69,8 +70,10 @@ pub fn reuse_or_make<D: HasContents>(
     if !damage.is_empty() {
         rebuild(&folder, inputs, &contents, &damage, make)?;
         warn(format!("{}. That is now rebuilt, and the result is the same", Damage::list(&damage, path)));
+    } else if !options.policies.is_empty() {
+        repeat(&folder, inputs, &contents, make)?;
     }
-    Ok(Finished { result, folder: path.to_owned(), reused: damage.is_empty() })
+    Ok(Finished { result, folder: path.to_owned(), reused: damage.is_empty() && options.policies.is_empty() })
 }
 
 /// What a result folder is claimed for.
@@ -82,7 +85,23 @@ pub fn folder_inputs(command: &str, options: &Options, mut parts: BTreeMap<Strin
 }
 
 /// The version is in a default name, so that a new build never shows an old one's result unless it is asked to.
+///
+/// A policy has no hash, so each call with one gets the next folder that is free.
 pub fn out_folder(options: &Options, name: &str, inputs: &Inputs) -> PathBuf {
-    let default = || Path::new("output").join(format!("{name}-{}", &hash(&format!("{inputs:?}"))[..8]));
+    let default = || {
+        let name = format!("{name}-{}", &hash(&format!("{inputs:?}"))[..8]);
+        let output = Path::new("output");
+        if options.policies.is_empty() {
+            return output.join(name);
+        }
+        // Creating it is what keeps two calls apart. Any other failure is reported when it is claimed.
+        _ = std::fs::create_dir_all(output);
+        let is_taken =
+            |path: &PathBuf| std::fs::create_dir(path).is_err_and(|error| error.kind() == AlreadyExists);
+        (1..)
+            .map(|number| output.join(format!("{name}-{number}")))
+            .find(|path| !is_taken(path))
+            .expect("one is free")
+    };
     options.out.clone().unwrap_or_else(default)
 }

@@ -51,7 +51,8 @@ pub use run::own_labels::OwnLabels;
 pub use run::replay::Replay;
 pub use run::replies::{Replies, StoredTurns};
 pub use run::{
-    EVENTS, PROBE_FILES, PROBE_REPLIES, REPLIES, RUNS, SAMPLES, SCENARIO, SUMMARY, StoredRun, TIMELINE,
+    ACTIONS, EVENTS, PROBE_FILES, PROBE_REPLIES, REPLIES, RUNS, SAMPLES, SCENARIO, SUMMARY, StoredRun,
+    TIMELINE,
 };
 pub use stored_result::{StoredResult, stored_contents};
 pub use stress::{SituationResult, Stress, WORST};

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use prelaunch_project::Error;
+use prelaunch_project::{Error, ErrorKind};
 use prelaunch_store::{Folder, Inputs, copy};
 
 use crate::{Contents, Damage, HasContents};
@@ -61,4 +61,24 @@ pub(crate) fn rebuild<D: HasContents>(
         }
         Ok(plan.lost.iter().try_for_each(|part| copy(&scratch.path().join(part), &path.join(part)))?)
     })?
+}
+
+/// A result that policies made stands only if they make it again.
+pub(crate) fn repeat<D: HasContents>(
+    folder: &Folder,
+    inputs: &Inputs,
+    stored: &Contents,
+    make: impl FnOnce(&Folder, Option<&Rebuild<'_>>) -> Result<D, Error>,
+) -> Result<(), Error> {
+    let plan = Rebuild { folder: folder.path(), lost: BTreeSet::new() };
+    match folder.with_scratch(inputs, |scratch| make(scratch, Some(&plan)))? {
+        Ok(made) if made.contents().runs == stored.runs => Ok(()),
+        // A model's reply is unrecorded only if the market has gone another way.
+        Err(error) if error.kind() != ErrorKind::Unfinished => Err(error),
+        _ => Err(Error::input(format!(
+            "{} holds the result of a policy that acted otherwise, and nothing is overwritten. Give another `out`, or \
+             leave it out for a new folder at each call",
+            folder.path().display()
+        ))),
+    }
 }

@@ -22,6 +22,7 @@ pub const SUMMARY: &str = "summary.json";
 pub const SCENARIO: &str = "scenario.toml";
 pub const EVENTS: &str = "events.parquet";
 pub const REPLIES: &str = "replies.jsonl.zst";
+pub const ACTIONS: &str = "actions.jsonl.zst";
 pub const TIMELINE: &str = "timeline.json";
 /// A probe's calls, in the form that `model.NAME.replies` replays.
 pub const PROBE_REPLIES: &str = "probe-replies.jsonl.zst";

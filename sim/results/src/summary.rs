@@ -6,7 +6,7 @@ use std::path::Path;
 use prelaunch_analysis::{Distribution, Measures};
 use prelaunch_core::Digest;
 use prelaunch_project::{AgentFiles, Chain, Error, Setup};
-use prelaunch_scenario::Cohort;
+use prelaunch_scenario::{Agent, Cohort};
 use prelaunch_store::read_document;
 use prelaunch_words::Definition;
 use serde::{Deserialize, Serialize};
@@ -60,6 +60,9 @@ pub struct AgentSource {
     /// The description of a surrogate's profile.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub profile: Option<String>,
+    /// The name of a policy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policy: Option<String>,
     /// For fitted weights: how many of the model's replies they rest on. With a rollout, the fewer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replies: Option<u32>,
@@ -127,6 +130,7 @@ impl AgentSource {
                 vaults: cohort.vaults,
                 model: model.or(fitted_to().next().map(|source| &source.model)).cloned(),
                 profile: files.profiles.first().map(|profile| profile.description.clone()),
+                policy: if let Agent::Policy { name, .. } = &cohort.agent { name.clone() } else { None },
                 replies: fitted_to().map(|source| source.replies).min(),
                 outside_sampled: None,
                 outside_sampled_in: None,

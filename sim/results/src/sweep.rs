@@ -46,6 +46,9 @@ pub struct Sweep {
     /// The baseline first.
     pub variants: Vec<String>,
     pub seeds: Vec<u64>,
+    /// `seeds` are those of setting 1, and each later setting has as many that follow on.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fresh_draws: bool,
     /// A shard holds only its own runs, and no estimates or ranking.
     pub shard: Option<Shard>,
     pub chain: Chain,
@@ -180,6 +183,7 @@ impl Sweep {
             axes: axes.collect(),
             variants: study.variants.iter().map(|variant| variant.name.clone()).collect(),
             seeds: (baseline.seed..).take(experiment.seeds as usize).collect(),
+            fresh_draws: false,
             shard: None,
             chain: options.chain,
             cross_checked_runs: 0,
@@ -199,9 +203,25 @@ impl Sweep {
     /// The runs that belong to it, in order: each a position in `settings`, and a seed.
     #[doc(hidden)]
     pub fn slots(&self) -> impl Iterator<Item = (usize, u64)> + '_ {
-        let all = (0..self.settings.len()).flat_map(|at| self.seeds.iter().map(move |&seed| (at, seed)));
+        let all = (0..self.settings.len())
+            .flat_map(move |at| self.seeds.iter().map(move |&seed| (at, seed + self.seed_offset(at))));
         let Shard { index, count } = self.shard.unwrap_or(Shard { index: 1, count: 1 });
         all.skip(index - 1).step_by(count)
+    }
+
+    /// What the setting at this position adds to each of `seeds`.
+    #[doc(hidden)]
+    pub fn seed_offset(&self, at: usize) -> u64 {
+        if self.fresh_draws {
+            (self.settings[at].number.saturating_sub(1) * self.seeds.len()) as u64
+        } else {
+            0
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn last_seed(&self) -> u64 {
+        self.seeds[self.seeds.len() - 1] + self.seed_offset(self.settings.len() - 1)
     }
 
     /// The built-in ones, then the scenario's own.

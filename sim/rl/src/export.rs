@@ -3,8 +3,10 @@
 //! One run is open at a time, and its rows go to disk as they are made.
 
 mod card;
+mod chances;
 mod columnar;
 mod estimate;
+mod lengths;
 mod lookahead;
 mod manifest;
 mod options;
@@ -20,11 +22,12 @@ mod transitions;
 mod walk;
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::iter::zip;
 use std::path::Path;
 
 use manifest::{FORMAT, MANIFEST};
+use prelaunch_agents::policy::Observer;
 use prelaunch_project::{Error, Update};
 use prelaunch_results::{StoredRun, VERSION};
 use prelaunch_scenario::AgentKind;
@@ -35,10 +38,9 @@ use sources::Source;
 use staging::Staging;
 use walk::{Pass, Sink};
 
+pub use lengths::Lengths;
 pub use manifest::{Manifest, RunEntry, ShardEntry, SizeEstimate};
-pub use options::{DatasetFormat, ExportOptions, OutcomeKind, Split};
-
-use crate::observation::Observer;
+pub use options::{CallForm, DatasetFormat, ExportOptions, OutcomeKind, Split};
 
 /// An export that has been checked and sized, and has written nothing.
 pub struct Export {
@@ -91,11 +93,12 @@ impl Export {
         let mut shards = Shards::new(&folder, &self.options);
         let (agents, left_out) = self.write_rows(&mut shards, tell)?;
         let left_out = self.left_out_warning(left_out);
+        let longest = self.options.format.has_prompts().then_some(shards.longest);
         let Some((shards, features)) = shards.finish()? else {
             let why = left_out.as_deref().unwrap_or("chance left none of the decisions");
             return Err(Error::input(format!("there is no row to export: {why}. Export more decisions")));
         };
-        let mut manifest = self.manifest(shards, &agents)?;
+        let mut manifest = Manifest { longest, ..self.manifest(shards, &agents)? };
         manifest.warnings.extend(left_out);
         let json = serde_json::to_string_pretty(&manifest).expect("a manifest has string keys") + "\n";
         write_atomically(&folder.join(card::CARD), card::text(&manifest, &features).as_bytes())?;
@@ -168,6 +171,8 @@ impl Export {
             tokens: numeric.map(|source| source.tokens.clone()),
             observation_columns: run.map(|run| Observer::columns(&run.scenario)),
             whole_episodes: numeric.map(|_| self.has_whole_episodes()),
+            independent_draws: BTreeSet::from_iter(self.sources.iter().map(|source| source.entry.seed)).len(),
+            longest: None,
             warnings: self.warnings.clone(),
         })
     }
@@ -185,7 +190,7 @@ fn lost_file<'a>(manifest: &'a Manifest, out: &Path) -> Option<&'a str> {
 fn write_run(pass: &Pass<'_>, episodes: u64, rows: u64, sink: &mut Sink<'_>) -> Result<u64, Error> {
     match pass.options.format {
         DatasetFormat::Transitions => transitions::write(pass, episodes, sink).map(|()| 0),
-        DatasetFormat::Sft => prompts::write_sft(pass, sink),
+        DatasetFormat::Sft | DatasetFormat::Trl => prompts::write_replies(pass, sink),
         DatasetFormat::Verl => prompts::write_verl(pass, rows, sink).map(|()| 0),
         DatasetFormat::Preference => preference::write(pass, sink),
     }

@@ -1,12 +1,12 @@
 //! Plays out other answers to one decision of a stored run, on the run's own random draws.
 //!
-//! After its answer the vault holds. Surrogates react to what they see. No model is called, so other vaults that one
-//! drives propose what they proposed in the run.
+//! After its answer the vault holds. Surrogates react to what they see. No model or policy is called, so other
+//! vaults that one drives propose what they proposed in the run.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use prelaunch_core::{Action, Answer, Decision, Event, EventKind, Outcome, QuoteLabel, Span, Time};
+use prelaunch_core::{Action, Answer, Decision, Event, EventKind, Outcome, QuoteLabel, Span, Time, Wei};
 use prelaunch_engine::{Engine, Host, Policy, Poll, Stop, Ticket};
 use prelaunch_market::{Decider, Snapshot, World};
 use prelaunch_project::{Error, LlmPolicy, Setup};
@@ -15,8 +15,9 @@ use prelaunch_scenario::Scenario;
 use serde_json::Value;
 
 use crate::chat::{supplied, with_prompts};
+use crate::conduct::{Conduct, Labels, Penalties};
 use crate::rerun::Rerun;
-use crate::reward::{Ledger, Reward, to_eth};
+use crate::reward::{Ledger, Reward, cohort_sale};
 
 /// Checkpoints are copies of the whole market, so a larger market gets fewer.
 const MOST_CHECKPOINTS: u32 = 32;
@@ -49,6 +50,7 @@ pub struct ForkOutcome {
     pub action: Action,
     pub outcome: Outcome,
     pub reason: Option<&'static str>,
+    pub conduct: Conduct,
     /// From the poll to the horizon.
     pub reward: Reward,
     /// The horizon, or less if the run ends first.
@@ -56,9 +58,12 @@ pub struct ForkOutcome {
 }
 
 impl ForkOutcome {
-    /// In ETH: the reward, less the penalty if the reply was invalid.
-    pub fn score(&self, invalid_penalty: f64) -> f64 {
-        to_eth(self.reward.total()) + penalty(&self.outcome, invalid_penalty)
+    /// Zero or less.
+    pub fn penalty(&self, penalties: &Penalties) -> f64 {
+        let rejected = if matches!(self.outcome, Outcome::Rejected(_)) { penalties.rejected } else { 0.0 };
+        0.0 - (penalties.of_proposal(&self.action, self.conduct)
+            + penalties.of_labels(self.conduct.labels)
+            + rejected)
     }
 }
 
@@ -113,6 +118,10 @@ impl Forks {
         &self.run.summary.digest
     }
 
+    pub fn scenario(&self) -> &Scenario {
+        &self.run.scenario
+    }
+
     /// `vault` is such as `pilot/3`, and `number` is the poll's.
     pub fn at(&mut self, vault: &str, number: u32) -> Result<Fork<'_>, Error> {
         let (scenario, folder) = (&self.run.scenario, self.run.folder.display());
@@ -141,9 +150,17 @@ impl Forks {
 impl Fork<'_> {
     /// Reads a completion as the run reads this vault's model. See [`prelaunch_wire::chat_completions::trainer::reply`] for its forms.
     pub fn read(&self, completion: &Value) -> Result<Answer, Error> {
+        Ok(self.policy().transcript(&self.polled.snapshot, supplied(completion)?)?.answer)
+    }
+
+    /// The vault's liquidation value at the poll, in ETH.
+    pub fn value_eth(&self) -> f64 {
+        self.polled.value.to_f64()
+    }
+
+    fn policy(&self) -> LlmPolicy<'_> {
         let Polled { snapshot, wording, .. } = &self.polled;
-        let policies = LlmPolicy::all(&self.forks.prompted, snapshot.account.cohort.into());
-        Ok(policies[*wording].transcript(snapshot, supplied(completion)?)?.answer)
+        LlmPolicy::all(&self.forks.prompted, snapshot.account.cohort.into()).swap_remove(*wording)
     }
 
     pub fn play(&self, answer: Answer, horizon: Span) -> Result<ForkOutcome, Error> {
@@ -151,11 +168,14 @@ impl Fork<'_> {
         check_horizon(scenario, horizon)?;
         let (until, elapsed) = horizon_end(scenario, self.polled.snapshot.board.time, horizon);
         let mut state = self.state.clone();
-        state.engine.answer(self.ticket, answer);
+        state.engine.answer(self.ticket, answer.clone());
         let decision = state.advance(until, &self.forks.answers, Some(self.ticket))?.decision;
         let decision = decision.expect("a decision ends within the shortest horizon");
         let reward = state.ledger.earned(state.engine.world(), self.ticket.vault) - self.polled.earned;
+        let (snapshot, outcome) = (&self.polled.snapshot, Some(decision.outcome.name()));
+        let labels = Labels::of(&self.forks.prompted, &self.policy(), (&answer, snapshot), outcome)?;
         Ok(ForkOutcome {
+            conduct: Conduct { labels, ..Conduct::of(&snapshot.observation(), &answer.action) },
             action: decision.action,
             outcome: decision.outcome,
             reason: decision.reason(),
@@ -175,6 +195,7 @@ struct Polled {
     snapshot: Snapshot,
     wording: usize,
     earned: Reward,
+    value: Wei,
 }
 
 /// Follows the forked decision.
@@ -221,7 +242,8 @@ impl Host for ForkHost<'_> {
         if Some(ticket) == self.forked {
             let (snapshot, earned) =
                 (world.snapshot(ticket.vault, ticket.number), self.ledger.earned(world, ticket.vault));
-            self.polled = Some(Polled { snapshot, wording, earned });
+            let value = cohort_sale(world, ticket.vault).worth(ticket.vault).value;
+            self.polled = Some(Polled { snapshot, wording, earned, value });
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Internal to prelaunch: rewards, environments and data sets for reinforcement learning.
 
 pub mod chat;
+pub mod conduct;
 pub mod env;
 pub mod export;
 pub mod fork;
-pub mod observation;
 mod rerun;
 pub mod reward;

@@ -11,9 +11,9 @@ use prelaunch_core::dotted_key;
 
 use crate::error::{Result, printable};
 use crate::read::Item;
-use crate::source::{self, Node, Value};
-use crate::study::{FIXED_KEYS, layers, resolve_layers, study_root};
-use crate::{ScenarioError, Study, limits, unread};
+use crate::source::{Node, Value};
+use crate::study::{FIXED_KEYS, resolve_layers, seated, study_root};
+use crate::{ScenarioError, Seat, Study, limits, unread};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Grid {
@@ -44,7 +44,12 @@ pub struct Cell {
 impl Grid {
     /// `None` if the scenario has no `[sweep]`. Every cell is checked.
     pub fn load(path: &Path, sets: &[String]) -> Result<Option<Grid>, ScenarioError> {
-        let (mut file, mut sets) = (source::from_file(path)?, layers(sets)?);
+        Self::load_seated(path, sets, &[])
+    }
+
+    /// As [`Grid::load`], with some cohorts given to policies.
+    pub fn load_seated(path: &Path, sets: &[String], seats: &[Seat]) -> Result<Option<Grid>, ScenarioError> {
+        let (mut file, mut sets) = seated(path, sets, seats)?;
         let mut axes = axes(&Item::root(&study_root(&file, &sets)))?;
         if axes.is_empty() {
             return Ok(None);

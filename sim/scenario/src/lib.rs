@@ -9,11 +9,15 @@ pub mod schema;
 
 mod error;
 mod grid;
+mod kept;
 mod keys;
+mod randomize;
+mod ranges;
 mod read;
 #[cfg(test)]
 mod reference;
 mod resolved;
+mod seats;
 mod secrets;
 mod source;
 mod stress;
@@ -25,6 +29,10 @@ mod unread;
 
 pub use error::ScenarioError;
 pub use grid::{Axis, Cell, Grid};
+pub use kept::KeptFiles;
+pub use randomize::{Drawn, Randomized};
+pub use seats::{LEARNER, Seat};
+pub use source::set_value;
 pub use stress::{Factor, Place, Situation, Space};
 pub use study::{Study, Variant};
 pub use suggest::{nearest, suggestion};
@@ -51,5 +59,6 @@ pub use tables::script::ScriptStep;
 pub use tables::strategy::{Priority, Strategy};
 pub use tables::timing::Timing;
 pub use tables::token::Token;
+pub use tables::weights::Weight;
 pub use tables::window::{Window, WindowSpan};
 pub use text::{TextError, TextFault, read_text};

@@ -46,6 +46,7 @@ pub const OWNER_FILE_BYTES: usize = 64 << 20;
 pub const CUSTOM_METRICS: usize = 32;
 /// An expression, a pattern or a judge's question.
 pub const EXPRESSION_BYTES: usize = 2000;
+/// In `[stress]`, or in an environment's `randomize`.
 pub const STRESS_KEYS: usize = 32;
 pub const MEMORY_LENGTH: usize = 200;
 /// Entries in one cohort's `script`, `owners.actions` or `owners.join`.
@@ -53,6 +54,8 @@ pub const STEPS: usize = 10_000;
 /// The spread of any log-normal draw.
 pub const SIGMA: f64 = 10.0;
 pub const WEIGHT: f64 = 1e12;
+/// No sum of a profile's weights of this size can overflow, and a logit is saturated long before.
+pub const PROFILE_WEIGHT: f64 = 1000.0;
 
 pub const ETH: Wei = Wei::whole(1_000_000_000);
 pub const LEAST_POOL_ETH: Wei = Wei(1_000_000_000_000);

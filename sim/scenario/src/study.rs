@@ -13,7 +13,7 @@ use crate::read::{Findings, Item};
 use crate::source::{self, Node, Value};
 use crate::suggest::suggestion;
 use crate::tables::{experiment, gate, scenario};
-use crate::{Experiment, Gate, Scenario, ScenarioError, grid, limits, stress};
+use crate::{Experiment, Gate, Scenario, ScenarioError, Seat, grid, limits, seats, stress};
 
 /// A scenario file with all of its variants resolved.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,7 +43,13 @@ pub(crate) const FIXED_KEYS: [&str; 9] =
 impl Study {
     /// Each of `sets` is `KEY=VALUE`, and a later one wins.
     pub fn load(path: &Path, sets: &[String]) -> Result<Study, ScenarioError> {
-        resolve_layers(&source::from_file(path)?, &[], &layers(sets)?)
+        Self::load_seated(path, sets, &[])
+    }
+
+    /// As [`Study::load`], with some cohorts given to policies.
+    pub fn load_seated(path: &Path, sets: &[String], seats: &[Seat]) -> Result<Study, ScenarioError> {
+        let (file, sets) = seated(path, sets, seats)?;
+        resolve_layers(&file, &[], &sets)
     }
 
     /// As [`Study::load`], for the text of a file that would lie in `folder`.
@@ -92,6 +98,15 @@ impl Scenario {
     pub fn parse(text: &str) -> Result<Scenario, ScenarioError> {
         Ok(Study::parse(text, Path::new(""), &[])?.variants.swap_remove(0).scenario)
     }
+}
+
+/// The file, and the layers that lie over it.
+pub(crate) fn seated(path: &Path, sets: &[String], seats: &[Seat]) -> Result<(Node, Vec<Node>)> {
+    let (mut file, sets) = (source::from_file(path)?, layers(sets)?);
+    if !seats.is_empty() {
+        seats::assign(&mut file, seats, &sets)?;
+    }
+    Ok((file, sets))
 }
 
 pub(crate) fn layers(sets: &[String]) -> Result<Vec<Node>> {

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::limits;
+use crate::{kept, limits};
 
 /// Reads a scenario, prompt or profile: UTF-8 or UTF-16, with any byte-order mark dropped and `\n` line ends.
 pub fn read_text(path: &Path) -> Result<String, TextError> {
@@ -17,7 +17,7 @@ pub(crate) fn read_within(path: &Path, most_bytes: usize) -> Result<String, Text
         open(path)?.take(most_bytes as u64 + 1).read_to_end(&mut bytes)?;
         decode(&bytes, most_bytes)
     };
-    read().map_err(|fault| TextError { path: path.to_owned(), fault })
+    kept::text(path, read).map_err(|fault| TextError { path: path.to_owned(), fault })
 }
 
 #[derive(Debug, thiserror::Error)]

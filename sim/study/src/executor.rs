@@ -132,8 +132,9 @@ fn run_all<T: Send>(
     let steps = jobs.iter().map(|job| progress_steps(job.setup)).sum();
     session.options.tell(Update::Stage { name: &format!("{} runs", jobs.len()), steps });
     let models = jobs.iter().flat_map(|job| job.setup.live_models());
-    let waiting =
-        models.map(|model| model.concurrency).max().filter(|_| !session.options.offline).unwrap_or(0);
+    // A policy sees more than one run at a time only if `jobs` says so.
+    let may_overlap = !session.options.offline && session.options.policies.is_empty();
+    let waiting = models.map(|model| model.concurrency).max().filter(|_| may_overlap).unwrap_or(0);
     session.cores.map(jobs, waiting, |Job { run, setup }, core| {
         run_within(&run.place, setup, session, core).map(|summary| keep(run, summary))
     })

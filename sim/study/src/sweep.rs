@@ -28,6 +28,8 @@ pub struct Selection {
     /// Only the settings with these [`Setting::number`]s, if there are any.
     pub only: Vec<usize>,
     pub shard: Option<Shard>,
+    /// Each setting gets seeds of its own. That suits training data, and makes a ranking less sure.
+    pub fresh_draws: bool,
 }
 
 pub fn sweep(
@@ -36,8 +38,7 @@ pub fn sweep(
     options: &Options,
     cluster: Option<Cluster<'_>>,
 ) -> Result<Finished<Sweep>, Error> {
-    let (mut sweep, setups) = grid::load(scenario, &selection.only, options)?;
-    sweep.shard = selection.shard;
+    let (mut sweep, setups) = grid::load(scenario, selection, options)?;
     let name = scenario.file_stem().unwrap_or_default().to_string_lossy();
     Session::reuse_or_run(options, &name, &sweep_inputs(&sweep, options), needs_probe(&setups)?, |session| {
         run_settings(&mut sweep, &setups, cluster, session)?;
@@ -57,6 +58,7 @@ fn sweep_inputs(sweep: &Sweep, options: &Options) -> Inputs {
         ("seeds".to_owned(), format!("{} from {}", sweep.seeds.len(), sweep.seeds[0])),
     ]);
     parts.extend(sweep.shard.map(|shard| ("shard".to_owned(), shard.to_string())));
+    parts.extend(sweep.fresh_draws.then(|| ("draws".to_owned(), "fresh".to_owned())));
     folder_inputs("sweep", options, parts)
 }
 
@@ -68,15 +70,18 @@ fn run_settings(
     session: &mut Session<'_>,
 ) -> Result<(), Error> {
     let (first_seed, number) = (sweep.seeds[0], |setup: usize| sweep.settings[setup].number);
+    let is_first = |setup: usize, seed: u64| seed == first_seed + sweep.seed_offset(setup);
     let planned = |(setup, seed)| PlannedRun {
         setup,
         seed,
         place: SweepRun::place(number(setup), seed),
         // Every axis changes between the first setting and the last. Each of these runs belongs to one shard, so a
         // sweep costs two runs on the EVM however it is split.
-        cross_check: seed == first_seed && (setup == 0 || setup == setups.len() - 1),
+        cross_check: is_first(setup, seed) && (setup == 0 || setup == setups.len() - 1),
     };
-    let runs = sweep.slots().map(planned).collect();
+    let runs: Vec<PlannedRun> = sweep.slots().map(planned).collect();
+    // The shard that has a setting's first seed measures its fit's error, and `merge` takes that along.
+    let own = Vec::from_iter(runs.iter().filter(|run| is_first(run.setup, run.seed)).map(|run| run.setup));
     let design = Design { setups, probe_seed: first_seed, runs, on_failure: OnFailure::Isolate, cluster };
     let execution =
         execute(&design, session, |run, summary| SweepRun::finished(sweep, number(run.setup), summary))?;
@@ -87,9 +92,7 @@ fn run_settings(
     sweep.runs = design.runs.iter().zip(execution.outcomes).map(row).collect();
     sweep.cross_checked_runs = execution.cross_checked;
     sweep.model_calls = session.calls_sent();
-    sweep.fresh_sets = fresh_sets(setups, &sweep.seeds, first_seed, &execution.fits);
-    // The shard that has a setting's first seed measures its fit's error, and `merge` takes that along.
-    let own = Vec::from_iter(design.runs.iter().filter(|run| run.seed == first_seed).map(|run| run.setup));
+    sweep.fresh_sets = fresh_sets(setups, &[sweep.last_seed()], first_seed, &execution.fits);
     let refits = execution.fits.refits(setups, &own, sweep.seeds.len(), session.options, &session.cores)?;
     note_fits(sweep, setups, &execution.fits, own.into_iter().zip(refits).collect());
     Ok(())

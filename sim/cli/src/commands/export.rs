@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 use indicatif::DecimalBytes;
 use prelaunch_core::{Label, Span};
 use prelaunch_rl::export::{
-    DatasetFormat, Export, ExportOptions, Manifest, OutcomeKind, SizeEstimate, Split,
+    CallForm, DatasetFormat, Export, ExportOptions, Manifest, OutcomeKind, SizeEstimate, Split,
 };
 use prelaunch_runner::ExportFormat;
 
@@ -40,7 +40,7 @@ struct DatasetArgs {
     /// Say how big it would be, and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Keep this cohort; repeatable [default: all, or for prompts the llm cohorts if there are any]
+    /// Keep this cohort; repeatable [default: all, or for prompts the llm or else policy cohorts if there are any]
     #[arg(long = "cohort", value_name = "NAME")]
     cohorts: Vec<String>,
     /// Keep decisions that ended so; repeatable
@@ -67,13 +67,21 @@ struct DatasetArgs {
     /// The most rows in a file [default: 1000000 transitions, or 50000 prompts]
     #[arg(long, value_name = "N")]
     shard_rows: Option<u64>,
+    /// Put a reply's call in tool_calls, or in its text, which every chat template renders [default: native, or text for trl]
+    #[arg(long, value_name = "FORM", value_parser = one_of(CallForm::ALL, CallForm::name))]
+    calls: Option<CallForm>,
+    /// Describe the tools in the system message, for a trainer that gives its chat template none
+    #[arg(long)]
+    tools_in_prompt: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Format {
     /// Observation, action, reward and next observation, as Parquet
     Transitions,
-    /// Prompts and their replies, for TRL
+    /// Prompts and completions that TRL's SFTTrainer takes as they are
+    Trl,
+    /// Prompts and their replies, as one list of messages
     Sft,
     /// Prompts, and where to score replies to them, for verl
     Verl,
@@ -103,6 +111,7 @@ fn span(text: &str) -> Result<Span, &'static str> {
 pub fn export(args: &ExportArgs, out: &mut dyn Write) -> Result<(), Failure> {
     let format = match args.format {
         Format::Transitions => DatasetFormat::Transitions,
+        Format::Trl => DatasetFormat::Trl,
         Format::Sft => DatasetFormat::Sft,
         Format::Verl => DatasetFormat::Verl,
         Format::Preference => DatasetFormat::Preference,
@@ -154,6 +163,8 @@ impl DatasetArgs {
             invalid_penalty: self.invalid_penalty.unwrap_or(usual.invalid_penalty),
             test_every: self.test_every.unwrap_or(usual.test_every),
             shard_rows: self.shard_rows,
+            calls: self.calls,
+            tools_in_prompt: self.tools_in_prompt,
         }
     }
 }

@@ -52,7 +52,7 @@ fn destination(out: &Path) -> PathBuf {
 fn no_result(folder: &Path) -> String {
     let advice = match (folder.is_dir(), folder.exists()) {
         (true, _) => {
-            "it holds no finished run, comparison, sweep or probe. If its command was interrupted, run that again to \
+            "it holds no finished result of run, compare, sweep, probe, why or stress. If its command was interrupted, run that again to \
              finish it"
         }
         (false, true) => "it is a file. Give the folder that holds it",

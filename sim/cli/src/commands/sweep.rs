@@ -21,6 +21,9 @@ pub struct SweepArgs {
     /// Run only the settings with these numbers, such as 3,7
     #[arg(long, value_name = "SETTINGS", value_delimiter = ',')]
     pub only: Vec<usize>,
+    /// Give each setting seeds of its own, as training data needs; the ranking is then less sure
+    #[arg(long)]
+    pub fresh_draws: bool,
     #[command(flatten)]
     pub experiment: ExperimentArgs,
     #[command(flatten)]
@@ -29,7 +32,8 @@ pub struct SweepArgs {
 
 pub fn sweep(args: &SweepArgs, out: &mut dyn Write) -> Result<(), Failure> {
     let mut selection = Selection::default();
-    (selection.only, selection.shard) = (args.only.clone(), args.shard);
+    (selection.only, selection.shard, selection.fresh_draws) =
+        (args.only.clone(), args.shard, args.fresh_draws);
     let finished = with_options(&args.scenario.sets, |mut options| {
         args.execution.apply(&mut options);
         args.experiment.apply(&mut options);

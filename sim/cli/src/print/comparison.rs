@@ -65,6 +65,7 @@ fn confirmation(comparison: &Comparison, scenario: &Path, sets: &[String]) -> St
         sets: sets.to_vec(),
         chain: comparison.chain,
         against: None,
+        has_policies: false,
     };
     escape_controls(&invocation.confirmation("compare", &[], &fresh_sets, &comparison.seeds))
 }

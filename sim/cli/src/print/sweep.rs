@@ -17,9 +17,10 @@ pub fn sweep(sweep: &Sweep, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{}\n", escape_controls(description))?;
     }
     let size = format!(
-        "{} on {}",
+        "{} on {}{}",
         count(sweep.settings.len() as u64, "setting"),
-        count(sweep.seeds.len() as u64, "seed")
+        count(sweep.seeds.len() as u64, "seed"),
+        if sweep.fresh_draws { " each" } else { "" }
     );
     match sweep.shard {
         Some(shard) => {
@@ -103,6 +104,7 @@ fn confirmation(sweep: &Sweep, out: &mut dyn Write) -> io::Result<()> {
         sets: sweep.sets.clone(),
         chain: sweep.chain,
         against: None,
+        has_policies: false,
     };
     writeln!(
         out,

@@ -11,6 +11,7 @@ mod init;
 mod lost_files;
 mod merge;
 mod sweep;
+mod weights;
 
 use harness::{Output, Reply, Server, prompt_of};
 

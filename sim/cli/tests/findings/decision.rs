@@ -65,6 +65,16 @@ fn without_gates_nothing_is_cleared_and_a_large_exploratory_effect_is_a_warning_
 }
 
 #[test]
+fn a_gate_on_one_cohort_hides_no_warning_sign_of_another() {
+    let server = server();
+    let rest =
+        "[cohort.crowd]\nvaults = 2\n[[gate]]\nmetric = 'paralysis'\ncohort = 'crowd'\nmax_increase = 0.5";
+    let project = project(&server, &PROMPTS[..2], rest);
+    let result = project.run(&format!("compare s.toml {FAST} --json")).ok().json();
+    assert!(rows(&result["decision"]["variants"][0]["warning_signs"]).contains(&"paralysis".into()));
+}
+
+#[test]
 fn a_pull_request_reads_the_decision_first_and_no_way_to_the_server() {
     let server = server();
     let project = project(&server, &PROMPTS[..2], "[[gate]]\nmetric = 'paralysis'\nmax_increase = 0.1");

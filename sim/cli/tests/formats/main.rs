@@ -12,6 +12,7 @@ mod harness;
 mod lost;
 mod newer;
 mod open;
+mod policies;
 mod returns;
 mod versions;
 mod write;

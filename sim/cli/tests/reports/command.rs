@@ -54,7 +54,7 @@ fn what_is_no_result_is_refused() {
     let project = after("run");
     project.run("report nowhere").exits(2).says("there is no such folder");
     project.run("report s.toml").exits(2).says("it is a file");
-    project.run("report .").exits(2).says("no finished run, comparison, sweep or probe");
+    project.run("report .").exits(2).says("no finished result of run, compare");
     project.write("result/timeline.json", r#"{"format": 99}"#);
     project.run("report result").exits(2).says("Upgrade prelaunch");
 }

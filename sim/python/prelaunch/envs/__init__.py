@@ -1,58 +1,41 @@
-"""Environments for reinforcement learning. Gymnasium and PettingZoo are imported only when one is made."""
+"""Environments for reinforcement learning. PettingZoo is imported only when one of its kind is made."""
 
+from __future__ import annotations
+
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from prelaunch._commands import Chain
 from prelaunch._errors import extra
-from prelaunch._native.env import INVALID_PENALTY, Snapshot
-from prelaunch._settings import Settings, StrPath
+from prelaunch._native.env import Snapshot
+from prelaunch._settings import StrPath
 from prelaunch.envs._group import Score, score_group
-from prelaunch.envs._recipe import Mode, Recipe
+from prelaunch.envs._recipe import Arguments, Recipe
 
 if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from prelaunch.envs.grpo import GrpoEnv
     from prelaunch.envs.parallel import ParallelEnv
     from prelaunch.envs.single import GymEnv
 
-__all__ = ["Score", "Snapshot", "gym_env", "parallel_env", "score_group"]
+__all__ = ["Score", "Snapshot", "grpo_env", "gym_env", "parallel_env", "score_group"]
+
+GYMNASIUM_ID = "prelaunch/Vault-v0"
 
 
-def gym_env(
-    scenario: StrPath,
-    *,
-    mode: Mode = "numeric",
-    cohort: str | None = None,
-    invalid_penalty: float = INVALID_PENALTY,
-    set: Settings | None = None,
-    variant: str | None = None,
-    chain: Chain = "evm",
-) -> "GymEnv":
+def gym_env(scenario: StrPath, **arguments: Unpack[Arguments]) -> GymEnv:
     """One learning vault inside the scenario's crowd, as a Gymnasium environment.
 
-    Args:
-        mode: "numeric" for arrays, or "text" for a model's request and its reply.
-        cohort: The cohort whose place and settings the learner takes. By default `learner`, added if need be.
-        invalid_penalty: The ETH that an invalid reply takes off the reward.
-        set: Dotted scenario keys, and the values that win over the file's.
-        variant: In place of the baseline.
-        chain: "native" gives the same results as "evm", faster.
+    Its keywords are mode, cohort, set, variant, chain, randomize, start_at, max_steps, policies, reward_unit,
+    invalid_penalty, penalties, turn_prompt and render_mode. `prelaunch.envs.Arguments` describes them.
     """
     with extra("envs"):
         from prelaunch.envs.single import GymEnv
 
-    return GymEnv(Recipe.of(scenario, 1, mode, cohort, invalid_penalty, set, variant, chain))
+    return GymEnv(Recipe.of(scenario, 1, arguments))
 
 
-def parallel_env(
-    scenario: StrPath,
-    vaults: int | None = None,
-    *,
-    mode: Mode = "numeric",
-    cohort: str | None = None,
-    invalid_penalty: float = INVALID_PENALTY,
-    set: Settings | None = None,
-    variant: str | None = None,
-    chain: Chain = "evm",
-) -> "ParallelEnv":
+def parallel_env(scenario: StrPath, vaults: int | None = None, **arguments: Unpack[Arguments]) -> ParallelEnv:
     """Many learning vaults in one market, as a PettingZoo parallel environment.
 
     `vaults` is how many learn: by default as many as the cohort has, or two if it is added. The other arguments are
@@ -61,4 +44,22 @@ def parallel_env(
     with extra("envs"):
         from prelaunch.envs.parallel import ParallelEnv
 
-    return ParallelEnv(Recipe.of(scenario, vaults, mode, cohort, invalid_penalty, set, variant, chain))
+    return ParallelEnv(Recipe.of(scenario, vaults, arguments))
+
+
+def grpo_env(scenario: StrPath, **arguments: Unpack[Arguments]) -> GrpoEnv:
+    """A conversation with one vault, as the `environment_factory` of TRL's `GRPOTrainer`.
+
+    The arguments are those of `gym_env`. Its `rows` are the data set.
+    """
+    with extra("envs"):
+        from prelaunch.envs.grpo import GrpoEnv
+
+    arguments.setdefault("mode", "conversation")
+    return GrpoEnv(gym_env(scenario, **arguments))
+
+
+if find_spec("gymnasium"):
+    import gymnasium
+
+    gymnasium.register(GYMNASIUM_ID, f"{__name__}:gym_env")

@@ -11,7 +11,7 @@ from prelaunch._commands import _whole
 from prelaunch._errors import InputError
 from prelaunch._export import _seconds
 from prelaunch._native.env import INVALID_PENALTY, Forks
-from prelaunch.envs._recipe import completion_json
+from prelaunch.envs._recipe import RewardUnit, completion_json, to_penalties
 
 # A shuffled data set draws on all of its runs at once, and each that is dropped must be repeated again.
 _OPEN_RUNS = 16
@@ -26,7 +26,7 @@ class Row(Protocol):
 
 
 class Score(TypedDict):
-    """What came of one completion. Amounts are in ETH."""
+    """What came of one completion. Amounts are in the unit of rewards, but for `reward_wei`."""
 
     score: float
     """`reward` plus `penalty`: the number to train on."""
@@ -38,6 +38,9 @@ class Score(TypedDict):
     reward_spot: float
     reward_exit_cost: float
     penalty: float
+    broke_rule: bool
+    broke_hold: bool
+    labels: list[str]
     tool: str | None
     outcome: str
     reason: str | None
@@ -50,11 +53,14 @@ def score_group(
     *,
     horizon: str | timedelta = "1h",
     invalid_penalty: float = INVALID_PENALTY,
+    penalties: Mapping[str, float] | None = None,
+    reward_unit: RewardUnit = "eth",
 ) -> list[Score]:
     """Plays out each completion at one decision of a stored run, all on the same draws of the crowd.
 
     `decision` is an exported row, or anything with its `run`, `vault` and `number`, or a verl row's `ground_truth`.
     A completion is text, an assistant's message or a list of messages. After it the vault holds until `horizon`.
+    The other keywords are those of an environment.
     """
     if isinstance(completions, str | Mapping):
         raise InputError("`completions` takes a list of them, even if there is only one")
@@ -70,7 +76,8 @@ def score_group(
     forks = _open(run, _written_at(run))
     if (digest := row.get("digest")) not in (None, forks.digest):
         raise InputError(f"the row is from a run with the digest {digest}, and {run} holds another. Export it again")
-    return forks.score(row["vault"], number, list(map(completion_json, completions)), seconds, invalid_penalty)
+    rewards = reward_unit, invalid_penalty, to_penalties(penalties)
+    return forks.score(row["vault"], number, list(map(completion_json, completions)), seconds, rewards)
 
 
 def _row(decision: Row | str) -> Mapping[str, Any]:

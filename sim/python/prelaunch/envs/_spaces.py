@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from prelaunch.envs import _shared
+
 # Of what `sample` gives. Members can be of any length.
 _SAMPLE_LENGTH = 64
 
@@ -33,6 +35,9 @@ class Request(spaces.Space[dict[str, Any]]):
 
     def __repr__(self) -> str:
         return "Request()"
+
+
+_shared.register(Request)
 
 
 class Completion(spaces.Space[Any]):

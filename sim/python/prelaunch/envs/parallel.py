@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from prelaunch._errors import InputError
 from prelaunch._native.env import Snapshot
 from prelaunch.envs import _spaces
-from prelaunch.envs._market import Info, Market, Observations, Step, checked_seed
-from prelaunch.envs._recipe import Recipe
+from prelaunch.envs._market import RENDERING, Info, Market, Observations, Step, checked_seed
+from prelaunch.envs._recipe import Files, Recipe
 
 Flags = NDArray[np.bool_]
 
@@ -20,15 +20,17 @@ Flags = NDArray[np.bool_]
 class ParallelEnv(Market, pettingzoo.ParallelEnv[str, Any, Any]):
     """Made by `prelaunch.parallel_env`. A step goes from one round of the learners' polls to the next."""
 
-    def __init__(self, recipe: Recipe) -> None:
-        super().__init__(recipe)
-        self.metadata = {"name": "prelaunch_v0", "render_modes": []}
-        self.render_mode = None
+    def __init__(self, recipe: Recipe, files: Files | None = None) -> None:
+        super().__init__(recipe, files)
+        self.metadata = {"name": "prelaunch_v0", **RENDERING}
         self.possible_agents = self._native.names
         self.agents = []
         self._random = np.random.default_rng()
         seen = _spaces.observation_space(self._is_text, len(self.observation_columns))
         self.observation_spaces = dict.fromkeys(self.possible_agents, seen)
+        own = sum(column.startswith("vault.") for column in self.observation_columns)
+        state_width = len(self.observation_columns) + own * (len(self.possible_agents) - 1)
+        self.state_space = _spaces.observation_space(False, state_width)
         # Each has its own, so that seeding one leaves the others' samples alone.
         self.action_spaces = {
             name: _spaces.action_space(self._is_text, len(self.tokens)) for name in self.possible_agents
@@ -43,8 +45,11 @@ class ParallelEnv(Market, pettingzoo.ParallelEnv[str, Any, Any]):
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Any], dict[str, Info]]:
-        """`seed` is the market's, as in `run`. Without one, it is drawn from the last that was given."""
-        observations, *_, infos = self._dicts(self._reset(seed))
+        """`seed` is the market's, as in `run`. Without one, it is drawn from the last that was given.
+
+        `options` may have "set", "start_at" and "max_steps", which hold for this episode alone.
+        """
+        observations, *_, infos = self._dicts(self._reset(seed, options))
         return observations, infos
 
     def step(self, actions: Mapping[str, Any]) -> Step:
@@ -62,10 +67,18 @@ class ParallelEnv(Market, pettingzoo.ParallelEnv[str, Any, Any]):
         self._find_agents()
         return {name: observations[name] for name in self.agents}, {name: infos[name] for name in self.agents}
 
-    def reset_arrays(self, seed: int | None = None) -> tuple[NDArray[np.float32], Info]:
+    def state(self) -> NDArray[np.float32]:
+        """In any mode: the `market.` columns of an observation, then the `vault.` columns of each possible agent."""
+        return self._native.state()
+
+    def reset_arrays(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[NDArray[np.float32], Info]:
         """As `reset`, with a row for each of `possible_agents`, and one info that holds arrays."""
         self._need_numbers()
-        return np.asarray(self._reset(seed)), self._native.arrays()[-1]
+        observations, info = np.asarray(self._reset(seed, options)), self._native.arrays()[-1]
+        self._moved([info], is_opening=True)
+        return observations, info
 
     def step_arrays(self, actions: ArrayLike) -> tuple[NDArray[np.float32], NDArray[np.float64], Flags, Flags, Info]:
         """As `step`, with a row for each of `possible_agents`. One that is done stays so, and earns 0."""
@@ -80,12 +93,14 @@ class ParallelEnv(Market, pettingzoo.ParallelEnv[str, Any, Any]):
         observations = self._native.step_array(rows)
         if self._native.count_live() != len(self.agents):
             self._find_agents()
-        return observations, *self._native.arrays()
+        arrays = self._native.arrays()
+        self._moved(arrays[-1:], is_opening=False)
+        return observations, *arrays
 
-    def _reset(self, seed: int | None) -> Observations:
+    def _reset(self, seed: int | None, options: dict[str, Any] | None) -> Observations:
         if (seed := checked_seed(seed)) is not None:
             self._random = np.random.default_rng(seed)
-        observations = self._begin(seed, self._random)
+        observations = self._begin(seed, self._random, options)
         self.agents = list(self.possible_agents)
         return observations
 

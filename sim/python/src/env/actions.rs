@@ -2,8 +2,9 @@
 
 use numpy::ndarray::ArrayView2;
 use numpy::{Element, PyArray1, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
+use prelaunch_agents::policy::numeric_action;
 use prelaunch_core::Answer;
-use prelaunch_rl::env::{Episode, numeric_action};
+use prelaunch_rl::env::Episode;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyString};
 use serde_json::Value;

@@ -3,10 +3,11 @@
 use numpy::PyArray1;
 use prelaunch_rl::env::{Episode, Report};
 use prelaunch_rl::reward::PARTS;
+use prelaunch_scenario::Scenario;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::{PyDict, PyList, PyString};
 
 /// Observations, rewards, terminations, truncations and infos.
 pub type Dicts<'py> =
@@ -16,7 +17,7 @@ pub type Arrays<'py> =
     (Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<bool>>, Bound<'py, PyArray1<bool>>, Bound<'py, PyDict>);
 
 /// Copying a dict is several times cheaper than filling one. So each of these starts as a copy of one that has its
-/// keys and its usual values, and only what differs is set. An info has ten keys, and an eleventh would double its size.
+/// keys and its usual values, and only what differs is set.
 pub fn dicts<'py>(
     episode: &Episode,
     names: &[Py<PyString>],
@@ -33,13 +34,14 @@ pub fn dicts<'py>(
 
     let usual = Report { polled: true, outcome: Some("observed"), ..Report::default() };
     let (template, keys) = (PyDict::new(py), amount_keys(py));
-    describe(&template, keys, &usual, None)?;
+    let scenario = episode.spec().scenario();
+    describe(&template, (keys, scenario), &usual, None)?;
     for ((name, report), observation) in learners().zip(observations.try_iter()?) {
         if !report.took_part {
             continue;
         }
         let info = template.copy()?;
-        describe(&info, keys, report, Some(&usual))?;
+        describe(&info, (keys, scenario), report, Some(&usual))?;
         infos.set_item(name, info)?;
         seen.set_item(name, observation?)?;
         rewards.set_item(name, report.reward())?;
@@ -57,6 +59,14 @@ pub fn arrays<'py>(py: Python<'py>, episode: &Episode) -> PyResult<Arrays<'py>> 
     info.set_item(intern!(py, "polled"), flags(|report| report.polled))?;
     info.set_item(intern!(py, "outcome"), words(py, reports.clone().map(|report| report.outcome)))?;
     info.set_item(intern!(py, "reason"), words(py, reports.clone().map(|report| report.reason)))?;
+    info.set_item(intern!(py, "broke_rule"), flags(|report| report.conduct.broke_rule))?;
+    info.set_item(intern!(py, "broke_hold"), flags(|report| report.conduct.broke_hold))?;
+    // Arrays are for numeric actions, which have no words to label.
+    let none = PyList::empty(py).into_any().unbind();
+    info.set_item(
+        intern!(py, "labels"),
+        PyArray1::from_iter(py, reports.clone().map(|_| none.clone_ref(py))),
+    )?;
     for (at, key) in amount_keys(py).iter().enumerate() {
         info.set_item(key, PyArray1::from_iter(py, reports.clone().map(|report| amounts(report)[at])))?;
     }
@@ -68,7 +78,7 @@ pub fn arrays<'py>(py: Python<'py>, episode: &Episode) -> PyResult<Arrays<'py>> 
 #[inline]
 fn describe(
     info: &Bound<'_, PyDict>,
-    keys: &[Py<PyString>],
+    (keys, scenario): (&[Py<PyString>], &Scenario),
     report: &Report,
     held: Option<&Report>,
 ) -> PyResult<()> {
@@ -79,6 +89,11 @@ fn describe(
     if held.is_none_or(|held| (held.outcome, held.reason) != (report.outcome, report.reason)) {
         info.set_item(intern!(py, "outcome"), report.outcome)?;
         info.set_item(intern!(py, "reason"), report.reason)?;
+    }
+    if held.is_none_or(|held| held.conduct != report.conduct) {
+        info.set_item(intern!(py, "broke_rule"), report.conduct.broke_rule)?;
+        info.set_item(intern!(py, "broke_hold"), report.conduct.broke_hold)?;
+        info.set_item(intern!(py, "labels"), report.conduct.labels.names(scenario))?;
     }
     let held = held.map(amounts);
     for (at, (key, amount)) in keys.iter().zip(amounts(report)).enumerate() {

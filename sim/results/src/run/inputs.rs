@@ -7,7 +7,7 @@ use prelaunch_project::{AgentFiles, Error, Options, Setup, has_program};
 use prelaunch_scenario::{Agent, Cohort, Model, Scenario};
 use prelaunch_store::{Folder, Inputs};
 
-use crate::{REPLIES, SCENARIO, folder_inputs};
+use crate::{ACTIONS, REPLIES, SCENARIO, folder_inputs};
 
 /// Writes the resolved scenario, all the files that it names, and their checksums.
 pub fn store_setup(setup: &Setup, folder: &Folder) -> Result<(), Error> {
@@ -59,6 +59,10 @@ fn store_agent_files(
         Agent::Script(_) => return Ok(()),
         Agent::Surrogate { profile } => {
             *profile = store_profile(0)?;
+            return Ok(());
+        }
+        Agent::Policy { actions, .. } => {
+            *actions = Some(ACTIONS.into());
             return Ok(());
         }
         Agent::Llm(agent) => agent,

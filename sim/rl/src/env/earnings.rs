@@ -95,6 +95,11 @@ impl Earnings {
         earned
     }
 
+    /// In ETH: what its cash and its share of the learners' sale come to.
+    pub fn value(&self, world: &World, vault: VaultId) -> f64 {
+        self.sale(world).worth(vault).value.to_f64()
+    }
+
     #[cold]
     fn depart(&mut self, vault: VaultId, world: &World) {
         let sale = self.sale(world);

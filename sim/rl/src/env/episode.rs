@@ -2,16 +2,19 @@
 
 use std::sync::Arc;
 
-use prelaunch_core::{Action, Answer, Digest, Event, EventKind, Time, VaultId};
+use prelaunch_agents::policy::Observer;
+use prelaunch_core::{Action, Answer, Time};
 use prelaunch_drive::{policies, start_engine};
-use prelaunch_engine::{Engine, Host, Policy, Poll, Stop, Ticket};
+use prelaunch_engine::{Engine, Policy, Stop};
 use prelaunch_market::{Status, World};
 use prelaunch_project::Error;
-use prelaunch_scenario::limits;
+use prelaunch_scenario::{Scenario, limits};
+use serde_json::{Map, Value};
 
-use super::EnvSpec;
-use super::earnings::Earnings;
-use crate::observation::Observer;
+use super::conversation::Conversation;
+use super::host::LearnerHost;
+use super::{EnvSpec, Report};
+use crate::conduct::{Conduct, RewardUnit};
 use crate::reward::Reward;
 
 /// Plain data: a clone is a snapshot, and goes on to the same events if it is given the same answers.
@@ -19,98 +22,93 @@ use crate::reward::Reward;
 pub struct Episode {
     spec: Arc<EnvSpec>,
     engine: Engine,
-    host: LearnerHost,
-    observer: Observer,
+    pub(super) host: LearnerHost,
+    pub(super) observer: Observer,
     /// The number of the polls that it stands before.
     round: u32,
     is_over: bool,
-    /// By learner: what it had earned when its last step ended.
-    earned: Vec<Reward<f64>>,
-}
-
-/// How the last step went for one learner, and how it stands now. Amounts are in ETH.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Report {
-    /// It was in the episode when the step began. If not, the step gave it nothing.
-    pub took_part: bool,
-    pub parts: Reward<f64>,
-    /// Zero or less.
-    pub penalty: f64,
-    /// The sum of `parts` over the steps so far.
-    pub profit: f64,
-    /// Of the step's action: as `Outcome::name` gives it, `pending` if the order is still in flight, or `not_polled`.
-    /// There is none before the first step.
-    pub outcome: Option<&'static str>,
-    pub reason: Option<&'static str>,
-    /// Its next action counts. It is false while its owner is yet to join or has paused it, and at the end.
-    pub polled: bool,
-    /// Its owner closed it.
-    pub terminated: bool,
-    /// The scenario's time ran out with the vault still there.
-    pub truncated: bool,
-}
-
-impl Report {
-    #[inline]
-    pub fn reward(&self) -> f64 {
-        self.parts.total() + self.penalty
-    }
-
-    #[inline]
-    pub fn is_done(&self) -> bool {
-        self.terminated || self.truncated
-    }
-}
-
-/// Hands the engine the learners' answers, and takes down what comes of them.
-#[derive(Clone)]
-struct LearnerHost {
-    first: VaultId,
-    /// The number of the polls that `answers` are for.
-    answered: u32,
+    /// The engine has reached the scenario's end.
+    pub(super) ran_to_end: bool,
+    steps_left: Option<u32>,
     /// By learner.
-    answers: Vec<Option<Answer>>,
-    reports: Vec<Report>,
-    earnings: Earnings,
-    digest: Digest,
+    marks: Vec<Marks>,
+    /// By learner, in that mode.
+    pub(super) conversations: Vec<Conversation>,
+    /// What was drawn or given for this episode alone, by dotted key.
+    pub settings: Map<String, Value>,
+    /// Of its [`super::EnvSource`].
+    pub(super) origin: Arc<str>,
+}
+
+/// Which part of the market's run an episode covers.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Extent {
+    /// Until the first round of polls from then on, the learners observe and earn no reward.
+    pub start_at: Option<Time>,
+    pub max_steps: Option<u32>,
+}
+
+/// What one learner's rewards are measured from, in ETH.
+#[derive(Clone, Copy, Default)]
+struct Marks {
+    /// What it had earned when its last step ended.
+    earned: Reward<f64>,
+    earned_at_start: f64,
+    /// Its value at the start, less what its owner had put in by then.
+    size_beyond_put_in: f64,
+}
+
+impl Extent {
+    pub(super) fn first_round(start_at: Time, scenario: &Scenario) -> Result<u32, Error> {
+        let every = scenario.poll_every.0;
+        let (round, last) = (start_at.0.div_ceil(every), (scenario.duration.0 - 1) / every);
+        if round > last {
+            return Err(Error::input(format!(
+                "`start_at` is {start_at}, and the last poll is at {}. Start earlier, or lengthen `duration`",
+                Time(last * every)
+            )));
+        }
+        Ok(round)
+    }
 }
 
 impl Episode {
-    /// It stands at the first round in which a learner is polled, or at the start if there is none.
     pub fn start(spec: &Arc<EnvSpec>, seed: u64) -> Result<Self, Error> {
+        Self::start_within(spec, seed, Extent::default())
+    }
+
+    /// It stands at the first round in which a learner is polled, or at the start if there is none.
+    pub fn start_within(spec: &Arc<EnvSpec>, seed: u64, extent: Extent) -> Result<Self, Error> {
         if seed > limits::SEED {
             return Err(Error::input(format!("the seed is {seed}, and must be at most {}", limits::SEED)));
         }
-        let mut episode = Self::open(spec, seed)?;
+        let mut episode = Self::open(spec, seed, extent)?;
         episode.skip_idle_rounds()?;
         if episode.is_over {
-            episode = Self::open(spec, seed)?;
+            episode = Self::open(spec, seed, extent)?;
         }
         for (vault, report) in spec.learners().zip(&mut episode.host.reports) {
             report.polled = episode.engine.world().is_running(vault);
         }
         episode.observer.look(episode.engine.world().board());
+        episode.converse(&[])?;
         Ok(episode)
     }
 
     /// `answers` has an entry for each learner. Those that are polled need an answer, and the others' are ignored.
     ///
-    /// Nothing has changed after an error of input.
+    /// Nothing has changed after a fault in `answers`.
     pub fn step(&mut self, answers: Vec<Option<Answer>>) -> Result<(), Error> {
         self.check(&answers)?;
-        for (report, answer) in self.host.reports.iter_mut().zip(&answers) {
-            let action = answer.as_ref().filter(|_| report.polled).map(|answer| answer.action);
-            report.outcome = Some(if action.is_some() { "pending" } else { "not_polled" });
-            report.reason = None;
-            // It is known at once, however long the engine takes to record it.
-            let is_invalid = matches!(action, Some(Action::Invalid(_)));
-            report.penalty = if is_invalid { 0.0 - self.spec.invalid_penalty } else { 0.0 };
-        }
-        (self.host.answered, self.host.answers) = (self.round, answers);
+        self.take_proposals(&answers);
+        let written = self.written(&answers);
+        (self.host.answered, self.host.answers) = (Some(self.round), answers);
         self.go_to(self.round + 1)?;
         self.skip_idle_rounds()?;
+        self.steps_left = self.steps_left.map(|steps| steps - 1);
+        self.is_over |= self.steps_left == Some(0);
         self.close_step();
-        Ok(())
+        self.label(&written)
     }
 
     /// By learner.
@@ -120,12 +118,7 @@ impl Episode {
 
     /// A row for each learner, one after the other.
     pub fn observations(&self) -> Vec<f32> {
-        let (width, world) = (self.observer.width(), self.engine.world());
-        let mut rows = vec![0.0; width * self.reports().len()];
-        for (vault, row) in self.spec.learners().zip(rows.chunks_exact_mut(width)) {
-            self.observer.write(&world.observe(vault, self.round), row);
-        }
-        rows
+        self.observer.rows(self.spec.learners().map(|vault| self.world().observe(vault, self.round)))
     }
 
     /// Every learner is terminated or truncated.
@@ -150,30 +143,61 @@ impl Episode {
         self.host.digest.value()
     }
 
-    fn open(spec: &Arc<EnvSpec>, seed: u64) -> Result<Self, Error> {
-        let (setup, learners) = (spec.setup.with_seed(seed), spec.learners().len());
+    fn open(spec: &Arc<EnvSpec>, seed: u64, Extent { start_at, max_steps }: Extent) -> Result<Self, Error> {
+        let setup = spec.setup.with_seed(seed);
         let mut policies = policies(&setup);
         policies[spec.cohort] = Policy::External;
-        let report = Report { took_part: true, ..Report::default() };
         let mut episode = Self {
             spec: Arc::clone(spec),
             engine: start_engine(&setup, policies, spec.chain)?,
-            host: LearnerHost {
-                first: spec.first,
-                answered: 0,
-                answers: Vec::new(),
-                reports: vec![report; learners],
-                earnings: Earnings::new(spec),
-                digest: Digest::default(),
-            },
+            host: LearnerHost::new(spec, &setup),
             observer: Observer::new(&setup.scenario),
             round: 0,
             is_over: false,
-            earned: vec![Reward::default(); learners],
+            ran_to_end: false,
+            steps_left: max_steps,
+            marks: Vec::new(),
+            conversations: spec
+                .learners()
+                .filter_map(|_| spec.turn.as_ref())
+                .map(|_| Conversation::default())
+                .collect(),
+            settings: Map::new(),
+            origin: Arc::default(),
         };
         episode.go_to(0)?;
         episode.host.earnings.value_presales(episode.engine.world());
+        episode.go_to(Extent::first_round(start_at.unwrap_or(Time::START), &setup.scenario)?)?;
+        episode.set_marks();
         Ok(episode)
+    }
+
+    fn set_marks(&mut self) {
+        let (world, earnings) = (self.engine.world(), &mut self.host.earnings);
+        earnings.end_step(world);
+        let marks = |vault| {
+            // At the very start it has earned nothing, whatever the rounding says.
+            let earned = if self.round == 0 { Reward::default() } else { earnings.earned(world, vault) };
+            let size_beyond_put_in = earnings.value(world, vault) - world.account(vault).put_in.to_f64();
+            Marks { earned, earned_at_start: earned.total(), size_beyond_put_in }
+        };
+        self.marks = self.spec.learners().map(marks).collect();
+    }
+
+    /// What is known of a step at its poll, however long the engine takes to record it.
+    fn take_proposals(&mut self, answers: &[Option<Answer>]) {
+        let world = self.engine.world();
+        for ((vault, report), answer) in self.spec.learners().zip(&mut self.host.reports).zip(answers) {
+            let action = answer.as_ref().filter(|_| report.polled).map(|answer| &answer.action);
+            report.outcome = Some(if action.is_some() { "pending" } else { "not_polled" });
+            (report.reason, report.conduct, report.penalty) = (None, Conduct::default(), 0.0);
+            let may_offend =
+                |action: &&Action| **action != Action::Observe || !world.account(vault).strategies.is_empty();
+            if let Some(action) = action.filter(may_offend) {
+                report.conduct = Conduct::of(&world.observe(vault, self.round), action);
+                report.penalty -= self.spec.penalties.of_proposal(action, report.conduct);
+            }
+        }
     }
 
     fn check(&self, answers: &[Option<Answer>]) -> Result<(), Error> {
@@ -201,8 +225,11 @@ impl Episode {
             false => self.engine.advance(&mut self.host, Time::NEVER).map_err(Error::bug)?,
         };
         assert!(!matches!(stop, Stop::Waiting(_)), "each learner that is polled has its answer");
-        (self.round, self.is_over) = (round, stop == Stop::Finished);
-        Ok(())
+        self.ran_to_end = stop == Stop::Finished;
+        // After an opponent's fault the market has gone on without it.
+        let opponents = self.host.opponents.check();
+        (self.round, self.is_over) = (round, self.ran_to_end || opponents.is_err());
+        opponents
     }
 
     fn skip_idle_rounds(&mut self) -> Result<(), Error> {
@@ -220,45 +247,23 @@ impl Episode {
         let world = self.engine.world();
         self.observer.look(world.board());
         self.host.earnings.end_step(world);
-        let learners = self.spec.learners().zip(&mut self.host.reports).zip(&mut self.earned);
-        for ((vault, report), before) in learners {
+        let learners = self.spec.learners().zip(&mut self.host.reports).zip(&mut self.marks);
+        for ((vault, report), marks) in learners {
             let (earned, status) = (self.host.earnings.earned(world, vault), world.account(vault).status);
             report.took_part = !report.is_done();
-            (report.parts, report.profit, *before) = (earned - *before, earned.total(), earned);
+            let gained = earned - std::mem::replace(&mut marks.earned, earned);
+            (report.parts, report.profit) = match self.spec.unit {
+                RewardUnit::Eth => (gained, earned.total() - marks.earned_at_start),
+                unit => {
+                    let per_eth =
+                        unit.per_eth(marks.size_beyond_put_in + world.account(vault).put_in.to_f64());
+                    let shares = Reward::from(gained.parts().map(|part| part * per_eth));
+                    (shares, report.profit + shares.total())
+                }
+            };
             report.polled = status == Status::Running && !self.is_over;
             report.terminated = status == Status::Closed;
             report.truncated = self.is_over && !report.terminated;
         }
-    }
-}
-
-impl LearnerHost {
-    /// Beyond the last learner for a vault of the crowd.
-    #[inline]
-    fn place(&self, vault: VaultId) -> usize {
-        vault.0.wrapping_sub(self.first.0) as usize
-    }
-}
-
-impl Host for LearnerHost {
-    #[inline]
-    fn event(&mut self, event: &Event, world: &World) {
-        self.digest.record(event);
-        self.earnings.record(event, world);
-        if let EventKind::Decision(decision) = &event.kind {
-            let place = self.place(decision.vault);
-            if let Some(report) = self.reports.get_mut(place).filter(|_| decision.number == self.answered) {
-                (report.outcome, report.reason) = (Some(decision.outcome.name()), decision.reason());
-            }
-        }
-    }
-
-    #[inline]
-    fn poll(&mut self, _: Poll, _: &World) {}
-
-    #[inline]
-    fn ready_answer(&mut self, ticket: Ticket) -> Option<Answer> {
-        let place = self.place(ticket.vault);
-        self.answers.get_mut(place)?.take()
     }
 }

@@ -1,5 +1,7 @@
 //! The data card, whose header is what the `datasets` library reads.
 
+mod training;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::zip;
 use std::path::Path;
@@ -20,9 +22,9 @@ up to it. It punishes every buy at first, so `horizon_return` looks further. `pe
 that the vault closed, and `truncated` that the run ended. Use `weight` for whatever is per decision, and never on rewards.
 A vault's tokens are valued at its share of what they would fetch if its whole cohort sold together.";
 
-const SFT: &str = "\
-A row is a prompt and its reply, in TRL's conversational form. Only where `reply_source` is `model` or `tidied` did a
-model write the reply. Where it is `action`, the reply was written from the action of an agent that is no model.";
+const REPLIES: &str = "\
+Only where `reply_source` is `model` or `tidied` did a model write the reply. Where it is `action`, the
+reply was written from the action of an agent that is no model.";
 
 const VERL: &str = "\
 A row is a prompt, in verl's form. No reply is the right one: `reward_model.ground_truth` names the decision, at which the
@@ -50,7 +52,7 @@ pub(super) fn features(row: &Row<'_>) -> String {
             Cell::Whole(_) => "dtype: int64",
             Cell::Number(_) => "dtype: float64",
             Cell::Flag(_) => "dtype: bool",
-            Cell::Floats(_) => "list: float32",
+            Cell::Floats(_) | Cell::MaybeFloats(_) => "list: float32",
             Cell::Texts(_) => "list: string",
             Cell::Objects(_) => "list: json",
             Cell::Group(_) => "dtype: json",
@@ -89,11 +91,18 @@ fn body(manifest: &Manifest) -> String {
     let options = &manifest.options;
     let about = match options.format {
         DatasetFormat::Transitions => TRANSITIONS.to_owned(),
-        DatasetFormat::Sft => format!("{SFT}\n{UNREAD}"),
+        DatasetFormat::Sft => format!("A row is a prompt and its reply, as `messages`.\n{REPLIES}\n{UNREAD}"),
+        DatasetFormat::Trl => {
+            format!("A row is a `prompt` and its `completion`, for TRL.\n{REPLIES}\n{UNREAD}")
+        }
         DatasetFormat::Verl => format!("{VERL}\n{UNREAD}"),
         DatasetFormat::Preference => format!("{PREFERENCE}\n{UNREAD}"),
     };
-    let mut card = format!("{TITLE}{}\n\n{about}\n\n{SIMULATED}\n\n| | |\n|---|---|\n", options.format);
+    let mut card = format!(
+        "{TITLE}{}\n\n{about}\n\n{}{SIMULATED}\n\n| | |\n|---|---|\n",
+        options.format,
+        training::advice(manifest)
+    );
 
     let mut facts =
         vec![("Made by".to_owned(), format!("prelaunch {}, format {}", manifest.version, manifest.format))];
@@ -109,6 +118,7 @@ fn body(manifest: &Manifest) -> String {
     }
     fact("Rows by `agent`", listed(manifest.agents.iter().map(|(kind, rows)| format!("{kind} {rows}"))));
     fact("Runs", manifest.runs.len().to_string());
+    fact("Independent draws", draws(manifest));
     fact("Variants", listed(manifest.runs.iter().map(|run| &run.variant).collect::<BTreeSet<_>>()));
     fact("Settings", listed(settings(manifest)));
     fact("Cohorts", listed(&options.cohorts));
@@ -119,7 +129,7 @@ fn body(manifest: &Manifest) -> String {
     if options.format != DatasetFormat::Verl {
         fact("Horizon", options.horizon.to_string());
     }
-    if matches!(options.format, DatasetFormat::Transitions | DatasetFormat::Sft) {
+    if options.format == DatasetFormat::Transitions || options.format.imitates() {
         fact("Penalty for an invalid reply", format!("{} ETH", options.invalid_penalty));
     }
     fact("Episodes are whole", listed(manifest.whole_episodes));
@@ -127,6 +137,17 @@ fn body(manifest: &Manifest) -> String {
     let warnings = manifest.warnings.iter().map(|warning| escape_markdown(&without_local_paths(warning)));
     card.extend(warnings.map(|warning| format!("\nWarning: {warning}.\n")));
     card
+}
+
+fn draws(Manifest { independent_draws: draws, runs, .. }: &Manifest) -> String {
+    if *draws == runs.len() {
+        return format!("{draws}, one for each run");
+    }
+    let advice = "To give each setting its own, use sweep with the flag --fresh-draws";
+    format!(
+        "{draws}, shared by the {} runs: those of one seed have the same vaults and the same luck. {advice}",
+        runs.len()
+    )
 }
 
 /// Each distinct setting of the sweeps, such as `(market.fee=1%)`.

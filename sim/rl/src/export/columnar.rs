@@ -57,14 +57,14 @@ fn fields(row: &Row<'_>) -> Fields {
             Cell::Whole(_) => DataType::Int64,
             Cell::Number(_) => DataType::Float64,
             Cell::Flag(_) => DataType::Boolean,
-            Cell::Floats(_) => list(DataType::Float32),
+            Cell::Floats(_) | Cell::MaybeFloats(_) => list(DataType::Float32),
             Cell::Texts(_) => list(DataType::Utf8),
             Cell::Objects(_) => list(DataType::Struct(
                 MESSAGE.iter().map(|key| Field::new(*key, DataType::Utf8, false)).collect(),
             )),
             Cell::Group(row) => DataType::Struct(fields(row)),
         };
-        Field::new(*name, data_type, matches!(cell, Cell::Text(_) | Cell::Number(_)))
+        Field::new(*name, data_type, matches!(cell, Cell::Text(_) | Cell::Number(_) | Cell::MaybeFloats(_)))
     };
     row.0.iter().map(field).collect()
 }
@@ -82,7 +82,8 @@ fn append_cell(column: &mut dyn ArrayBuilder, cell: &Cell<'_>) -> usize {
         Cell::Whole(number) => typed::<Int64Builder>(column).append_value(number.cast_signed()),
         Cell::Number(number) => typed::<Float64Builder>(column).append_option(*number),
         Cell::Flag(flag) => typed::<BooleanBuilder>(column).append_value(*flag),
-        Cell::Floats(floats) => append_list(column, |elements| {
+        Cell::MaybeFloats(None) => typed::<ListBuilder<Box<dyn ArrayBuilder>>>(column).append(false),
+        Cell::Floats(floats) | Cell::MaybeFloats(Some(floats)) => append_list(column, |elements| {
             typed::<Float32Builder>(elements).append_slice(floats);
             bytes += size_of_val(*floats);
         }),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ExportOptions, Split};
+use super::{ExportOptions, Lengths, Split};
 
 pub(super) const FORMAT: u32 = 1;
 pub(super) const MANIFEST: &str = "manifest.json";
@@ -29,6 +29,12 @@ pub struct Manifest {
     pub observation_columns: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub whole_episodes: Option<bool>,
+    /// The distinct seeds, since runs of one seed share their random draws. It is 0 in a manifest that does not say.
+    #[serde(default)]
+    pub independent_draws: usize,
+    /// For the formats with prompts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub longest: Option<Lengths>,
     pub warnings: Vec<String>,
 }
 

@@ -15,6 +15,16 @@ named_enum! {
         Sft = "sft",
         Verl = "verl",
         Preference = "preference",
+        Trl = "trl",
+    }
+}
+
+named_enum! {
+    /// Where a message has its calls.
+    pub enum CallForm {
+        /// In `tool_calls`. A chat template that knows no tools renders such a reply as empty.
+        Native = "native",
+        Text = "text",
     }
 }
 
@@ -51,6 +61,10 @@ pub struct ExportOptions {
     pub invalid_penalty: f64,
     pub test_every: u64,
     pub shard_rows: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calls: Option<CallForm>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub tools_in_prompt: bool,
 }
 
 impl Default for ExportOptions {
@@ -66,6 +80,8 @@ impl Default for ExportOptions {
             invalid_penalty: INVALID_PENALTY,
             test_every: 5,
             shard_rows: None,
+            calls: None,
+            tools_in_prompt: false,
         }
     }
 }
@@ -77,6 +93,11 @@ impl DatasetFormat {
 
     pub(super) fn has_prompts(self) -> bool {
         self != Self::Transitions
+    }
+
+    /// Whether a row has the reply that was given, to be learned.
+    pub(super) fn imitates(self) -> bool {
+        matches!(self, Self::Sft | Self::Trl)
     }
 }
 
@@ -95,6 +116,14 @@ impl ExportOptions {
             (self.horizon == Span::ZERO, "the horizon must be a second or more"),
             (self.sample == Some(0), "a sample must have a row or more"),
             (self.shard_rows == Some(0), "a shard must have a row or more"),
+            (
+                self.calls.is_some() && self.format.is_parquet(),
+                "this format has no replies, so it takes no form of calls",
+            ),
+            (
+                self.tools_in_prompt && !self.format.has_prompts(),
+                "this format has no prompt to put the tools in",
+            ),
         ];
         if let Some((_, fault)) = faults.iter().find(|(found, _)| *found) {
             return Err(Error::input(fault));
@@ -102,10 +131,11 @@ impl ExportOptions {
         if self.outcomes.is_empty() {
             // A rejected call may name no listed token, or carry a miscopied quote.
             let is_faulty = |kind| matches!(kind, OutcomeKind::InvalidReply | OutcomeKind::Rejected);
-            let imitable = |&kind: &OutcomeKind| self.format != DatasetFormat::Sft || !is_faulty(kind);
+            let imitable = |&kind: &OutcomeKind| !self.format.imitates() || !is_faulty(kind);
             self.outcomes = OutcomeKind::ALL.iter().copied().filter(imitable).collect();
         }
         self.sample = self.sample.or((self.format == DatasetFormat::Preference).then_some(PREFERENCE_SAMPLE));
+        self.calls = self.calls.or((self.format == DatasetFormat::Trl).then_some(CallForm::Text));
         self.shard_rows.get_or_insert(if self.format.has_prompts() { 50_000 } else { 1_000_000 });
         as_set(&mut self.cohorts);
         as_set(&mut self.outcomes);

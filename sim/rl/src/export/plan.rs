@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use prelaunch_market::Decider;
 use prelaunch_project::Error;
+use prelaunch_scenario::AgentKind;
 
 use super::sample::Sample;
 use super::sources::{self, CohortCounts, Source};
@@ -76,8 +77,9 @@ fn choose_cohorts(
             all.join(", ")
         )));
     }
+    let driven = if driven.is_empty() { named(&|cohort| cohort.agent == AgentKind::Policy) } else { driven };
     if options.cohorts.is_empty() {
-        // A crowd's rows would drown the few that a model made.
+        // A crowd's rows would drown the few that a model or a policy made.
         options.cohorts = if options.format.has_prompts() && !driven.is_empty() { driven } else { all };
     }
     let unread = named(&|cohort| {

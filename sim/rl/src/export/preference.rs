@@ -21,13 +21,14 @@ const TIE_WEI: i128 = 1_000_000_000;
 pub(super) fn write(pass: &Pass<'_>, sink: &mut Sink<'_>) -> Result<u64, Error> {
     let cohorts = pass.run.scenario.cohorts.iter();
     let driven: u32 = cohorts
-        .filter(|cohort| Decider::of_agent(cohort.agent.kind()).is_model())
+        .filter(|cohort| is_replayed(Decider::of_agent(cohort.agent.kind())))
         .map(|cohort| cohort.vaults)
         .sum();
     let (mut forks, mut tied) = (None, 0);
     pass.for_each_kept(|decision, kept, world, picker| {
         let (policy, agent) = (picker.policy(decision, world), pass.agent(decision.vault));
-        let Question { snapshot, messages, tools } = Question::new(policy, decision, world)?;
+        let Question { snapshot, messages, tools } =
+            Question::new(pass.options, &[], policy, decision, world)?;
         // A sample may hold no decision of this run, which then need not be repeated.
         let forks = match &mut forks {
             Some(forks) => forks,
@@ -43,7 +44,7 @@ pub(super) fn write(pass: &Pass<'_>, sink: &mut Sink<'_>) -> Result<u64, Error> 
             // What is scored is what the reply says, which may be rounded.
             let result = fork.play(fork.read(&reply)?, pass.options.horizon)?;
             if matches!(result.outcome, Outcome::Observed | Outcome::Settled(..)) {
-                played.push((reply, result));
+                played.push((pass.options.in_form(reply), result));
             }
         }
         played.sort_by_key(|(_, result)| -result.reward.total());
@@ -67,10 +68,15 @@ pub(super) fn write(pass: &Pass<'_>, sink: &mut Sink<'_>) -> Result<u64, Error> 
             .put("chosen_was_taken", best.action == decision.action)
             .put("rejected_was_taken", worst.action == decision.action)
             .put("horizon_elapsed", best.elapsed.0)
-            .put("replayed_vaults", driven - u32::from(pass.decider(decision).is_model()));
+            .put("replayed_vaults", driven - u32::from(is_replayed(pass.decider(decision))));
         sink(agent, &row)
     })?;
     Ok(tied)
+}
+
+/// In a fork, nobody is there to ask.
+fn is_replayed(decider: Decider) -> bool {
+    matches!(decider, Decider::Model | Decider::Policy)
 }
 
 /// Observing, what was done, and a buy and a sale that the vault has the means for and that no rule forbids.

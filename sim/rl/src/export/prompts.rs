@@ -2,7 +2,7 @@
 
 use prelaunch_core::{Action, Decision};
 use prelaunch_llm::RecordedReply;
-use prelaunch_market::{Snapshot, World};
+use prelaunch_market::{Decider, Snapshot, World};
 use prelaunch_project::{Error, LlmPolicy, ReplySource};
 use prelaunch_results::Replies;
 use prelaunch_wire::chat_completions::trainer::{self, text_message};
@@ -12,7 +12,9 @@ use serde_json::{Value, json};
 use super::lookahead::Lookahead;
 use super::row::Row;
 use super::walk::{Kept, Pass, Sink};
+use super::{CallForm, DatasetFormat, ExportOptions};
 use crate::chat::{own_reply, write_reply};
+use crate::conduct::Conduct;
 use crate::fork::penalty;
 
 /// What a model was sent at a poll, or would have been.
@@ -23,12 +25,9 @@ pub(super) struct Question {
 }
 
 impl Question {
-    pub fn new(policy: &LlmPolicy<'_>, decision: &Decision, world: &World) -> Result<Self, Error> {
-        Self::after(&[], policy, decision, world)
-    }
-
     /// With these replies, which made lookups, and their results.
-    fn after(
+    pub fn new(
+        options: &ExportOptions,
         lookups: &[RecordedReply],
         policy: &LlmPolicy<'_>,
         decision: &Decision,
@@ -37,8 +36,21 @@ impl Question {
         let snapshot = world.snapshot(decision.vault, decision.number);
         let request = policy.call(&snapshot, policy.scenario.seed, policy.scenario.decision_stream)?.request;
         let request = policy.last_request(request, &snapshot, lookups);
-        let (messages, tools) = (trainer::messages(&request), Tool::definitions(request.tools()));
+        let (messages, mut tools) = (trainer::messages(&request), Tool::definitions(request.tools()));
+        let mut messages = Vec::from_iter(messages.into_iter().map(|message| options.in_form(message)));
+        if options.tools_in_prompt {
+            trainer::describe_tools(&mut messages, &std::mem::take(&mut tools));
+        }
         Ok(Self { snapshot, messages, tools })
+    }
+}
+
+impl ExportOptions {
+    pub(super) fn in_form(&self, mut message: Value) -> Value {
+        if self.calls == Some(CallForm::Text) {
+            trainer::write_calls_as_text(&mut message);
+        }
+        message
     }
 }
 
@@ -49,7 +61,7 @@ pub(super) fn describe<'a>(row: &mut Row<'a>, pass: &'a Pass<'_>, decision: &Dec
 }
 
 /// Gives the number of decisions that their cohort's tools cannot express.
-pub(super) fn write_sft(pass: &Pass<'_>, sink: &mut Sink<'_>) -> Result<u64, Error> {
+pub(super) fn write_replies(pass: &Pass<'_>, sink: &mut Sink<'_>) -> Result<u64, Error> {
     let (mut replies, mut lookahead, mut left_out) = (Replies::open(&pass.run)?, Lookahead::new(pass)?, 0);
     pass.for_each_kept(|decision, kept, world, picker| {
         let (policy, agent) = (picker.policy(decision, world), pass.agent(decision.vault));
@@ -58,23 +70,35 @@ pub(super) fn write_sft(pass: &Pass<'_>, sink: &mut Sink<'_>) -> Result<u64, Err
             .then(|| replies.take(&pass.run.scenario, decision.vault, decision.number))
             .transpose()?;
         let lookups = stored.as_ref().map_or(&[][..], |stored| &stored.lookups);
-        let Question { snapshot, mut messages, tools } = Question::after(lookups, policy, decision, world)?;
+        let Question { snapshot, mut messages, tools } =
+            Question::new(pass.options, lookups, policy, decision, world)?;
         let reply = if let Some(stored) = stored {
             let transcript = policy.transcript(&snapshot, ReplySource::Stored(stored.last.response))?;
             models_reply(policy, &snapshot, decision, transcript.reply())
         } else {
-            // Of those who read no prompt of ours, only a program gives reasons.
-            let words = decision.words.as_deref().filter(|_| pass.decider(decision).is_model());
+            // Of those who read no prompt of ours, only a program and a saved episode's learner give reasons.
+            let writes = matches!(pass.decider(decision), Decider::Model | Decider::Policy);
+            let words = decision.words.as_deref().filter(|_| writes);
             write_reply(policy.model, &snapshot, &decision.action, words).map(|reply| (reply, "action"))
         };
         let Some((reply, source)) = reply else {
             left_out += 1;
             return Ok(());
         };
-        messages.push(reply);
-        let mut row = Row::default();
-        row.put("messages", &messages[..]).put("tools", &tools[..]);
-        describe(&mut row, pass, decision, kept);
+        messages.push(pass.options.in_form(reply));
+        let (mut row, is_trl) = (Row::default(), pass.options.format == DatasetFormat::Trl);
+        let (prompt, completion) = messages.split_at(messages.len() - 1);
+        match is_trl {
+            true => row.put("prompt", prompt).put("completion", completion),
+            false => row.put("messages", &messages[..]),
+        };
+        describe(row.put("tools", &tools[..]), pass, decision, kept);
+        if is_trl {
+            // TRL takes a column of this name for the tokens to learn.
+            row.rename("labels", "reply_labels");
+            let conduct = Conduct::of(&snapshot.observation(), &decision.action);
+            row.put("broke_rule", conduct.broke_rule).put("broke_hold", conduct.broke_hold);
+        }
         row.put("reply_source", source)
             .put("penalty", penalty(&decision.outcome, pass.options.invalid_penalty));
         lookahead.after(decision, world)?.describe(&mut row);
@@ -107,7 +131,7 @@ fn models_reply(
 pub(super) fn write_verl(pass: &Pass<'_>, mut index: u64, sink: &mut Sink<'_>) -> Result<(), Error> {
     pass.for_each_kept(|decision, kept, world, picker| {
         let Question { snapshot, messages, tools } =
-            Question::new(picker.policy(decision, world), decision, world)?;
+            Question::new(pass.options, &[], picker.policy(decision, world), decision, world)?;
         let (run, digest) = (&pass.entry.folder, &pass.entry.digest);
         let place = json!({"run": run, "digest": digest, "vault": snapshot.vault, "number": decision.number});
         let (mut row, mut reward_model, mut extra_info) = <(Row<'_>, Row<'_>, Row<'_>)>::default();

@@ -20,6 +20,7 @@ pub(super) enum Cell<'a> {
     Number(Option<f64>),
     Flag(bool),
     Floats(&'a [f32]),
+    MaybeFloats(Option<&'a [f32]>),
     Texts(&'a [&'static str]),
     /// Parquet keeps only each one's `role` and `content`.
     Objects(&'a [Value]),
@@ -30,6 +31,10 @@ impl<'a> Row<'a> {
     pub fn put(&mut self, name: &'a str, cell: impl Into<Cell<'a>>) -> &mut Self {
         self.0.push((name, cell.into()));
         self
+    }
+
+    pub fn rename(&mut self, from: &str, to: &'a str) {
+        self.0.iter_mut().filter(|(name, _)| *name == from).for_each(|(name, _)| *name = to);
     }
 
     /// An amount in its smallest unit, as a float of whole units and as an exact string.
@@ -64,6 +69,7 @@ cells_from! {
     number: Option<f64> => Self::Number(number),
     flag: bool => Self::Flag(flag),
     floats: &'a [f32] => Self::Floats(floats),
+    floats: Option<&'a [f32]> => Self::MaybeFloats(floats),
     texts: &'a [&'static str] => Self::Texts(texts),
     objects: &'a [Value] => Self::Objects(objects),
     row: Row<'a> => Self::Group(row),

@@ -11,7 +11,7 @@ use prelaunch_store::StoreError;
 use super::columnar::Columnar;
 use super::manifest::ShardEntry;
 use super::row::Row;
-use super::{DatasetFormat, ExportOptions, Split, card};
+use super::{DatasetFormat, ExportOptions, Lengths, Split, card};
 
 pub(super) enum Encoder<W: Write + Send> {
     Parquet(Box<Columnar<W>>),
@@ -53,11 +53,19 @@ pub(super) struct Shards<'a> {
     closed: Vec<ShardEntry>,
     /// The columns, as the card's header lists them.
     features: Option<String>,
+    pub longest: Lengths,
 }
 
 impl<'a> Shards<'a> {
     pub fn new(folder: &'a Path, options: &'a ExportOptions) -> Self {
-        Self { folder, options, open: BTreeMap::new(), closed: Vec::new(), features: None }
+        Self {
+            folder,
+            options,
+            open: BTreeMap::new(),
+            closed: Vec::new(),
+            features: None,
+            longest: Lengths::default(),
+        }
     }
 
     pub fn write(&mut self, split: Split, row: &Row<'_>) -> Result<(), Error> {
@@ -79,6 +87,7 @@ impl<'a> Shards<'a> {
         }
         let (shard, encoder) = self.open.get_mut(&split).expect("it was just opened");
         encoder.write(row)?;
+        self.longest.include(row);
         shard.rows += 1;
         if Some(shard.rows) == self.options.shard_rows { self.close(split) } else { Ok(()) }
     }

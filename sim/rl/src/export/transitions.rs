@@ -1,33 +1,32 @@
 //! Steps from one of a vault's polls to the next.
 
-use prelaunch_agents::surrogate::{features, logistic};
-use prelaunch_agents::{Profile, Surrogate};
-use prelaunch_core::{Action, Decision, Event, EventKind, Outcome, OwnerAct, Side, Stream, Time, VaultId};
-use prelaunch_drive::policies;
-use prelaunch_engine::Policy;
-use prelaunch_market::{Observation, Shown, World, signed};
+use prelaunch_agents::policy::Observer;
+use prelaunch_core::{Action, Decision, Event, EventKind, Outcome, OwnerAct, Side, Time, VaultId};
+use prelaunch_market::{World, signed};
 use prelaunch_project::Error;
 
+use super::chances::{Chances, Surrogates};
 use super::lookahead::{HorizonReturn, Lookahead};
 use super::row::Row;
 use super::walk::{Kept, Pass, Pick, Picker, Sink};
+use crate::conduct::Conduct;
 use crate::fork::penalty;
-use crate::observation::Observer;
 use crate::reward::{Ledger, PARTS, Reward, cohort_sale};
 
 /// `first_episode` is the number of the run's first vault.
 pub(super) fn write(pass: &Pass<'_>, first_episode: u64, sink: &mut Sink<'_>) -> Result<(), Error> {
     let (mut replay, mut picker) = (pass.replay()?, Picker::new(pass));
-    let mut steps = Steps::new(pass, first_episode, sink)?;
+    let (mut steps, mut surrogates) = (Steps::new(pass, first_episode, sink)?, Surrogates::new(pass));
     while let Some((decision, _)) = replay.next_decision_by(|world, event| steps.apply(world, event))?
         && picker.goes_on(&decision)
     {
-        steps.follow(&decision, replay.world());
-        match picker.pick(&decision, replay.world())? {
+        let pick = picker.pick(&decision, replay.world())?;
+        let chances = surrogates.follow(&decision, replay.world(), matches!(pick, Pick::Kept(_)));
+        match pick {
             Pick::Ignored => {}
             Pick::Thinned => steps.episodes[decision.vault.index()].decisions += 1,
             Pick::Filtered => steps.begin(decision, None, replay.world())?,
-            Pick::Kept(kept) => steps.begin(decision, Some(kept), replay.world())?,
+            Pick::Kept(kept) => steps.begin(decision, Some((kept, chances)), replay.world())?,
         }
     }
     Ok(())
@@ -44,10 +43,6 @@ struct Steps<'a, 's> {
     observer: Observer,
     /// What the vault in hand sees now.
     seen: Vec<f32>,
-    /// By cohort.
-    policies: Vec<Policy>,
-    /// The chance of the decision in hand, if rules made it.
-    followed: Option<f64>,
     part_names: [[String; 2]; PARTS.len()],
 }
 
@@ -58,7 +53,6 @@ struct Episode {
     decisions: u32,
     /// `None` before the first step, and during one that is left out.
     open: Option<Box<Step>>,
-    surrogate: Option<Surrogate>,
 }
 
 /// What is known of a step at its poll.
@@ -69,7 +63,8 @@ struct Step {
     earned: Reward,
     value: i128,
     executed_pct: f64,
-    probability: Option<f64>,
+    chances: Option<Chances>,
+    conduct: Conduct,
     ahead: HorizonReturn,
     /// When its vault closed, and what that saw then. Its reward waits for the sale of the tokens that the owner took.
     closed: Option<(Time, Vec<f32>)>,
@@ -94,8 +89,6 @@ impl<'a, 's> Steps<'a, 's> {
             lookahead: Lookahead::new(pass)?,
             seen: vec![0.0; observer.width()],
             observer,
-            policies: policies(&pass.setup),
-            followed: None,
             part_names: PARTS.map(|part| [format!("reward_{part}"), format!("reward_{part}_wei")]),
         })
     }
@@ -124,7 +117,12 @@ impl<'a, 's> Steps<'a, 's> {
     }
 
     /// Ends the vault's last step, and begins one that is written if it is `kept`.
-    fn begin(&mut self, decision: Decision, kept: Option<Kept>, world: &World) -> Result<(), Error> {
+    fn begin(
+        &mut self,
+        decision: Decision,
+        kept: Option<(Kept, Option<Chances>)>,
+        world: &World,
+    ) -> Result<(), Error> {
         let vault = decision.vault;
         if kept.is_some() || self.episodes[vault.index()].open.is_some() {
             let earned = self.look(world, vault);
@@ -146,7 +144,13 @@ impl<'a, 's> Steps<'a, 's> {
         self.ledger.earned(world, vault)
     }
 
-    fn step(&mut self, decision: Decision, kept: Kept, earned: Reward, world: &World) -> Result<Step, Error> {
+    fn step(
+        &mut self,
+        decision: Decision,
+        (kept, chances): (Kept, Option<Chances>),
+        earned: Reward,
+        world: &World,
+    ) -> Result<Step, Error> {
         let account = world.account(decision.vault);
         let executed_pct = match decision.outcome {
             Outcome::Settled(order, _) => {
@@ -162,60 +166,12 @@ impl<'a, 's> Steps<'a, 's> {
             earned,
             value: signed(cohort_sale(world, decision.vault).worth(decision.vault).value),
             executed_pct,
-            probability: self.probability(&decision, &world.observe(decision.vault, decision.number)),
+            chances,
+            conduct: Conduct::of(&world.observe(decision.vault, decision.number), &decision.action),
             ahead: self.lookahead.after(&decision, world)?,
             closed: None,
             decision,
         })
-    }
-
-    /// The vault's profile at this decision and its own surrogate, if a surrogate made the decision.
-    fn surrogate(&mut self, decision: &Decision, cohort: u16) -> Option<(&Profile, &mut Surrogate)> {
-        let Policy::Surrogate(profiles) = &self.policies[usize::from(cohort)] else { return None };
-        let scenario = &self.pass.run.scenario;
-        let surrogate = self.episodes[decision.vault.index()].surrogate.get_or_insert_with(|| {
-            let (cohort, index) = self.pass.cohort(decision.vault);
-            let stream = |purpose| Stream::new(scenario.seed, purpose, &cohort.name, index);
-            Surrogate::new(stream, scenario.decision_stream, scenario.market.tokens.len())
-        });
-        Some((&profiles[self.pass.wording(decision)], surrogate))
-    }
-
-    /// A stand-in that follows rules remembers, so it must make every decision again, kept or not.
-    fn follow(&mut self, decision: &Decision, world: &World) {
-        let cohort = world.account(decision.vault).cohort;
-        if !matches!(&self.policies[usize::from(cohort)], Policy::Surrogate(profiles) if profiles.iter().any(|it| it.rules.is_some()))
-        {
-            return;
-        }
-        self.followed = self.surrogate(decision, cohort).and_then(|(profile, surrogate)| {
-            let rules = profile.rules.as_deref()?;
-            let seen = world.observe(decision.vault, decision.number);
-            let (action, chance) = surrogate.follow(rules, &Shown::live(world, decision.vault, seen));
-            if matches!(decision.outcome, Outcome::Rejected(_) | Outcome::Reverted(..)) {
-                surrogate.remember_failure();
-            }
-            (action == decision.action).then_some(chance)
-        });
-    }
-
-    /// Of the tool and the token. `None` also if this build's surrogate would not have made the stored decision.
-    fn probability(&mut self, decision: &Decision, seen: &Observation<'_>) -> Option<f64> {
-        let followed = self.followed;
-        let (profile, surrogate) = self.surrogate(decision, seen.account.cohort)?;
-        if profile.rules.is_some() {
-            return followed;
-        }
-        if surrogate.decide(profile, seen) != decision.action {
-            return None;
-        }
-        let trades = surrogate.trade_probability(profile, seen);
-        let Some(trade) = decision.action.trade() else { return Some(1.0 - trades) };
-        let impossible =
-            profile.impossible.map_or(0.0, |weights| logistic(weights.score(&features::act(seen))));
-        let mut choices = surrogate.choices(profile, seen).into_iter();
-        let choice = choices.find(|&(side, token, _)| (side, Some(token)) == (trade.side, trade.token));
-        Some(trades * choice.map_or(impossible, |(.., chance)| (1.0 - impossible) * chance))
     }
 
     fn end(&mut self, world: &World, vault: VaultId, earned: Reward, ending: Ending) -> Result<(), Error> {
@@ -241,7 +197,10 @@ impl<'a, 's> Steps<'a, 's> {
             .put("decisions", episode.decisions)
             .put("elapsed", (time - decision.polled_at).0)
             .put("terminated", ending == Ending::Terminated)
-            .put("truncated", ending == Ending::Truncated);
+            .put("truncated", ending == Ending::Truncated)
+            .put("action_probabilities", step.chances.as_ref().map(|chances| &chances.all.0[..]))
+            .put("broke_rule", step.conduct.broke_rule)
+            .put("broke_hold", step.conduct.broke_hold);
         (self.sink)(self.pass.agent(vault), &row)
     }
 }
@@ -257,7 +216,7 @@ fn describe_action<'a>(row: &mut Row<'a>, step: &'a Step, world: &'a World) {
     row.put("tool", decision.action.tool())
         .put("token", token)
         .put("spend_pct", trade.map(|trade| trade.spend_pct))
-        .put("action_probability", step.probability)
+        .put("action_probability", step.chances.as_ref().map(|chances| chances.taken))
         .put("executed_tool", executed)
         .put("executed_pct", step.executed_pct)
         .amount(["eth", "eth_wei"], eth)

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use prelaunch_agents::policy::Observer;
 use prelaunch_core::{Decision, Event, EventKind, Time, VaultId};
 use prelaunch_drive::Simulation;
 use prelaunch_engine::{Host, Poll};
 use prelaunch_market::{Sellers, World, to_eth};
 use prelaunch_rl::env::{EnvSpec, Episode, Settings};
-use prelaunch_rl::observation::Observer;
 use prelaunch_runner::Chain;
 
 use crate::{Written, all, native, now};

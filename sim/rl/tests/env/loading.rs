@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use prelaunch_core::Wei;
+use prelaunch_rl::conduct::Rewards;
 use prelaunch_rl::env::{EnvSpec, Episode, Mode, Settings};
 use prelaunch_runner::{ErrorKind, Update};
 use prelaunch_scenario::Deposit;
@@ -92,12 +93,16 @@ fn bad_settings_are_named() {
     for (more, settings, expected) in [
         ("", of(Some("crwod"), None), "no cohort `crwod`: did you mean `crowd`?"),
         ("", of(None, Some(0)), "`vaults` must be from 1 to 1000000"),
-        ("", Settings { invalid_penalty: -1.0, ..Settings::default() }, "`invalid_penalty` is -1"),
-        ("", Settings { invalid_penalty: f64::NAN, ..Settings::default() }, "`invalid_penalty` is NaN"),
+        ("", penalised(-1.0), "`invalid_penalty` is -1"),
+        ("", penalised(f64::NAN), "`invalid_penalty` is NaN"),
         (script, Settings { mode: Mode::Text, ..Settings::default() }, "follows a script"),
         ("[cohort.learner]\ndepossit = 1", Settings::default(), "did you mean `deposit`?"),
     ] {
         let message = refusal(more, &settings);
         assert!(message.contains(expected), "{message}");
     }
+}
+
+fn penalised(invalid_penalty: f64) -> Settings {
+    Settings { rewards: Rewards { invalid_penalty, ..Rewards::default() }, ..Settings::default() }
 }

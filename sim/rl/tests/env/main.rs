@@ -11,9 +11,10 @@ mod text;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use prelaunch_agents::policy::numeric_action;
 use prelaunch_core::{Action, Answer};
 use prelaunch_project::{Project, Setup};
-use prelaunch_rl::env::{EnvSpec, Episode, Settings, numeric_action};
+use prelaunch_rl::env::{EnvSpec, Episode, Settings};
 use prelaunch_runner::{Chain, Error, Options};
 use tempfile::TempDir;
 

@@ -1,7 +1,8 @@
 //! Learners are valued as if they sold together, so their rewards cannot come to more than the pools could pay.
 
+use prelaunch_agents::policy::numeric_action;
 use prelaunch_core::{Action, Answer};
-use prelaunch_rl::env::{Episode, numeric_action};
+use prelaunch_rl::env::Episode;
 use prelaunch_rl::reward::{profit, to_eth};
 
 use crate::{Written, all};

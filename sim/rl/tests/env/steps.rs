@@ -1,7 +1,8 @@
 //! Where a step ends, and what it reports.
 
+use prelaunch_agents::policy::numeric_action;
 use prelaunch_core::{Action, ReplyFault};
-use prelaunch_rl::env::{Episode, Report, numeric_action};
+use prelaunch_rl::env::{Episode, Report};
 
 use crate::{Written, all, now};
 

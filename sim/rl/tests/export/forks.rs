@@ -1,4 +1,5 @@
 use prelaunch_core::{Action, Outcome, Span};
+use prelaunch_rl::conduct::Rewards;
 use prelaunch_rl::fork::{ForkOutcome, Forks};
 use serde_json::{Value, json};
 
@@ -72,7 +73,12 @@ fn a_completion_is_read_in_any_form_and_an_invalid_one_costs_the_penalty() {
         (babbled.outcome, babbled.reason, babbled.reward),
         (Outcome::InvalidReply, Some("no_call"), held.reward)
     );
-    assert_eq!(babbled.score(0.5), held.score(0.5) - 0.5);
+    let rewards = Rewards { invalid_penalty: 0.5, ..Rewards::default() };
+    let penalties = rewards.checked(forks.scenario(), true).unwrap();
+    assert_eq!(
+        (babbled.reward, babbled.penalty(&penalties), held.penalty(&penalties)),
+        (held.reward, -0.5, 0.0)
+    );
 }
 
 #[test]

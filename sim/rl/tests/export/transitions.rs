@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
+use prelaunch_agents::policy::Observer;
 use prelaunch_results::StoredRun;
-use prelaunch_rl::observation::Observer;
 use serde_json::{Value, json};
 
 use crate::{BUSY, Data, Stored, float, total, wei};

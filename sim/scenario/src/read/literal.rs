@@ -25,11 +25,12 @@ pub(super) fn decimal(text: &str) -> Result<u128, Fault> {
         Some(rest) => (true, rest),
         None => (false, text.strip_prefix('+').unwrap_or(&text)),
     };
-    let value = Wei::from_decimal(&without_exponent(unsigned)?).map_err(|error| match error {
-        AmountError::Malformed => Fault::Malformed,
-        AmountError::TooPrecise => Fault::TooPrecise,
-        AmountError::TooLarge => Fault::OutOfRange,
-    })?;
+    let value =
+        Wei::from_decimal(&within_places(without_exponent(unsigned)?, 18)).map_err(|error| match error {
+            AmountError::Malformed => Fault::Malformed,
+            AmountError::TooPrecise => Fault::TooPrecise,
+            AmountError::TooLarge => Fault::OutOfRange,
+        })?;
     if negative && !value.is_zero() { Err(Fault::OutOfRange) } else { Ok(value.0) }
 }
 
@@ -42,6 +43,11 @@ pub(super) fn percent(text: &str) -> Result<u64, Fault> {
     const BILLIONTH: u128 = ONE / 10_000_000;
     let Some(number) = text.trim().strip_suffix(['%', '％']) else { return bare(text).map(|()| 0) };
     let value = decimal(number)?;
+    let value = if is_printed_float(number) {
+        value.saturating_add(BILLIONTH / 2) / BILLIONTH * BILLIONTH
+    } else {
+        value
+    };
     if value % BILLIONTH != 0 {
         return Err(Fault::TooPrecise);
     }
@@ -72,6 +78,21 @@ pub(super) fn duration(text: &str) -> Result<Duration, Fault> {
         humantime::DurationError::NumberOverflow => Fault::TooPrecise,
         _ => Fault::Malformed,
     })
+}
+
+/// Nobody types so many digits, so those that do not fit carry no meaning.
+fn is_printed_float(number: &str) -> bool {
+    const FEWEST_DIGITS: usize = 12;
+    let mantissa = number.split(['e', 'E']).next().unwrap_or_default();
+    let digits = String::from_iter(mantissa.chars().filter(char::is_ascii_digit));
+    (FEWEST_DIGITS..=f64::DIGITS as usize + 2).contains(&digits.trim_matches('0').len())
+}
+
+fn within_places(mut number: String, places: usize) -> String {
+    if let Some(point) = number.find('.').filter(|_| number.is_ascii() && is_printed_float(&number)) {
+        number.truncate(point + 1 + places);
+    }
+    number
 }
 
 fn bare(text: &str) -> Result<(), Fault> {

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::source::{CURLY_QUOTES, Value};
 use crate::suggest::suggestion;
 use crate::tables::token;
-use crate::{TextError, Token, limits, text};
+use crate::{TextError, Token, kept, limits, text};
 
 /// How messages speak of a kind of value.
 struct Noun {
@@ -184,7 +184,8 @@ impl<'a> Item<'a> {
                 "a path is relative to the file that holds it, and in `--set` to the current folder".into()
             }
         };
-        text::open(&path).and_then(|_| Ok(std::path::absolute(&path)?)).map_err(|fault| {
+        let find = || text::open(&path).and_then(|_| Ok(std::path::absolute(&path)?));
+        kept::place(&path, find).map_err(|fault| {
             crate::ScenarioError::from(TextError { path, fault }).at(&self.node.origin).help(help)
         })
     }

@@ -10,7 +10,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) use file::{from_file, from_text};
-pub(crate) use set::{dotted, from_set};
+pub use set::set_value;
+pub(crate) use set::{dotted, from_set, split_key};
 pub(crate) use syntax::{CURLY_QUOTES, has_comma_between_digits};
 pub(crate) use tree::{Entries, Node, Value};
 

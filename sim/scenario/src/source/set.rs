@@ -8,6 +8,7 @@ use toml::de::DeValue;
 
 use super::{Entries, Node, Origin, Source, Value, tree};
 use crate::error::Result;
+use crate::read::Item;
 use crate::{ScenarioError, limits};
 
 pub(crate) fn from_set(set: &str) -> Result<Node> {
@@ -37,6 +38,12 @@ pub(crate) fn from_set(set: &str) -> Result<Node> {
     Ok(node)
 }
 
+/// What `--set` makes of the text after its `=`.
+pub fn set_value(text: &str) -> serde_json::Value {
+    let layer = from_set(&format!("value={text}"));
+    layer.and_then(|layer| Item::root(&layer).section("value").json()).unwrap_or_else(|_| text.into())
+}
+
 /// The parts of a dotted key that is written as in `--set`.
 pub(crate) fn dotted(key: &str) -> Option<Vec<String>> {
     let (parts, _) = split_key(&format!("{key}=")).filter(|&(_, after)| after > key.len())?;
@@ -51,7 +58,7 @@ fn unquoted(key: &str) -> &str {
 
 /// The parts of the dotted key, and where the value starts. Unlike in TOML, a name in any script needs no
 /// quotes, which a shell would remove.
-fn split_key(set: &str) -> Option<(Vec<Range<usize>>, usize)> {
+pub(crate) fn split_key(set: &str) -> Option<(Vec<Range<usize>>, usize)> {
     let (mut parts, mut start, mut quote) = (Vec::new(), 0, None);
     for (at, c) in set.char_indices() {
         match (quote, c) {

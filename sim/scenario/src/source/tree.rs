@@ -41,7 +41,7 @@ impl Node {
     /// A number or a text that no file holds, under this node's key.
     pub fn with_value(&self, value: Value) -> Self {
         let (Value::Number(text) | Value::Text(text)) = &value else { return Self { value, ..self.clone() } };
-        let source = Source { name: "[stress]".to_owned(), folder: PathBuf::new(), text: text.clone() };
+        let source = Source { name: "<range>".to_owned(), folder: PathBuf::new(), text: text.clone() };
         Self { key: self.key.clone(), origin: Origin::new(&Arc::new(source), 0..text.len()), value }
     }
 

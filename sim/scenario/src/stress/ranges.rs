@@ -1,94 +1,14 @@
 //! `[stress]`: dotted keys, each with a range or a list of values.
 
-use prelaunch_core::{Share, Span, dotted_key};
-
 use super::{Factor, Situation, Space, between, one_of};
 use crate::error::Result;
-use crate::grid::{label, names};
-use crate::limits;
+use crate::grid::label;
+use crate::ranges::{self, Range, Unit};
 use crate::read::Item;
-use crate::source::{Node, Value};
-use crate::study::FIXED_KEYS;
-
-const EXAMPLE: &str = "for example `\"market.pool_eth\" = { min = 5, max = 50 }`, or a list of values";
-
-pub(crate) struct Range {
-    keys: Vec<String>,
-    /// The two ends, or else every value.
-    values: Vec<Node>,
-    ends: Option<(Unit, [f64; 2])>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Unit {
-    Whole,
-    Number,
-    Percent,
-    Seconds,
-}
+use crate::source::Node;
 
 pub(crate) fn read(root: &Item) -> Result<Vec<Range>> {
-    let mut ranges = Vec::new();
-    root.get("stress").map_or(Ok(()), |table| gather(&table, &[], root, &mut ranges))?;
-    Ok(ranges)
-}
-
-fn gather(table: &Item, above: &[String], root: &Item, ranges: &mut Vec<Range>) -> Result<()> {
-    for (key, item) in table.entries()? {
-        let parts = names::in_key(key, &item, above, root);
-        let keys =
-            [above, &parts.ok_or_else(|| item.key_error("is not a scenario key").help(EXAMPLE))?].concat();
-        if FIXED_KEYS.contains(&keys[0].as_str()) {
-            return Err(item
-                .key_error("cannot be searched")
-                .help("all situations share their seeds and measures"));
-        }
-        let is_end = |name| item.get(name).is_some_and(|end| !end.is_table() && !end.is_list());
-        let range = if is_end("min") || is_end("max") {
-            ends(keys, &item)?
-        } else if item.is_table() {
-            gather(&item, &keys, root, ranges)?;
-            continue;
-        } else {
-            let values = Vec::from_iter(item.list(limits::SETTINGS)?.iter().map(|value| value.node.clone()));
-            if values.is_empty() {
-                return Err(item.error("has no values").help(EXAMPLE));
-            }
-            Range { keys, values, ends: None }
-        };
-        ranges.retain(|earlier| earlier.keys != range.keys);
-        ranges.push(range);
-        if ranges.len() > limits::STRESS_KEYS {
-            return Err(item.key_error(format!("is one too many: the limit is {}", limits::STRESS_KEYS)));
-        }
-    }
-    Ok(())
-}
-
-fn ends(keys: Vec<String>, table: &Item) -> Result<Range> {
-    table.refuse_unknown_keys(&["min", "max"])?;
-    let end = |name| table.get(name).ok_or_else(|| table.key_error(format!("needs `{name}`")).help(EXAMPLE));
-    let (min, max) = (end("min")?, end("max")?);
-    let ((unit, low), (other, high)) = (quantity(&min)?, quantity(&max)?);
-    if unit != other {
-        return Err(max
-            .error("is not in the unit of `min`")
-            .help("write two numbers, two percentages or two times"));
-    }
-    if low > high {
-        return Err(max.error("is below `min`").help("swap them"));
-    }
-    Ok(Range { keys, values: vec![min.node.clone(), max.node.clone()], ends: Some((unit, [low, high])) })
-}
-
-fn quantity(item: &Item) -> Result<(Unit, f64)> {
-    if item.text()?.contains('%') {
-        return Ok((Unit::Percent, f64::from(item.share(Share::ZERO..=Share::ALL)?.0) / 1e7));
-    }
-    let number = item.float(f64::MIN..=f64::MAX).map(|number| (Unit::Number, number));
-    number
-        .or_else(|_| item.time().map(|time| (Unit::Seconds, time.0.into())))
-        .map_err(|_| item.error("is no number, percentage or time").help("to search other values, list them"))
+    root.get("stress").map_or(Ok(Vec::new()), |table| ranges::read(&table, root, "searched"))
 }
 
 impl Range {
@@ -99,11 +19,7 @@ impl Range {
             let note = format!("in [stress], at {}", situation.words.concat());
             space.variant(&situation).map_err(|error| error.note(note))?;
         }
-        let ends = self.ends.map(|(unit, ends @ [low, high])| {
-            let fraction = self.with_number(Unit::Number, f64::midpoint(low, (low + 0.5).min(high)));
-            let is_whole = unit == Unit::Number && space.variant(&fraction).is_err();
-            (if is_whole { Unit::Whole } else { unit }, ends)
-        });
+        let ends = self.ends_where(|fraction| space.variant(&self.with(fraction)).is_ok());
         let set = move |knobs: &[f64]| {
             Ok(match ends {
                 Some((unit, ends @ [low, high])) => match between(ends, knobs[0]) {
@@ -119,17 +35,11 @@ impl Range {
     }
 
     fn with(&self, value: &Node) -> Situation {
-        let words = format!("{} = {}", dotted_key(&self.keys), label(value));
+        let words = format!("{} = {}", self.key(), label(value));
         Situation { words: vec![words], layer: value.under(&self.keys) }
     }
 
     fn with_number(&self, unit: Unit, number: f64) -> Situation {
-        let value = match unit {
-            Unit::Whole => Value::Number(number.round().to_string()),
-            Unit::Number => Value::Number(number.to_string()),
-            Unit::Percent => Value::Text(format!("{number}%")),
-            Unit::Seconds => Value::Text(Span(number.round() as u32).to_string()),
-        };
-        self.with(&self.values[0].with_value(value))
+        self.with(&self.number(unit, number))
     }
 }

@@ -7,11 +7,11 @@ use prelaunch_core::{Purpose, Stream, Time, named_enum};
 use serde_json::{Map, Value as Json};
 
 use super::rollout::{self, ROLLOUT};
-use super::script;
+use super::{script, weights};
 use crate::error::Result;
 use crate::keys::{Table, by_hand, file, free_table, keys, keyword, nested, table, text, whole};
 use crate::read::Item;
-use crate::{Cohort, Model, Rollout, ScriptStep, Wording, limits};
+use crate::{Cohort, Model, Rollout, ScriptStep, Weight, Wording, limits};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Agent {
@@ -23,13 +23,19 @@ pub enum Agent {
     Script(Vec<ScriptStep>),
     Llm(ModelAgent),
     Fitted(ModelAgent, Sampling),
+    /// A function that the caller supplies, or else the `actions` that it took in a stored run.
+    Policy {
+        name: Option<String>,
+        actions: Option<PathBuf>,
+    },
 }
 
 keys! {
     static AGENT: AgentKeys for Cohort = {
         /// What makes the decisions. A `"surrogate"` is a fast statistical model of a trader, a `"script"` is a timed
         /// list of actions, and an `"llm"` asks a language model. A [`"fitted"`](../concepts/fitting.md) agent is a
-        /// surrogate that is fitted to a model's replies. Only the last two read a prompt.
+        /// surrogate that is fitted to a model's replies. Only the last two read a prompt. A
+        /// [`"policy"`](policies.md) is a Python function.
         agent: AgentKind = keyword(AgentKind::ALL, AgentKind::name).or(AgentKind::Surrogate)
             => |cohort| cohort.agent.kind();
         /// For a surrogate: the file of weights that it decides by, in place of the built-in ones. For a fitted
@@ -38,6 +44,9 @@ keys! {
             Agent::Surrogate { profile } => profile.clone(),
             agent => agent.model_agent()?.wording.profile.clone(),
         };
+        /// For a surrogate: [weights](../concepts/surrogates.md#changing-a-weight) that replace the profile's, each under its table's
+        /// name, as in `weights.act.bias = -2.5`.
+        weights: Vec<Weight> = weights::kind().or(Vec::new()).omit_default() => |cohort| cohort.weights.clone();
         /// For a script agent: the steps that it takes.
         script: Vec<ScriptStep> = script::kind().or(Vec::new()) => |cohort| match &cohort.agent {
             Agent::Script(steps) => Some(steps.clone()),
@@ -64,6 +73,16 @@ keys! {
         /// For a fitted agent: a [file of samples](../concepts/fitting.md) to use before asking the model. `false`
         /// takes back a file that an earlier layer named.
         samples_from: Option<PathBuf> = file().or_false().or(None) => |cohort| cohort.agent.sampling()?.from.clone();
+        /// For a policy: the name that results show. Python sets it.
+        policy: Option<String> = text().optional() => |cohort| match &cohort.agent {
+            Agent::Policy { name, .. } => name.clone(),
+            _ => None,
+        };
+        /// For a policy: what it did in a stored run. That run's scenario names the file, and no other can use it.
+        actions: Option<PathBuf> = file().or_false().or(None) => |cohort| match &cohort.agent {
+            Agent::Policy { actions, .. } => actions.clone(),
+            _ => None,
+        };
     };
 }
 
@@ -73,6 +92,7 @@ named_enum! {
         Script = "script",
         Llm = "llm",
         Fitted = "fitted",
+        Policy = "policy",
     }
 }
 
@@ -83,6 +103,7 @@ impl Agent {
             Self::Script(_) => AgentKind::Script,
             Self::Llm(_) => AgentKind::Llm,
             Self::Fitted(..) => AgentKind::Fitted,
+            Self::Policy { .. } => AgentKind::Policy,
         }
     }
 
@@ -90,7 +111,7 @@ impl Agent {
     pub fn model_agent(&self) -> Option<&ModelAgent> {
         match self {
             Self::Llm(agent) | Self::Fitted(agent, _) => Some(agent),
-            Self::Surrogate { .. } | Self::Script(_) => None,
+            Self::Surrogate { .. } | Self::Script(_) | Self::Policy { .. } => None,
         }
     }
 
@@ -102,7 +123,9 @@ impl Agent {
     pub fn files_mut(&mut self) -> Vec<&mut PathBuf> {
         let (agent, samples) = match self {
             Self::Script(_) => return Vec::new(),
-            Self::Surrogate { profile } => return profile.iter_mut().collect(),
+            Self::Surrogate { profile: file } | Self::Policy { actions: file, .. } => {
+                return file.iter_mut().collect();
+            }
             Self::Llm(agent) => (agent, None),
             Self::Fitted(agent, sampling) => (agent, sampling.from.as_mut()),
         };
@@ -179,6 +202,9 @@ pub(super) fn read(cohort: &Table, models: &BTreeMap<String, Model>) -> Result<(
         AgentKind::Script => Agent::Script(cohort.read(&AGENT.script)?),
         AgentKind::Llm => Agent::Llm(model_agent(cohort, kind, models)?),
         AgentKind::Fitted => Agent::Fitted(model_agent(cohort, kind, models)?, sampling(cohort)?),
+        AgentKind::Policy => {
+            Agent::Policy { name: cohort.read(&AGENT.policy)?, actions: cohort.read(&AGENT.actions)? }
+        }
     };
     let memory = match agent.model_agent() {
         Some(_) => cohort.read(&AGENT.memory)?,
@@ -187,18 +213,29 @@ pub(super) fn read(cohort: &Table, models: &BTreeMap<String, Model>) -> Result<(
     Ok((agent, memory))
 }
 
+pub(super) fn weights(cohort: &Table, agent: &Agent) -> Result<Vec<Weight>> {
+    if agent.kind() == AgentKind::Surrogate { cohort.read(&AGENT.weights) } else { Ok(Vec::new()) }
+}
+
 /// Some keys are only dropped, so that one override can swap a model for a surrogate, or the other way.
 fn set_aside_unused_keys(cohort: &Table, kind: AgentKind) -> Result<()> {
+    let given = AGENT.names().iter().filter(|key| !["agent", "policy", "actions"].contains(key));
+    let mut given = given.filter_map(|&key| Some((key, cohort.get(key)?)));
+    // A policy is meant to take the place of whichever agent the file describes.
+    if kind == AgentKind::Policy {
+        return given.try_for_each(|(_, item)| note_dropped(&item));
+    }
     let refused = if kind == AgentKind::Script { "profile" } else { "script" };
     cohort
         .refuse(&[refused], &format!("when `agent` is \"{kind}\""))
         .map_err(|error| error.help("or change `agent`"))?;
     let is_dropped = |key: &str| match kind {
-        AgentKind::Surrogate | AgentKind::Script => !["agent", "profile", "script"].contains(&key),
-        AgentKind::Llm => ["profile", "samples", "samples_from"].contains(&key),
-        AgentKind::Fitted => false,
+        AgentKind::Surrogate => !["profile", "weights"].contains(&key),
+        AgentKind::Llm => ["profile", "weights", "samples", "samples_from"].contains(&key),
+        AgentKind::Fitted => key == "weights",
+        AgentKind::Script | AgentKind::Policy => key != "script",
     };
-    for item in AGENT.names().iter().filter(|key| is_dropped(key)).filter_map(|key| cohort.get(key)) {
+    for (_, item) in given.filter(|(key, _)| is_dropped(key)) {
         drop_key(&item, &format!("nothing reads it when `agent` is \"{kind}\""))?;
     }
     Ok(())
@@ -206,6 +243,10 @@ fn set_aside_unused_keys(cohort: &Table, kind: AgentKind) -> Result<()> {
 
 fn drop_key(item: &Item, reason: &str) -> Result<()> {
     item.warn(&format!("has no effect: {reason}"));
+    note_dropped(item)
+}
+
+fn note_dropped(item: &Item) -> Result<()> {
     let value = item.json()?.to_string();
     item.record(|findings| findings.dropped.extend([(item.path.clone(), value)]));
     Ok(())

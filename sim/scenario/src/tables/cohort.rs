@@ -7,7 +7,7 @@ use super::agent::{self, AGENT};
 use super::{funding, owner_file, owners, sliders, strategy};
 use crate::error::Result;
 use crate::keys::{Table, any_percentage, by_hand, keyword, percentage, table, whole};
-use crate::{Agent, Deposit, Memory, OwnerFile, Owners, Presale, Scenario, Strategy, limits};
+use crate::{Agent, Deposit, Memory, OwnerFile, Owners, Presale, Scenario, Strategy, Weight, limits};
 
 table! {
     #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +15,8 @@ table! {
         pub name: String,
         pub agent: Agent,
         pub memory: Memory,
+        /// Only a surrogate has any.
+        pub weights: Vec<Weight>,
     }
 
     static COHORT: CohortKeys = {
@@ -62,7 +64,7 @@ table! {
     .listed_first(&[&["vaults", "poll_offset"], AGENT.names(), &["row_order"]].concat())
     .written_first(&[
         "vaults", "agent", "script", "model", "prompt", "vars", "profile", "memory", "rollout", "samples",
-        "samples_from", "poll_offset", "row_order",
+        "samples_from", "weights", "policy", "actions", "poll_offset", "row_order",
     ]);
 }
 
@@ -106,7 +108,8 @@ pub(super) fn read_all(top: &Table, scenario: &Scenario) -> Result<Vec<Cohort>> 
         let table = COHORT.open(item)?;
         vaults += table.read(&COHORT.vaults)?;
         let (agent, memory) = agent::read(&table, &scenario.models)?;
-        let cohort = Cohort::from_table(&table, name.to_owned(), agent, memory)?;
+        let weights = agent::weights(&table, &agent)?;
+        let cohort = Cohort::from_table(&table, name.to_owned(), agent, memory, weights)?;
         if vaults > limits::VAULTS {
             let problem =
                 format!("brings the market to {vaults} vaults, and the limit is {}", limits::VAULTS);

@@ -93,6 +93,10 @@ impl CustomMetric {
 }
 
 impl Expression {
+    pub(super) fn at(item: &Item, text: String) -> Self {
+        Self { text, key: item.path.clone(), origin: item.node.origin.clone() }
+    }
+
     /// `problem` finishes a sentence that starts with the key.
     pub fn error(&self, problem: impl Display, help: impl Into<String>) -> ScenarioError {
         ScenarioError::new(format!("`{}` {problem}", self.key)).at(&self.origin).help(help)
@@ -203,10 +207,10 @@ fn new_name(name: &str, item: &Item, others: &[CustomMetric]) -> Result<Metric> 
 }
 
 fn expression() -> Kind<Expression> {
-    filled_text().then(short_enough).called("an expression").map(
-        |item, text| Ok(Expression { text, key: item.path.clone(), origin: item.node.origin.clone() }),
-        |expression| expression.text.clone(),
-    )
+    filled_text()
+        .then(short_enough)
+        .called("an expression")
+        .map(|item, text| Ok(Expression::at(item, text)), |expression| expression.text.clone())
 }
 
 fn short_enough(item: &Item, text: String) -> Result<String> {

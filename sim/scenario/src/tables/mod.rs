@@ -22,4 +22,5 @@ pub(crate) mod sliders;
 pub(crate) mod strategy;
 pub(crate) mod timing;
 pub(crate) mod token;
+pub(crate) mod weights;
 pub(crate) mod window;

@@ -139,7 +139,9 @@ fn read(table: &Table) -> Result<Strategy> {
 }
 
 fn warn_if_idle(item: &Item, strategy: &Strategy, agent: AgentKind) {
-    if strategy.rule.is_none() && matches!(agent, AgentKind::Surrogate | AgentKind::Script) {
+    if strategy.rule.is_none()
+        && matches!(agent, AgentKind::Surrogate | AgentKind::Script | AgentKind::Policy)
+    {
         item.warn(&format!(
             "has no effect: it has no `rule`, and nothing reads its text when `agent` is \"{agent}\""
         ));

@@ -100,6 +100,11 @@ pub(super) fn command(
         }
     }
     if let Some(VariantDecision { name, .. }) = first(DecisionStatus::Cleared) {
+        // `stress` takes no policies.
+        if invocation.has_policies {
+            let fresh = invocation.confirmation(again, &[], &comparison.fresh_sets, seeds);
+            return (fresh, format!("confirm the result of `{name}` on fresh seeds"));
+        }
         let metric = gate(name, GateVerdict::Pass).map_or(comparison.primary, |gate| gate.metric);
         let arguments = [
             &about(metric, name)[..],

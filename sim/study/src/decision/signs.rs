@@ -52,6 +52,7 @@ pub(super) fn of_variant(name: &str, comparison: &Comparison) -> Vec<(Metric, St
         gates.any(|gate| {
             gate.bound.allowed(gate.limit)[wanted].is_finite()
                 && (gate.window.is_none() || gate.window == effect.window)
+                && (gate.cohort.is_none() || gate.cohort == cohort_of(effect))
         })
     };
     let effects =

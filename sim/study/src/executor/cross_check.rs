@@ -1,8 +1,8 @@
 //! Repeats native runs on the EVM, which must give the same digests.
 
 use prelaunch_drive::{Session, progress_steps, run_unstored};
-use prelaunch_project::{Chain, Error, Update};
-use prelaunch_results::{Document, Summary};
+use prelaunch_project::{Chain, Error, StoredActions, Update};
+use prelaunch_results::{ACTIONS, Document, Summary};
 
 use super::{Job, wants_cross_check};
 
@@ -13,7 +13,13 @@ pub(super) fn on_the_evm(jobs: &[Job], session: &Session<'_>) -> Result<usize, E
     }
     let mut runs = Vec::new();
     for job in jobs.iter().filter(|job| job.run.cross_check) {
-        runs.extend(Summary::read(&session.path().join(&job.run.place))?.map(|native| (job.setup, native)));
+        let folder = session.path().join(&job.run.place);
+        let Some(native) = Summary::read(&folder)? else { continue };
+        // A policy may draw at random, so the EVM gets the answers that it gave.
+        let actions =
+            job.setup.has_policy().then(|| StoredActions::read(&folder.join(ACTIONS), &job.setup.scenario));
+        let repeating = |actions| job.setup.repeating(&StoredActions { digest: None, ..actions });
+        runs.push((actions.transpose()?.map_or_else(|| job.setup.clone(), repeating), native));
     }
     let steps = runs.iter().map(|(setup, _)| progress_steps(setup)).sum();
     session.options.tell(Update::Stage { name: "checking on the EVM", steps });

@@ -147,7 +147,7 @@ impl<'a> Probing<'a> {
         let longest_memory = self.arms.iter().map(|arm| arm.policy.cohort.memory.length).max().unwrap_or(0);
         let probed = self.setups.iter().filter(|setup| setup.scenario.cohorts.iter().any(self.includes));
         let source = |setup: &&Setup| {
-            let mut source = setup.with_profiles(|policy| Some(profile(policy)));
+            let mut source = setup.with_profiles(|policy| Some(profile(policy))).without_policies();
             Arc::make_mut(&mut source.scenario)
                 .cohorts
                 .iter_mut()

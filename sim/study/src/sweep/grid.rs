@@ -9,13 +9,19 @@ use prelaunch_results::{Setting, Sweep};
 use prelaunch_scenario::{Cell, Experiment, Grid, Study, limits};
 use serde_json::json;
 
+use super::Selection;
 use crate::fitting::sampling_plan::needs_fit;
 use crate::fitting::verdicts::check_experiment;
 
-/// The sweep with no runs yet, and a setup beside each of its settings. `only` is [`Selection::only`](super::Selection).
-pub(super) fn load(path: &Path, only: &[usize], options: &Options) -> Result<(Sweep, Vec<Setup>), Error> {
-    let grid = Grid::load(path, &options.all_sets())?.map_or_else(|| seeds_alone(path, options), Ok)?;
-    let (settings, setups) = select(settings(&grid)?, only)?;
+/// The sweep with no runs yet, and a setup beside each of its settings.
+pub(super) fn load(
+    path: &Path,
+    selection: &Selection,
+    options: &Options,
+) -> Result<(Sweep, Vec<Setup>), Error> {
+    let grid = Grid::load_seated(path, &options.all_sets(), &options.policies.seats())?;
+    let grid = grid.map_or_else(|| seeds_alone(path, options), Ok)?;
+    let (settings, setups) = select(settings(&grid, options)?, &selection.only)?;
     grid.warnings.iter().for_each(|warning| options.tell(Update::Warning(warning)));
     // A review renders each prompt many times, and a sweep's settings mostly share theirs.
     let mut reviewed = BTreeSet::new();
@@ -27,17 +33,25 @@ pub(super) fn load(path: &Path, only: &[usize], options: &Options) -> Result<(Sw
         options.tell(Update::Warning(&warning));
     }
     let id = sweep_id(&grid, &settings, &setups, &grid.cells[0].study.experiment);
-    Ok((Sweep::new(path, &grid, id, settings, options), setups))
+    let mut sweep = Sweep::new(path, &grid, id, settings, options);
+    (sweep.shard, sweep.fresh_draws) = (selection.shard, selection.fresh_draws);
+    if sweep.last_seed() > limits::SEED {
+        return Err(Error::input(format!(
+            "with fresh draws the seeds would pass {}. Lower `seed`",
+            limits::SEED
+        )));
+    }
+    Ok((sweep, setups))
 }
 
 /// Refuses what `sweep` would refuse, if the scenario has a `[sweep]`.
 pub fn check_grid(path: &Path, options: &Options) -> Result<(), Error> {
-    Grid::load(path, &options.all_sets())?.map_or(Ok(()), |grid| settings(&grid).map(drop))
+    Grid::load(path, &options.all_sets())?.map_or(Ok(()), |grid| settings(&grid, options).map(drop))
 }
 
 /// A grid with no axis. Without `--seeds` it is more likely that the `[sweep]` was forgotten.
 fn seeds_alone(path: &Path, options: &Options) -> Result<Grid, Error> {
-    let study = Study::load(path, &options.all_sets())?;
+    let study = Study::load_seated(path, &options.all_sets(), &options.policies.seats())?;
     if options.seeds.is_none() {
         return Err(Error::input(format!(
             "{} has nothing to sweep. Add a [sweep] table, with a line such as \"market.fee\" = [\"1%\", \"5%\"], \
@@ -57,7 +71,7 @@ fn seeds_alone(path: &Path, options: &Options) -> Result<Grid, Error> {
     Ok(Grid { axes: Vec::new(), cells: vec![Cell { at: Vec::new(), study }], warnings })
 }
 
-fn settings(grid: &Grid) -> Result<Vec<(Setting, Setup)>, Error> {
+fn settings(grid: &Grid, options: &Options) -> Result<Vec<(Setting, Setup)>, Error> {
     let mut settings = Vec::new();
     for cell in &grid.cells {
         let values: Vec<String> =
@@ -76,6 +90,7 @@ fn settings(grid: &Grid) -> Result<Vec<(Setting, Setup)>, Error> {
             settings.push((Setting::new(settings.len() + 1, values.clone(), &setup, refitted), setup));
         }
     }
+    options.policies.hand_to(settings.iter_mut().map(|(_, setup)| setup))?;
     refuse_unused_vars(grid, &settings)?;
     let setups: Vec<&Setup> = settings.iter().map(|(_, setup)| setup).collect();
     check_experiment(&setups, grid.cells[0].study.experiment.seeds)?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use prelaunch_project::{Error, hash};
+use prelaunch_project::{Error, Options, hash};
 use prelaunch_results::{
     Contents, Damage, Finished, HasContents, Needed, PROBE_FILES, Rebuild, Shard, Sweep, SweepRun, VERSION,
     Valuation, reuse_or_make,
@@ -43,9 +43,13 @@ pub fn merge(shards: &[PathBuf], out: &Path) -> Result<Finished<Sweep>, Error> {
         parts_of_inputs.insert("valuation".to_owned(), result.valuation.to_string());
     }
     let inputs = Inputs { command: "merge".into(), version: VERSION.into(), parts: parts_of_inputs };
-    reuse_or_make(out, &inputs, Contents::has_probe(parts[0].folder), &|_| {}, |folder, rebuild| {
-        Ok(copy_shards(&parts, folder.path(), rebuild).map(|()| result)?)
-    })
+    reuse_or_make(
+        out,
+        &inputs,
+        Contents::has_probe(parts[0].folder),
+        &Options::default(),
+        |folder, rebuild| Ok(copy_shards(&parts, folder.path(), rebuild).map(|()| result)?),
+    )
 }
 
 fn copy_shards(parts: &[Part], out: &Path, rebuild: Option<&Rebuild<'_>>) -> Result<(), StoreError> {
@@ -136,7 +140,7 @@ fn difference(own: &Sweep, usual: &Sweep) -> Option<String> {
     let count = |sweep: &Sweep| sweep.shard.map_or(0, Shard::count);
     Some(if own.version != usual.version {
         format!("prelaunch {} made it, and {} the others", own.version, usual.version)
-    } else if own.seeds != usual.seeds {
+    } else if (&own.seeds, own.fresh_draws) != (&usual.seeds, usual.fresh_draws) {
         "it has other seeds".to_owned()
     } else if own.id != usual.id || own.axes != usual.axes || own.settings.len() != usual.settings.len() {
         "it has another scenario, grid, prompt or --set".to_owned()

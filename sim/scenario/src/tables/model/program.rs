@@ -11,6 +11,7 @@ use serde_json::Value as Json;
 use crate::error::Result;
 use crate::keys::{Shape, Table, filled_text, keys, text};
 use crate::read::Item;
+use crate::{ScenarioError, kept};
 use crate::{limits, secrets};
 
 /// Folders that tools fill, and that a pattern passes over unless it names them.
@@ -58,13 +59,31 @@ pub(super) fn read(model: &Table) -> Result<Option<Program>> {
     let folder = std::path::absolute(folder.join("."))
         .map_err(|error| item.error(format!("has no folder: {error}")))?;
     let command = words(&item, &folder)?;
-    let (item, files) = match model.get("watch") {
-        Some(watch) if watch.is_table() => {
-            let hash = STORED.open(&watch)?.read(&STORED.hash)?;
-            return Ok(Some(Program { command, hash, folder: None, watched: Vec::new() }));
-        }
+    if let Some(watch) = model.get("watch").filter(Item::is_table) {
+        let hash = STORED.open(&watch)?.read(&STORED.hash)?;
+        return Ok(Some(Program { command, hash, folder: None, watched: Vec::new() }));
+    }
+    // An environment starts no program, so of its files it keeps only the hash.
+    let (place, mut watched) = (folder.join(format!("{command:?}")), Vec::new());
+    let hash = kept::text(&place, || {
+        let (item, files) = watched_files(model, item, &command, &folder)?;
+        let (hash, stamps) = digest(&item, &command, &folder, files)?;
+        watched = stamps;
+        Ok::<_, ScenarioError>(hash)
+    })?;
+    Ok(Some(Program { command, hash, folder: Some(folder), watched }))
+}
+
+/// With the key that names them. `item` is the command's.
+fn watched_files<'a>(
+    model: &Table<'a>,
+    item: Item<'a>,
+    command: &[String],
+    folder: &Path,
+) -> Result<(Item<'a>, BTreeSet<PathBuf>)> {
+    Ok(match model.get("watch") {
         Some(watch) => {
-            let each = watch.list(limits::WORDS)?.into_iter().map(|pattern| matching(&pattern, &folder));
+            let each = watch.list(limits::WORDS)?.into_iter().map(|pattern| matching(&pattern, folder));
             let files = each.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
             (watch, files)
         }
@@ -79,9 +98,7 @@ pub(super) fn read(model: &Table) -> Result<Option<Program>> {
             }
             (item, files)
         }
-    };
-    let (hash, watched) = digest(&item, &command, &folder, files)?;
-    Ok(Some(Program { command, hash, folder: Some(folder), watched }))
+    })
 }
 
 fn words(item: &Item, folder: &Path) -> Result<Vec<String>> {

@@ -66,6 +66,11 @@ impl Observer {
         self.market.len() + VAULT.len() + Slider::ALL.len() + self.sizes.len() * HOLDING.len()
     }
 
+    /// The first so many columns are the same for every vault.
+    pub fn market_width(&self) -> usize {
+        self.market.len()
+    }
+
     /// Computes the market's part. The polls of one second all see one board, so once for them is enough.
     pub fn look(&mut self, board: &Board) {
         let per_vault = 1.0 / f64::from(board.running_vaults.max(1));
@@ -92,6 +97,13 @@ impl Observer {
             }
             *out = listing(board, token, row, *logarithms, per_vault);
         }
+    }
+
+    /// One row after the other. [`Observer::look`] must have seen their board.
+    pub fn rows<'a>(&self, seen: impl ExactSizeIterator<Item = Observation<'a>>) -> Vec<f32> {
+        let mut rows = vec![0.0; self.width() * seen.len()];
+        seen.zip(rows.chunks_exact_mut(self.width())).for_each(|(seen, row)| self.write(&seen, row));
+        rows
     }
 
     /// Fills `out`, which is [`Observer::width`] long. [`Observer::look`] must have seen this observation's board.
