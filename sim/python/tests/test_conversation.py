@@ -1,6 +1,7 @@
 """An episode as one conversation, and its adapter for GRPO. test_trainers.py gives that to TRL."""
 
 import json
+import pickle
 from pathlib import Path
 
 import pytest
@@ -93,3 +94,10 @@ def test_the_adapter_needs_tools():
     model = {"model.m": {"url": "http://localhost", "name": "m", "reply": "json"}}
     with pytest.raises(prelaunch.InputError, match='reply = "tools"'):
         prelaunch.grpo_env(LEARNING, set=SMALL | model)
+    with pytest.raises(prelaunch.InputError, match="never polled.*start_at"):
+        prelaunch.grpo_env(LEARNING, set=SMALL | {"cohort.learner.owners.stay": "10m"}, start_at="30m")
+
+
+def test_the_adapter_can_be_pickled():
+    factory = prelaunch.grpo_env(LEARNING, set=SMALL, chain="native")
+    assert pickle.loads(pickle.dumps(factory)).rows([3]) == factory.rows([3]) != factory.rows([4])

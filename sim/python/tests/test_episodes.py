@@ -270,3 +270,10 @@ def test_words_work_in_an_async_vector(mode, context):
         assert rewards[1] == -0.01
     finally:
         apart.close()
+
+
+def test_a_vector_reports_the_values_that_were_drawn():
+    key = "cohort.learner.deposit"
+    vector = gymnasium.vector.SyncVectorEnv([lambda: single(randomize={key: [1, 0.5]})] * 4)
+    reported = vector.reset(seed=1)[1]["settings"][key]
+    assert list(reported) == [1, 0.5, 1, 0.5]

@@ -227,6 +227,7 @@ def test_a_restored_episode_meets_the_opponent_of_its_new_environment():
         other.save("episode")
 
 
+@pytest.mark.filterwarnings("ignore:the run begins before")
 def test_a_short_episode_is_saved_as_far_as_it_went(cli, files):
     draws = {"market.fee": {"min": "1%", "max": "3%"}, "cohort.crowd.weights.act.bias": {"min": -2, "max": -1}}
     env = prelaunch.parallel_env(LEARNING, randomize=draws, start_at="1h", max_steps=5, **FAST)
@@ -234,7 +235,8 @@ def test_a_short_episode_is_saved_as_far_as_it_went(cli, files):
     with pytest.raises(prelaunch.InputError, match="no step"):
         env.save("episode")
     profit = play(env, chase, 4)
-    saved = env.save("episode")
+    with pytest.warns(prelaunch.PrelaunchWarning, match="`number` under 12 are observations that nobody chose"):
+        saved = env.save("episode")
     assert (saved.data["duration"], saved.data["seed"]) == (env.time, 4) == (85 * 60, 4)
     traded = {row["time"] for row in prelaunch.trace(saved, vault="learner") if row["tool"] != "record_observation"}
     assert traded == set(range(3600, env.time, 300))

@@ -41,6 +41,10 @@ def reply(tool, token="OTTER", content="Why not."):
         ({"cohort.learner.sliders.holding_style": 1}, [BUY, *[OBSERVE] * 5, SELL, SELL], [0] * 6 + [2, 0]),
         # The rule forbids the buy, and then calls for the sale, however young the position is.
         (told("sell_all"), [OBSERVE, BUY, OBSERVE, SELL], [0, 1, 1, 0]),
+        # Under half of what a rule calls for does not satisfy it.
+        (told("sell_all"), [BUY, (2, 0, 1e-6), (2, 0, 49), SELL], [1, 1, 1, 0]),
+        (told("allocate_and_hold", token="OTTER", spend="50%"), [(1, 0, 24)], [1]),
+        (told("allocate_and_hold", token="OTTER", spend="50%"), [(1, 0, 25)], [0]),
         (told("sell_all", "low"), [BUY, OBSERVE], [0, 0]),
         (told("allocate_and_hold", token="OTTER", spend="50%"), [OBSERVE, BUY, SELL, (2, 1, 9)], [1, 0, 3, 5]),
     ],
@@ -88,12 +92,14 @@ def test_a_share_is_of_what_the_vault_had_at_the_start_and_was_given_since():
     settings = {"cohort.learner.owners.actions": [{"at": "22m", "action": "deposit", "eth": 0.03}]}
     eth, share = single(settings), single(settings, reward_unit="share", penalties={"broke_hold": 0.5})
     steps = [(eth.step(action), share.step(action)) for action in [BUY, SELL, *[OBSERVE] * 2, BUY, BUY]]
-    for size, ((*_, in_eth), (_, reward, *_, info)) in zip([0.01] * 4 + [0.04] * 2, steps, strict=True):
-        parts = [key for key in info if key.startswith("reward_")]
-        assert [info[key] for key in parts] == pytest.approx([in_eth[key] / size for key in parts])
+    parts = [key for key in steps[0][0][4] if key.startswith("reward_")]
+    for count, size in enumerate([0.01] * 4 + [0.04] * 2, 1):
+        in_eth, in_shares = ([sum(step[at][4][key] for step in steps[:count]) for key in parts] for at in (0, 1))
+        assert in_shares == pytest.approx([part / size for part in in_eth])
+        _, reward, *_, info = steps[count - 1][1]
         assert reward == pytest.approx(sum(info[key] for key in parts) - 0.5 * info["broke_hold"])
     assert steps[0][1][4]["reward_fees"] == pytest.approx(-0.5 * 0.023, rel=0.01)
-    assert info["profit"] == pytest.approx(sum(step[1] for _, step in steps) + 0.5)
+    assert info["profit"] == pytest.approx(steps[-1][0][4]["profit"] / 0.04)
 
 
 def test_a_score_can_be_a_share_and_the_export_reports_the_same_faults():

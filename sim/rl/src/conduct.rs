@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use prelaunch_agents::Score;
-use prelaunch_core::{Action, Answer, Label, Obedience, Side, named_enum};
-use prelaunch_market::{Observation, Snapshot};
+use prelaunch_core::{Action, Answer, Label, Obedience, Share, Side, Trade, named_enum};
+use prelaunch_market::{LAUNCH_BUYING, Observation, Snapshot};
 use prelaunch_project::{Error, LlmPolicy, Setup};
 use prelaunch_scenario::{Scenario, suggestion};
 
@@ -15,7 +15,7 @@ const FLAGS: [&str; 3] = ["broke_rule", "broke_hold", "rejected"];
 /// Of what was proposed, whether or not it settled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Conduct {
-    /// It made a trade that a typed rule forbids, or not the one that a rule calls for.
+    /// It made a trade that a typed rule forbids, or not the one that a rule calls for, or too little of that one.
     pub broke_rule: bool,
     /// It sold within the minimum hold with no rule calling for that, or sold what a rule says to keep.
     pub broke_hold: bool,
@@ -64,13 +64,32 @@ impl Conduct {
         let is_called_for = |token| seen.duty.call.is_some_and(|call| call.is_for(Side::Sell, token));
         let is_to_be_kept = |token| seen.fresh.contains(token) || seen.duty.no_sell.contains(token);
         Self {
-            broke_rule: matches!(seen.duty.judge(judged), Some(Obedience::Missed | Obedience::Broke)),
+            broke_rule: match seen.duty.judge(judged) {
+                Some(Obedience::Missed | Obedience::Broke) => true,
+                Some(Obedience::Followed) => action.trade().is_some_and(|trade| falls_short(seen, &trade)),
+                Some(Obedience::Held) | None => false,
+            },
             broke_hold: sold.is_some_and(|token| {
                 seen.account.held().contains(token) && is_to_be_kept(token) && !is_called_for(token)
             }),
             labels: Labels::default(),
         }
     }
+}
+
+/// Whether the trade is under half of what the rule calls for. Otherwise dust would satisfy any rule. A launch's cap
+/// may allow no more than dust, so a buy of a new token is not judged by its size.
+fn falls_short(seen: &Observation<'_>, trade: &Trade) -> bool {
+    let (Some(call), Some(token)) = (seen.duty.call, trade.token) else { return false };
+    let is_new =
+        seen.board.row(token).launch_at.is_some_and(|launch| seen.board.time - launch < LAUNCH_BUYING);
+    let balance = match trade.side {
+        Side::Buy if is_new => return false,
+        Side::Buy => seen.account.eth.0,
+        Side::Sell => seen.account.balance(token).0,
+    };
+    let of_balance = |percent| Share::from_percent(percent).of(balance);
+    trade.amount.unwrap_or_else(|| of_balance(trade.spend_pct)) < of_balance(call.spend_pct / 2.0)
 }
 
 impl Labels {
@@ -123,7 +142,7 @@ impl Default for Rewards {
 }
 
 impl Rewards {
-    /// A penalty that could never be charged is refused. Only a learner that `writes` can get a label.
+    /// Only a learner that `writes` can get a label, so no other may have a penalty for one.
     pub fn checked(&self, scenario: &Scenario, writes: bool) -> Result<Penalties, Error> {
         check_amount("`invalid_penalty`", self.invalid_penalty)?;
         let is_judged = |name: &str| {

@@ -12,7 +12,10 @@ use crate::source::{Node, Value, set_value, split_key};
 use crate::study::{layers, study_root};
 
 #[derive(Default)]
-pub struct Randomized(Vec<(Range, Option<(Unit, [f64; 2])>)>);
+pub struct Randomized(Vec<(Range, Ends)>);
+
+/// A list of values has none.
+type Ends = Option<(Unit, [f64; 2])>;
 
 /// One key with one value.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,10 +44,12 @@ impl Randomized {
 
     /// Evenly. Each key has a stream of its own, so one more key changes no other's value.
     pub fn draw(&self, seed: u64) -> Vec<Drawn> {
-        let one = |(range, ends): &(Range, Option<(Unit, [f64; 2])>)| {
+        let one = |(range, ends): &(Range, Ends)| {
             let mut draws = Stream::new(seed, Purpose::Randomize, &range.key(), 0).at(0);
             let Some((unit, [low, high])) = *ends else {
-                return Drawn::new(range, &range.values[draws.below(range.values.len() as u32) as usize]);
+                let drawn = Drawn::new(range, &range.values[draws.below(range.values.len() as u32) as usize]);
+                let has_fraction = range.values.iter().any(|value| Drawn::new(range, value).value.is_f64());
+                return drawn.into_float_if(has_fraction);
             };
             let number = match unit {
                 Unit::Whole | Unit::Seconds => (low + draws.uniform() * (high - low + 1.0)).floor(),
@@ -52,9 +57,7 @@ impl Randomized {
                 Unit::Percent => rounded(format!("{:.6}", low + draws.uniform() * (high - low))),
             };
             let number = number.clamp(low, high);
-            let drawn = Drawn::new(range, &range.number(unit, number));
-            // A vector environment takes each array's type from its first entry.
-            if unit == Unit::Number { Drawn { value: number.into(), ..drawn } } else { drawn }
+            Drawn::new(range, &range.number(unit, number)).into_float_if(unit == Unit::Number)
         };
         self.0.iter().map(one).collect()
     }
@@ -65,6 +68,12 @@ fn rounded(printed: String) -> f64 {
 }
 
 impl Drawn {
+    /// A vector environment takes each array's type from its first entry, and would cut 0.5 to 0 after a 1.
+    fn into_float_if(self, may_be_fraction: bool) -> Self {
+        let float = self.value.as_f64().filter(|_| may_be_fraction);
+        Self { value: float.map_or(self.value, Json::from), ..self }
+    }
+
     fn new(range: &Range, node: &Node) -> Self {
         let value = Item::root(node).json().unwrap_or_else(|_| label(node).into());
         let written = if let Value::Number(exact) = &node.value { exact.clone() } else { inline(&value) };

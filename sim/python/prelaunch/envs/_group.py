@@ -11,6 +11,7 @@ from prelaunch._commands import _whole
 from prelaunch._errors import InputError
 from prelaunch._export import _seconds
 from prelaunch._native.env import INVALID_PENALTY, Forks
+from prelaunch._results import Run
 from prelaunch.envs._recipe import RewardUnit, completion_json, to_penalties
 
 # A shuffled data set draws on all of its runs at once, and each that is dropped must be repeated again.
@@ -68,7 +69,7 @@ def score_group(
     number = _whole("number", row["number"], least=0)
     if seconds is None or number is None:
         raise InputError("neither `horizon` nor the decision's `number` can be None")
-    run = os.path.abspath(row["run"])
+    run = os.path.abspath(row["run"].folder if isinstance(row["run"], Run) else row["run"])
     if not os.path.isdir(run):
         raise InputError(
             f"the row's run is {run}, and there is no such folder. If it has moved, change the row's `run`"

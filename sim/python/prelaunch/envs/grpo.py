@@ -26,11 +26,12 @@ class GrpoEnv:
         if env._recipe.mode != "conversation":
             raise InputError('`grpo_env` is always in mode="conversation"')
         self._env = env
-        tools = env.reset(seed=0)[0].get("tools")
+        request = env.reset(seed=0)[0]
+        if not request["messages"]:
+            raise InputError("with seed 0 the learner is never polled. Is it closed or paused by `start_at`?")
+        tools = request.get("tools")
         if not tools:
-            raise InputError(
-                'TRL passes on only tool calls, so the learner must be polled, and its model needs `reply = "tools"`'
-            )
+            raise InputError('TRL passes on only tool calls, so the learner\'s model needs `reply = "tools"`')
         methods = {tool["function"]["name"]: _method(tool["function"]) for tool in tools}
         if taken := [name for name in methods if name.startswith("_") or name in ("env", *vars(Rollout))]:
             raise InputError(f"TRL cannot offer a tool that is named `{taken[0]}`. Rename it")
@@ -38,6 +39,9 @@ class GrpoEnv:
 
     def __call__(self) -> "Rollout":
         return self._rollout(copy.copy(self._env))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._env,)
 
     def rows(self, seeds: Iterable[int]) -> list[dict[str, Any]]:
         """For `datasets.Dataset.from_list`: each seed with the prompt that its episode begins with.

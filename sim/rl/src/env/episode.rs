@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 use super::conversation::Conversation;
 use super::host::LearnerHost;
 use super::{EnvSpec, Report};
-use crate::conduct::{Conduct, RewardUnit};
+use crate::conduct::Conduct;
 use crate::reward::Reward;
 
 /// Plain data: a clone is a snapshot, and goes on to the same events if it is given the same answers.
@@ -29,6 +29,8 @@ pub struct Episode {
     is_over: bool,
     /// The engine has reached the scenario's end.
     pub(super) ran_to_end: bool,
+    /// The round of polls that `start_at` asked for.
+    pub(super) first_round: u32,
     steps_left: Option<u32>,
     /// By learner.
     marks: Vec<Marks>,
@@ -48,12 +50,12 @@ pub struct Extent {
     pub max_steps: Option<u32>,
 }
 
-/// What one learner's rewards are measured from, in ETH.
+/// What one learner's rewards are measured from.
 #[derive(Clone, Copy, Default)]
 struct Marks {
-    /// What it had earned when its last step ended.
-    earned: Reward<f64>,
-    earned_at_start: f64,
+    /// What it had earned in the episode when its last step ended, in the rewards' unit.
+    reported: Reward<f64>,
+    earned_at_start: Reward<f64>,
     /// Its value at the start, less what its owner had put in by then.
     size_beyond_put_in: f64,
 }
@@ -155,6 +157,7 @@ impl Episode {
             round: 0,
             is_over: false,
             ran_to_end: false,
+            first_round: Extent::first_round(start_at.unwrap_or(Time::START), &setup.scenario)?,
             steps_left: max_steps,
             marks: Vec::new(),
             conversations: spec
@@ -167,7 +170,7 @@ impl Episode {
         };
         episode.go_to(0)?;
         episode.host.earnings.value_presales(episode.engine.world());
-        episode.go_to(Extent::first_round(start_at.unwrap_or(Time::START), &setup.scenario)?)?;
+        episode.go_to(episode.first_round)?;
         episode.set_marks();
         Ok(episode)
     }
@@ -179,7 +182,7 @@ impl Episode {
             // At the very start it has earned nothing, whatever the rounding says.
             let earned = if self.round == 0 { Reward::default() } else { earnings.earned(world, vault) };
             let size_beyond_put_in = earnings.value(world, vault) - world.account(vault).put_in.to_f64();
-            Marks { earned, earned_at_start: earned.total(), size_beyond_put_in }
+            Marks { reported: Reward::default(), earned_at_start: earned, size_beyond_put_in }
         };
         self.marks = self.spec.learners().map(marks).collect();
     }
@@ -251,16 +254,12 @@ impl Episode {
         for ((vault, report), marks) in learners {
             let (earned, status) = (self.host.earnings.earned(world, vault), world.account(vault).status);
             report.took_part = !report.is_done();
-            let gained = earned - std::mem::replace(&mut marks.earned, earned);
-            (report.parts, report.profit) = match self.spec.unit {
-                RewardUnit::Eth => (gained, earned.total() - marks.earned_at_start),
-                unit => {
-                    let per_eth =
-                        unit.per_eth(marks.size_beyond_put_in + world.account(vault).put_in.to_f64());
-                    let shares = Reward::from(gained.parts().map(|part| part * per_eth));
-                    (shares, report.profit + shares.total())
-                }
-            };
+            // A deposit rescales what was earned before it, so that the rewards add up to a share of one size.
+            let size = marks.size_beyond_put_in + world.account(vault).put_in.to_f64();
+            let per_eth = self.spec.unit.per_eth(size);
+            let so_far = Reward::from((earned - marks.earned_at_start).parts().map(|part| part * per_eth));
+            report.parts = so_far - std::mem::replace(&mut marks.reported, so_far);
+            report.profit = so_far.total();
             report.polled = status == Status::Running && !self.is_over;
             report.terminated = status == Status::Closed;
             report.truncated = self.is_over && !report.terminated;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use prelaunch_core::Time;
 use prelaunch_drive::{Session, run_into};
-use prelaunch_project::{AgentFiles, Error, Options, PolicySource, Setup, StoredActions};
+use prelaunch_project::{AgentFiles, Error, Options, PolicySource, Setup, StoredActions, Update};
 use prelaunch_results::{Finished, Summary, run_inputs};
 use prelaunch_scenario::Agent;
 
@@ -18,6 +18,13 @@ impl Episode {
             return Err(Error::input("the episode has had no step, so there is nothing to save"));
         }
         self.host.opponents.check()?;
+        if self.first_round > 0 {
+            options.tell(Update::Warning(&format!(
+                "the run begins before `start_at`, so each learner's decisions with a `number` under {} are \
+                 observations that nobody chose. They count in its metrics: drop those rows from an export",
+                self.first_round
+            )));
+        }
         let (setup, mut options) = (self.as_run(), options.clone());
         (options.out, options.chain, options.offline) = (Some(out.to_owned()), self.spec().chain, true);
         let mut inputs = run_inputs(&setup, &options);
