@@ -11,7 +11,8 @@ const ACTIONS: &str = "episode/actions.jsonl.zst";
 fn it_opens_in_every_reader_and_repeats_without_python() {
     let project = copy_of(FIXTURES);
     project.run("audit episode").ok();
-    assert_eq!(project.run("report episode --json").ok().json()["problem"], json!(null));
+    let report = project.run("report episode --json").ok().json();
+    assert!(report["problem"].as_str().unwrap().starts_with("1 of 4 replies in the cohort `learner`"));
     let rows = project.run("trace episode --vault learner --json").ok().json_lines();
     let outcomes = Vec::from_iter(rows.iter().map(|row| row["outcome"].as_str().unwrap()));
     assert_eq!(outcomes, ["settled", "invalid_reply", "rejected", "observed"]);
@@ -26,7 +27,7 @@ fn it_opens_in_every_reader_and_repeats_without_python() {
 #[test]
 fn actions_that_are_newer_or_lack_their_end_are_refused() {
     let project = copy_of(FIXTURES);
-    let text = String::from_utf8(zstd::decode_all(&project.contents(ACTIONS)[..]).unwrap()).unwrap();
+    let text = String::from_utf8(project.contents(ACTIONS)).unwrap();
     for (changed, message) in [
         (&*text.replacen("\"format\":1", "\"format\":9", 1), "format 9"),
         (&text[..text.find("{\"digest").unwrap()], "cut short"),
