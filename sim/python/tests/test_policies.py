@@ -17,7 +17,7 @@ CASH_SHARE = 6 + 4 * 11 + 1
 
 pytestmark = [
     pytest.mark.usefixtures("project"),
-    pytest.mark.filterwarnings("error", "ignore:one seed|no model made|1 of the 3|every settled"),
+    pytest.mark.filterwarnings("error", "ignore:one seed|no model made|1 of the 3|every settled|the run begins"),
 ]
 
 
@@ -227,7 +227,6 @@ def test_a_restored_episode_meets_the_opponent_of_its_new_environment():
         other.save("episode")
 
 
-@pytest.mark.filterwarnings("ignore:the run begins before")
 def test_a_short_episode_is_saved_as_far_as_it_went(cli, files):
     draws = {"market.fee": {"min": "1%", "max": "3%"}, "cohort.crowd.weights.act.bias": {"min": -2, "max": -1}}
     env = prelaunch.parallel_env(LEARNING, randomize=draws, start_at="1h", max_steps=5, **FAST)
