@@ -353,7 +353,8 @@ fn cauchy_kernel(distance: Span, half: Span) -> f64 {
 /// Keeps the sign, and is one half at `notable`. It is rational because `tanh` would cost more than all the rest.
 #[inline]
 fn softsign(value: f64, notable: f64) -> f64 {
-    value / (value.abs() + notable)
+    // `notable` is 0 for the flow of an emptied pool.
+    if value == 0.0 { 0.0 } else { value / (value.abs() + notable) }
 }
 
 #[inline]

@@ -119,3 +119,12 @@ fn a_harvest_stops_orders_in_flight_and_pays_their_vaults() {
         assert!(!run.account("seller").balance(A).is_zero());
     }
 }
+
+#[test]
+fn surrogates_go_on_beside_a_pool_that_has_been_sold_down_to_nothing() {
+    let market = "duration = '3h'\ntoken.A = { pool_eth = 0.000001, pool_tokens = 1, supply = 1e15 }";
+    let dump = scripted("v", "holdings.A = 1e14\nmax_price_impact = '100%'", &[sell("0s", "A", 100)]);
+    let run = run(&[market, &dump, "[cohort.crowd]\nvaults = 20\nowners.join = '2h'"]);
+    assert_eq!(run.seen("v", 90).board.row(A).pool_eth, 0.0);
+    assert!(run.decisions().any(|(time, decision)| time > 7200 && decision.action.trade().is_some()));
+}
