@@ -2,7 +2,7 @@
 
 #![expect(non_camel_case_types, reason = "in `record!`, each field names its own type")]
 
-use prelaunch_core::{Share, Slider, Time, TokenId};
+use prelaunch_core::{Share, Slider, Time, TokenId, Wei};
 use prelaunch_market::{Candle, Position, QuoteSheet, Remembered, Snapshot, Stage, Standing};
 use prelaunch_scenario::Memory;
 use serde::{Serialize, Serializer};
@@ -58,20 +58,25 @@ pub fn observation_json(snapshot: &Snapshot, memory: Memory, vars: &Vars) -> Str
         #[serde(flatten)]
         rest: R,
         candles: C,
+        /// Requests are recording keys, so a market without gas must give what it always did.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        gas_eth: Option<f64>,
     }
     let all = All {
         rest: variables(snapshot, memory, vars, |_| true),
         candles: candles(snapshot, |number| number as f32),
+        gas_eth: snapshot.gas.map(Wei::to_f64),
     };
     serde_json::to_string(&all).expect("its keys are text")
 }
 
 /// Every variable but `candles`.
 pub fn context(snapshot: &Snapshot, memory: Memory, vars: &Vars) -> Value {
-    json!(variables(snapshot, memory, vars, |_| true))
+    some_context(snapshot, memory, vars, |name| name != "candles")
 }
 
-/// The variables that `wanted` picks by their top-level names. The others are null, but for `candles`, which is absent.
+/// The variables that `wanted` picks by their top-level names. The others are null, but for `candles` and
+/// `gas_eth`, which are absent.
 pub fn some_context(
     snapshot: &Snapshot,
     memory: Memory,
@@ -81,6 +86,9 @@ pub fn some_context(
     let mut context = json!(variables(snapshot, memory, vars, &wanted));
     if wanted("candles") {
         context["candles"] = json!(candles(snapshot, |number| number));
+    }
+    if wanted("gas_eth") {
+        context["gas_eth"] = json!(snapshot.gas.map_or(0.0, Wei::to_f64));
     }
     context
 }

@@ -38,7 +38,7 @@ impl Denominators {
         match metric {
             _ if self.range(metric) == Range::Amount => 1.0,
             Metric::Custom(_) if self.count(metric).is_none() => 1.0,
-            Metric::OwnerProfitEth => 1.0,
+            Metric::OwnerProfitEth | Metric::BotProfitEth | Metric::LostToBotsEth => 1.0,
             Metric::Stampede | Metric::StampedeChance => 1.0 / f64::from(STAMPEDE_HOLDERS),
             _ => self
                 .0
@@ -66,9 +66,9 @@ impl Range {
         use Metric::*;
         match metric {
             PeakBuyers | PeakBuyersChance | SellCascades | SellCascadesChance | Violations => Self::Amount,
-            VolumeEth | FeesEth | DepositedEth | HoursHeld | TokensHeld => Self::Amount,
+            VolumeEth | FeesEth | GasEth | DepositedEth | HoursHeld | TokensHeld => Self::Amount,
             MedianReturn => Self::Return,
-            Herding | HerdingLsv | OwnerProfitEth | Custom(_) => Self::Signed,
+            Herding | HerdingLsv | OwnerProfitEth | BotProfitEth | LostToBotsEth | Custom(_) => Self::Signed,
             _ => Self::Share,
         }
     }

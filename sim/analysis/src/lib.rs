@@ -16,6 +16,6 @@ pub use comparison::{
 };
 pub use denominators::{Denominators, Range};
 pub use labels::LabelCounts;
+pub use measures::{BotMeasures, Metrics, Outcomes, StrategyMeasures, WindowCohort, WindowMeasures};
 pub use measures::{ByLevel, CohortMeasures, Distribution, Distributions, Harvest, LevelMeasures, Measures};
-pub use measures::{Metrics, Outcomes, StrategyMeasures, WindowCohort, WindowMeasures};
 pub use meter::{Meter, Series};

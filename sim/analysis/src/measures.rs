@@ -31,6 +31,26 @@ pub struct Measures {
     /// For each group of such texts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub strategy_groups: Vec<StrategyMeasures>,
+    /// In name order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bots: Vec<BotMeasures>,
+}
+
+/// What one bot made over the whole run, and at whose expense.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct BotMeasures {
+    pub name: String,
+    pub kind: String,
+    pub trades: u64,
+    /// After its fees and its gas.
+    pub profit_eth: f64,
+    pub fees_eth: f64,
+    pub gas_eth: f64,
+    /// Its part of each cohort's `lost_to_bots_eth`.
+    pub from_cohorts_eth: BTreeMap<String, f64>,
+    /// Its part of what the outside holders lost in buybacks.
+    pub from_outside_eth: f64,
 }
 
 /// The vaults that were given one text, or any text of one group, over the whole run.

@@ -1,5 +1,6 @@
 //! The fold from a run's events to its measures.
 
+mod bots;
 mod census;
 mod chance;
 mod choices;
@@ -26,13 +27,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use prelaunch_core::{Action, Decision, Event, EventKind, Fill, Label, Order, Outcome, OwnerAct, Side, Span};
-use prelaunch_core::{Time, TokenId, Tokens, VaultId, Wei};
-use prelaunch_market::World;
+use prelaunch_core::{BotAct, Time, TokenId, Tokens, VaultId, Wei};
+use prelaunch_market::{World, signed};
 use prelaunch_scenario::Scenario;
 
 pub(crate) use self::crowding::{CASCADE_SELLERS, SELLING_REACH, STAMPEDE_HOLDERS};
 pub use self::histograms::Series;
 
+use self::bots::Bots;
 use self::census::Census;
 use self::choices::Buy;
 use self::counts::Counts;
@@ -68,6 +70,7 @@ pub struct Meter {
     harvests: Vec<Harvest>,
     texts: Texts,
     peaks: Peaks,
+    bots: Bots,
 }
 
 /// A vault's settled trade.
@@ -99,6 +102,7 @@ impl Meter {
             next_stop: Time::START,
             counts: Counts::new(scenario, &spans),
             ranks: Ranks::new(scenario),
+            bots: Bots::new(scenario),
             periods: spans.into_iter().map(|spans| Period::new(spans, scenario, &groups)).collect(),
             holders: vec![vec![0; tokens]; groups.len()],
             lives: vec![Time::NEVER..Time::NEVER; tokens],
@@ -163,7 +167,7 @@ impl Meter {
     }
 
     fn at_poll(&mut self, vault: VaultId, polled_at: Time, count: impl Fn(&mut Tally)) {
-        count(self.counts.at_poll(vault, polled_at));
+        count(self.counts.at(vault, polled_at));
         self.texts.count(vault, |tally, _| count(tally));
     }
 
@@ -180,12 +184,24 @@ impl Meter {
                 self.harvest(event.time, source, target, eth);
             }
             EventKind::Buyback { target, fill: Some(ref fill) } => {
-                self.ranks.swap(event.time, Side::Buy, target, fill, world.board());
-                self.price(target, fill.price_after.eth_per_token());
+                self.move_market(event.time, Side::Buy, target, fill, world);
+                self.share_loss(event.time, target, world.gain_of_bots(target, fill), world);
+            }
+            EventKind::Gas { vault, eth } => self.counts.at(vault, event.time).gas += eth,
+            EventKind::Bot { bot, act } => {
+                if let BotAct::Trade { side, token, ref fill } = act {
+                    self.move_market(event.time, side, token, fill, world);
+                }
+                let realised = self.bots.record(bot, act, world);
+                self.bots_realise(realised);
             }
             EventKind::Payout { vault, target, tokens } => self.receive(vault, target, tokens, world),
             EventKind::Violation { vault, violation } => self.counts.violation(event.time, vault, violation),
-            EventKind::End => self.stop_until(self.scenario.end(), world),
+            EventKind::End => {
+                let lost = self.bots.write_off();
+                self.bots_realise(lost);
+                self.stop_until(self.scenario.end(), world);
+            }
             EventKind::Decision(_)
             | EventKind::HarvestSkipped
             | EventKind::Buyback { fill: None, .. }
@@ -238,8 +254,8 @@ impl Meter {
         self.counts.swap(&swap, decision.polled_at);
         self.texts.count(vault, |tally, _| tally.swap(&swap));
         self.histograms.swap(&swap);
-        self.ranks.swap(time, order.side, token, fill, world.board());
-        self.price(token, fill.price_after.eth_per_token());
+        self.move_market(time, order.side, token, fill, world);
+        self.lose(time, vault, token, world.gain_of_bots(token, fill), world);
         match (swap.changes_holders, order.side) {
             (true, Side::Buy) => self.enter(vault, account.cohort, token),
             (true, Side::Sell) => self.leave(time, vault, account.cohort, token),
@@ -260,9 +276,9 @@ impl Meter {
         match act {
             OwnerAct::Open { deposit, sliders, .. } => {
                 self.counts.open(vault, sliders);
-                self.counts.deposit(clock, vault, deposit);
+                self.counts.at(vault, clock).deposited += deposit;
             }
-            OwnerAct::Deposit(eth) => self.counts.deposit(clock, vault, eth),
+            OwnerAct::Deposit(eth) => self.counts.at(vault, clock).deposited += eth,
             OwnerAct::SetSliders(sliders) => self.counts.set_sliders(time, vault, sliders),
             OwnerAct::Presale { token, tokens } => self.receive(vault, token, tokens, world),
             OwnerAct::Close => {
@@ -283,6 +299,37 @@ impl Meter {
         self.holders.iter_mut().for_each(|holders| holders[source.index()] = 0);
         let [source, target] = [source, target].map(|token| self.scenario.market.token(token).symbol.clone());
         self.harvests.push(Harvest { time, source, target, eth_wei: eth, eth: eth.to_f64() });
+    }
+
+    /// For a swap by anyone.
+    fn move_market(&mut self, time: Time, side: Side, token: TokenId, fill: &Fill, world: &World) {
+        self.ranks.swap(time, side, token, fill, world.board());
+        self.price(token, fill.price_after.eth_per_token());
+    }
+
+    #[inline]
+    fn lose(&mut self, time: Time, vault: VaultId, token: TokenId, wei: i128, world: &World) {
+        if wei != 0 {
+            self.counts.at(vault, time).lost_to_bots += wei;
+            self.bots.take(Some(world.account(vault).cohort), wei, token, world);
+        }
+    }
+
+    /// What a buyback loses to bots is lost by those whom it will pay.
+    fn share_loss(&mut self, time: Time, target: TokenId, wei: i128, world: &World) {
+        let Some(harvest) = world.unpaid_harvest().filter(|_| wei > 0) else { return };
+        let mut left = wei;
+        for (vault, account) in world.accounts() {
+            let Some(claim) = account.claim else { continue };
+            let own = signed(Wei(wei.unsigned_abs()).mul_div_down(claim.tokens.0, harvest.total_held.0));
+            self.lose(time, vault, target, own, world);
+            left -= own;
+        }
+        self.bots.take(None, left, target, world);
+    }
+
+    fn bots_realise(&mut self, wei: i128) {
+        self.periods.iter_mut().filter(|period| period.is_open).for_each(|period| period.bot_profit += wei);
     }
 
     fn price(&mut self, token: TokenId, price: f64) {

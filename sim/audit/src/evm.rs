@@ -2,7 +2,7 @@
 
 use prelaunch_chain::{Backend, Chain, EthBooks, Genesis, Listing, Op, Receipt};
 use prelaunch_core::{
-    Decision, Event, EventKind, Fill, Outcome, OwnerAct, Side, TokenId, Tokens, VaultId, Wei,
+    BotAct, Decision, Event, EventKind, Fill, Outcome, OwnerAct, Side, TokenId, Tokens, VaultId, Wei,
 };
 use prelaunch_scenario::Scenario;
 
@@ -49,6 +49,11 @@ impl Evm {
             (&EventKind::Buyback { target, .. }, Receipt::Swapped(stored), Receipt::Swapped(fill)) => {
                 check_swap(&stored, &fill, (Side::Buy, target, stored.eth.0), ledger)
             }
+            (
+                &EventKind::Bot { act: BotAct::Trade { side, token, fill: stored }, .. },
+                _,
+                Receipt::Swapped(fill),
+            ) => check_swap(&stored, &fill, (side, token, stored.amount_in(side)), ledger),
             _ if stored == receipt => Ok(()),
             _ => Err(Disagreement::new("the transaction's result", describe(stored), describe(receipt))),
         }
@@ -59,9 +64,19 @@ impl Evm {
         for (vault, ..) in ledger.scenario.vaults() {
             self.check_vault(vault, ledger)?;
         }
+        for (id, bot) in ledger.scenario.bot_ids().zip(&ledger.bots) {
+            let name = &ledger.scenario.bots[id.index()].name;
+            self.balances += 1;
+            same(
+                format_args!("the ETH of the bot {name}"),
+                Wei(bot.eth),
+                self.chain.vault_eth(id.account()),
+            )?;
+        }
         let books = self.chain.eth_books();
         let unspent = ledger.harvests.iter().map(|harvest| harvest.eth - harvest.spent).sum();
-        let in_vaults = ledger.vaults.iter().map(|vault| vault.account.now().eth).sum();
+        let in_vaults = ledger.vaults.iter().map(|vault| vault.account.now().eth);
+        let in_vaults = in_vaults.chain(ledger.bots.iter().map(|bot| bot.eth)).sum();
         for (holder, added_up, on_chain) in [
             ("the vaults", in_vaults, books.vaults),
             ("the hook", ledger.hook_fees, books.hook_fees),
@@ -101,12 +116,15 @@ impl Evm {
 fn stored_receipt(event: &EventKind) -> Receipt {
     match *event {
         EventKind::Decision(Decision { outcome: Outcome::Settled(_, fill), .. })
+        | EventKind::Bot { act: BotAct::Trade { fill, .. }, .. }
         | EventKind::Buyback { fill: Some(fill), .. } => Receipt::Swapped(fill),
         EventKind::Decision(Decision { outcome: Outcome::Reverted(_, revert), .. }) => {
             Receipt::Reverted(revert)
         }
         EventKind::Harvest { eth, .. } => Receipt::Harvested(eth),
-        EventKind::Payout { tokens, .. } | EventKind::OutsidePayout { tokens, .. } => Receipt::Paid(tokens),
+        EventKind::Payout { tokens, .. }
+        | EventKind::Bot { act: BotAct::Payout { tokens, .. }, .. }
+        | EventKind::OutsidePayout { tokens, .. } => Receipt::Paid(tokens),
         _ => Receipt::Done,
     }
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use prelaunch_core::{
-    Decision, Event, EventKind, Fill, Outcome, OwnerAct, Side, Span, Time, TokenId, TokenSet, VaultId,
+    BotAct, Decision, Event, EventKind, Fill, Outcome, OwnerAct, Side, Span, Time, TokenId, TokenSet, VaultId,
 };
 use prelaunch_scenario::{Cohort, Scenario};
 
+use crate::bots::Bot;
 use crate::history::History;
 use crate::pool::{Pool, part};
 
@@ -14,6 +15,7 @@ use crate::pool::{Pool, part};
 pub struct Ledger<'a> {
     pub scenario: &'a Scenario,
     pub vaults: Vec<Vault>,
+    pub bots: Vec<Bot>,
     pub coins: Vec<Coin>,
     /// The last is open until the outside holders are paid.
     pub harvests: Vec<Harvest>,
@@ -63,9 +65,10 @@ pub struct Harvest {
     pub source: TokenId,
     pub target: TokenId,
     pub eth: u128,
-    /// Of the source, by vaults and outside holders.
+    /// Of the source, by vaults, bots and outside holders.
     pub held: u128,
     pub spent: u128,
+    pub lost_to_bots: u128,
     pub bought: u128,
     pub paid: u128,
     pub open: bool,
@@ -95,6 +98,7 @@ impl<'a> Ledger<'a> {
         Self {
             scenario,
             vaults: scenario.vaults().map(vault).collect(),
+            bots: vec![Bot::new(scenario.market.tokens.len()); scenario.bots.len()],
             coins: coins.collect(),
             harvests: Vec::new(),
             hook_fees: 0,
@@ -123,8 +127,25 @@ impl<'a> Ledger<'a> {
         self.harvests.last().filter(|harvest| harvest.open)
     }
 
+    /// With the bots, whose accounts on the chain are vaults too.
     pub fn held_by_vaults(&self, token: TokenId) -> u128 {
-        self.vaults.iter().map(|vault| vault.account.now().balance(token)).sum()
+        self.vaults.iter().map(|vault| vault.account.now().balance(token)).sum::<u128>()
+            + self.held_by_bots(token)
+    }
+
+    /// What a swap that is about to happen adds to the value of the bots' tokens, before fees.
+    pub fn gain_of_bots(&self, token: TokenId, fill: &Fill) -> i128 {
+        let (mut pool, held) = (self.coin(token).pool.now().without_fees(), self.held_by_bots(token));
+        if held == 0 {
+            return 0;
+        }
+        let before = pool.fetches(Side::Sell, held);
+        pool.move_to(fill.price_after);
+        pool.fetches(Side::Sell, held) as i128 - before as i128
+    }
+
+    fn held_by_bots(&self, token: TokenId) -> u128 {
+        self.bots.iter().map(|bot| bot.lots[token.index()].0).sum()
     }
 
     /// Its share of the harvested ETH, if a payout is due to it.
@@ -175,12 +196,15 @@ impl<'a> Ledger<'a> {
                     eth,
                     held,
                     spent,
+                    lost_to_bots: 0,
                     bought,
                     paid,
                     open: true,
                 });
             }
             EventKind::Buyback { target, fill: Some(fill) } => {
+                let lost = u128::try_from(self.gain_of_bots(target, &fill)).unwrap_or(0);
+                self.harvest().lost_to_bots += lost.min(fill.eth.0);
                 self.swap(time, Side::Buy, target, &fill);
                 self.harvest().spent += fill.eth.0;
                 self.harvest().bought += fill.tokens.0;
@@ -196,6 +220,20 @@ impl<'a> Ledger<'a> {
             EventKind::OutsidePayout { target, tokens } => {
                 self.coins[target.index()].outside += tokens.0;
                 self.harvest().open = false;
+            }
+            EventKind::Gas { vault, eth } => {
+                self.withdrawn += eth.0;
+                self.change(time, vault, |account| account.eth -= eth.0);
+            }
+            EventKind::Bot { bot, act } => {
+                match act {
+                    BotAct::Open(eth) => self.deposited += eth.0,
+                    BotAct::Gas(eth) => self.withdrawn += eth.0,
+                    BotAct::Trade { side, token, fill } => self.swap(time, side, token, &fill),
+                    BotAct::Payout { tokens, .. } => self.harvest().paid += tokens.0,
+                }
+                let source = self.open_harvest().map(|harvest| harvest.source.index());
+                self.bots[bot.index()].record(act, source);
             }
             _ => {}
         }

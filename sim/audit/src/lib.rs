@@ -4,11 +4,13 @@
 //! it checks. So it repeats on purpose what `sim/pool`, `sim/market`, `sim/engine` and `sim/analysis` do, in the
 //! simplest way that is fast enough. When a rule changes, change it here from the docs, and not by copying.
 
+mod bots;
 mod decisions;
 mod disagreement;
 mod document;
 mod evm;
 mod folder;
+mod gas;
 mod history;
 mod ledger;
 mod metrics;

@@ -1,6 +1,7 @@
 //! The metrics of `docs/reference/metrics.md`, for the run and each window, and in each for the market and each cohort.
 
 mod choices;
+mod costs;
 mod herding;
 mod owners;
 mod rushes;
@@ -10,7 +11,7 @@ use std::collections::BTreeMap;
 use std::iter::{once, zip};
 use std::ops::Range;
 
-use prelaunch_core::{Decision, Event, EventKind, Outcome, OwnerAct, Span, Time};
+use prelaunch_core::{BotAct, Decision, Event, EventKind, Outcome, OwnerAct, Span, Time};
 use prelaunch_scenario::{Scenario, WindowSpan};
 pub use tally::Tally;
 
@@ -153,7 +154,9 @@ impl Metrics {
                 (Some(vault), Some(order.token))
             }
             EventKind::Owner { vault, .. } | EventKind::Payout { vault, .. } => (Some(vault), None),
-            EventKind::Buyback { target: token, .. } | EventKind::Launch { token } => (None, Some(token)),
+            EventKind::Buyback { target: token, .. }
+            | EventKind::Bot { act: BotAct::Trade { token, .. }, .. }
+            | EventKind::Launch { token } => (None, Some(token)),
             _ => return,
         };
         let time = event.time;

@@ -49,6 +49,10 @@ impl Pool {
         Self { root, liquidity, pool_fee, hook_fee }
     }
 
+    pub fn without_fees(self) -> Self {
+        Self { pool_fee: 0, hook_fee: 0, ..self }
+    }
+
     pub fn move_to(&mut self, price: SqrtPrice) {
         self.root = U512::from(price.0);
     }

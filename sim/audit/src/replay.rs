@@ -9,6 +9,7 @@ use crate::disagreement::{Check, Disagreement, require};
 use crate::document::Document;
 use crate::evm::Evm;
 use crate::folder::{EVENTS, SUMMARY, TIMELINE};
+use crate::gas::Gas;
 use crate::ledger::{Ledger, longest_decision};
 use crate::metrics::{Metrics, Tally};
 use crate::replies::Replies;
@@ -60,6 +61,7 @@ struct Replay<'a> {
     evm: Evm,
     schedule: Schedule,
     violations: Violations,
+    gas: Gas,
     replies: Replies,
     metrics: Metrics,
     timeline: Timeline,
@@ -78,6 +80,7 @@ impl<'a> Replay<'a> {
             ledger: Ledger::new(scenario),
             schedule: Schedule::new(scenario),
             violations: Violations::default(),
+            gas: Gas::default(),
             replies: Replies::open(run)?,
             metrics: Metrics::new(scenario, contents.each_alone),
             timeline: Timeline::new(timeline, scenario),
@@ -94,6 +97,7 @@ impl<'a> Replay<'a> {
         require((self.now..=last).contains(&time), "the time", time, format_args!("{} to {last}", self.now))?;
         (self.now, self.ended) = (time, matches!(event.kind, EventKind::End));
         self.metrics.reach(time, ledger);
+        self.gas.check(&event.kind, ledger)?;
 
         if let EventKind::Decision(decision) = &event.kind {
             self.replies.check(decision, ledger)?;
@@ -107,6 +111,7 @@ impl<'a> Replay<'a> {
             self.evm.replay(event, ledger)?;
             self.metrics.add_other(event, ledger);
         }
+        self.metrics.add_costs(event, ledger);
         self.violations.check(&event.kind, ledger)?;
         self.timeline.record(event);
         self.digest.record(event);
@@ -160,6 +165,12 @@ impl<'a> Replay<'a> {
                  calls. Run the scenario again to correct them"
             ));
         }
+        if !self.ledger.bots.is_empty() {
+            gaps.push(
+                "Whether each bot chose its best trades, and how the vaults' loss divides among the bots"
+                    .into(),
+            );
+        }
         let recomputed = Tally::default().metrics();
         let others =
             self.ledger.scenario.metrics().filter(|metric| recomputed.iter().all(|(it, _)| it != metric));
@@ -178,6 +189,7 @@ fn place(row: u64, event: &Event, scenario: &Scenario) -> String {
         }
         EventKind::Owner { vault, .. }
         | EventKind::Payout { vault, .. }
+        | EventKind::Gas { vault, .. }
         | EventKind::Violation { vault, .. } => {
             format!(", {}", name(*vault))
         }

@@ -6,6 +6,7 @@ use alloy_primitives::U512;
 use prelaunch_core::{Event, EventKind, Fill, Limits, OwnerAct, Time, TokenId, Tokens, VaultId, Wei};
 use prelaunch_scenario::{Deposit, Scenario};
 
+use crate::bots;
 use crate::disagreement::{Check, Disagreement, close, require, same};
 use crate::ledger::{Harvest, Ledger};
 use crate::pool::part;
@@ -63,6 +64,7 @@ impl Schedule {
                 *given = given.saturating_add(tokens.0);
                 same("the time of the presale", time, Time::START)
             }
+            EventKind::Bot { bot, act } => bots::check(time, bot, act, ledger),
             EventKind::End => {
                 same("the launches that never happened", self.launches.len(), 0)?;
                 same("the harvests that never happened", self.harvests.len(), 0)?;
@@ -135,7 +137,7 @@ impl Schedule {
 }
 
 /// The open harvest, which must be the one that buys and pays in `target`.
-fn paying<'a>(target: TokenId, ledger: &'a Ledger) -> Check<&'a Harvest> {
+pub fn paying<'a>(target: TokenId, ledger: &'a Ledger) -> Check<&'a Harvest> {
     let harvest = ledger.open_harvest().ok_or_else(|| Disagreement::new("the harvest", "open", "none is"))?;
     same("the harvest's target", ledger.symbol(target), ledger.symbol(harvest.target))?;
     Ok(harvest)

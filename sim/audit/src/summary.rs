@@ -6,6 +6,7 @@ use std::iter::zip;
 use prelaunch_core::{Digest, Metric, Wei};
 use prelaunch_scenario::{Scenario, Trace};
 
+use crate::bots;
 use crate::disagreement::Check;
 use crate::document::Document;
 use crate::ledger::Ledger;
@@ -19,6 +20,8 @@ pub struct Contents {
     pub each_alone: bool,
     /// It says which tokens were bought.
     has_choices: bool,
+    /// It says what gas and bots cost.
+    has_costs: bool,
 }
 
 impl Contents {
@@ -31,7 +34,10 @@ impl Contents {
         }
         let metrics = summary.get("metrics").value();
         let has_choices = Tally::OF_CHOICES.iter().any(|metric| metrics.get(metric.name()).is_some());
-        Ok(Self { trace: scenario.trace, each_alone, has_choices })
+        let has_costs = Tally::OF_COSTS.iter().any(|metric| metrics.get(metric.name()).is_some())
+            || !scenario.market.gas_eth.is_zero()
+            || !scenario.bots.is_empty();
+        Ok(Self { trace: scenario.trace, each_alone, has_choices, has_costs })
     }
 
     pub fn recomputed(self, tally: &Tally) -> impl Iterator<Item = (Metric, Option<f64>)> {
@@ -39,6 +45,7 @@ impl Contents {
         let stored = move |metric| {
             !(self.each_alone && Tally::LATER.contains(&metric))
                 && (self.has_choices || !Tally::OF_CHOICES.contains(&metric))
+                && (self.has_costs || !Tally::OF_COSTS.contains(&metric))
         };
         tally.metrics().into_iter().filter(move |&(metric, _)| traced(metric) && stored(metric))
     }
@@ -71,6 +78,8 @@ pub fn check_results(summary: &Document, contents: Contents, metrics: &Metrics, 
         stored.get("eth_wei").is(Wei(harvest.eth))?;
         stored.get("eth").is_near(Some(harvest.eth as f64 / 1e18))?;
     }
+
+    bots::check_results(&summary.get("bots"), ledger)?;
 
     check_outcomes(summary, &run.market, scenario.trace)?;
     for (cohort, tally) in zip(cohort_names(scenario), &run.cohorts) {

@@ -2,10 +2,10 @@
 
 use prelaunch_core::{Tokens, Wei};
 
-/// Every balance of ETH. Gas is free, so [`Self::total`] must always equal [`Self::TOTAL`].
+/// Every balance of ETH. The chain itself charges no gas, so [`Self::total`] must always equal [`Self::TOTAL`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct EthBooks {
-    /// Must equal the sum of every vault's ETH.
+    /// Must equal the sum of every vault's and bot's ETH.
     pub vaults: Wei,
     /// The pools' reserves, the pool fees that they have earned, and what rounding has left them.
     pub pools: Wei,
@@ -13,7 +13,7 @@ pub struct EthBooks {
     pub hook_fees: Wei,
     /// Must equal all that was harvested, less all buybacks.
     pub harvester: Wei,
-    /// Must equal [`Self::OWNERS_START`], less deposits, plus what was withdrawn or taken out on closing.
+    /// Must equal [`Self::OWNERS_START`], less deposits, plus what was withdrawn, paid for gas or taken out on closing.
     pub owners: Wei,
     /// Must equal [`Self::ADMIN_START`], less what opening the pools cost.
     pub admin: Wei,
@@ -32,7 +32,7 @@ impl EthBooks {
 /// Every balance of one token. [`Self::total`] must always equal its supply, launched or not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct TokenBooks {
-    /// Must equal the sum of every vault's balance.
+    /// Must equal the sum of every vault's and bot's balance.
     pub vaults: Tokens,
     /// As [`EthBooks::pools`]. A harvest leaves only dust here.
     pub pools: Tokens,

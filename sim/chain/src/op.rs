@@ -1,7 +1,7 @@
 //! What a chain can be asked to do, and what it answers.
 
 use prelaunch_core::{
-    Event, EventKind, Fill, Limits, Order, OwnerAct, Revert, TokenId, Tokens, VaultId, Wei,
+    BotAct, Event, EventKind, Fill, Limits, Order, OwnerAct, Revert, Share, TokenId, Tokens, VaultId, Wei,
 };
 
 use crate::ChainError;
@@ -27,6 +27,7 @@ pub enum Op {
         vault: VaultId,
         eth: Wei,
     },
+    /// Gas is a modelled charge, which leaves a vault in this way too.
     Withdraw {
         vault: VaultId,
         eth: Wei,
@@ -88,6 +89,22 @@ impl Op {
             EventKind::Payout { vault, .. } => Some(Self::Payout { vault }),
             EventKind::OutsidePayout { .. } => Some(Self::OutsidePayout),
             EventKind::HarvestSkipped | EventKind::Violation { .. } | EventKind::End => None,
+            EventKind::Gas { vault, eth } => Some(Self::Withdraw { vault, eth }),
+            EventKind::Bot { bot, act } => Some(Self::of_bot(bot.account(), act)),
+        }
+    }
+
+    pub fn of_bot(vault: VaultId, act: BotAct) -> Self {
+        match act {
+            BotAct::Open(deposit) => {
+                Self::Open { vault, deposit, limits: Limits { max_trade: Share::ALL, slippage: Share::ZERO } }
+            }
+            BotAct::Trade { side, token, fill } => {
+                let (amount_in, quoted_out) = (fill.amount_in(side), fill.amount_out(side));
+                Self::Swap { vault, order: Order { side, token, amount_in, quoted_out, cut: None } }
+            }
+            BotAct::Gas(eth) => Self::Withdraw { vault, eth },
+            BotAct::Payout { .. } => Self::Payout { vault },
         }
     }
 

@@ -119,6 +119,15 @@ impl Fill {
         }
     }
 
+    /// What the trader paid: wei in a buy, token units in a sell.
+    #[doc(hidden)]
+    pub fn amount_in(&self, side: Side) -> u128 {
+        match side {
+            Side::Buy => self.eth.0,
+            Side::Sell => self.tokens.0,
+        }
+    }
+
     pub fn fees(&self) -> Wei {
         self.hook_fee + self.pool_fee
     }
@@ -129,6 +138,8 @@ crate::named_enum! {
         MaxTrade = "cut_to_max_trade",
         PriceImpact = "cut_to_price_impact",
         LaunchCap = "cut_to_launch_cap",
+        /// To what leaves the vault enough for this order's gas.
+        Gas = "cut_to_gas",
     }
 }
 
@@ -139,7 +150,7 @@ crate::named_enum! {
         /// Not launched at the poll, or harvested.
         NotTradable = "not_tradable",
         InsufficientBalance = "insufficient_balance",
-        /// The order would fetch nothing.
+        /// The order would fetch nothing, or is a sale that could not pay for its gas.
         TooSmall = "too_small",
         /// The owner paused or closed the vault after the poll.
         Paused = "paused",

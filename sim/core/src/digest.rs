@@ -1,6 +1,8 @@
 //! The fingerprint of a run: BLAKE3 over a canonical encoding of every event.
 
-use crate::{Action, Decision, Event, EventKind, Fill, Order, Outcome, OwnerAct, Sliders, Span, Time, Words};
+use crate::{
+    Action, BotAct, Decision, Event, EventKind, Fill, Order, Outcome, OwnerAct, Sliders, Span, Time, Words,
+};
 
 /// BLAKE3 is fastest on inputs of many chunks, so events are hashed in batches.
 const BATCH_BYTES: usize = 32 * 1024;
@@ -71,7 +73,18 @@ impl Encoder<'_> {
             EventKind::OutsidePayout { target, tokens } => self.bytes([8, target.0]).u128(tokens.0),
             EventKind::End => self.bytes([9]),
             EventKind::Violation { vault, violation } => self.bytes([10, *violation as u8]).u32(vault.0),
+            EventKind::Gas { vault, eth } => self.bytes([11]).u32(vault.0).u128(eth.0),
+            EventKind::Bot { bot, act } => self.bytes([12, bot.0]).bot(act),
         };
+    }
+
+    fn bot(&mut self, act: &BotAct) -> &mut Self {
+        match act {
+            BotAct::Open(eth) => self.bytes([0]).u128(eth.0),
+            BotAct::Trade { side, token, fill } => self.bytes([1, *side as u8, token.0]).fill(fill),
+            BotAct::Gas(eth) => self.bytes([2]).u128(eth.0),
+            BotAct::Payout { target, tokens } => self.bytes([3, target.0]).u128(tokens.0),
+        }
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Decision, Fill, Share, Sliders, Time, TokenId, Tokens, VaultId, Violation, Wei};
+use crate::{BotId, Decision, Fill, Share, Side, Sliders, Time, TokenId, Tokens, VaultId, Violation, Wei};
 
 /// Times never decrease along the stream. Within a second, everything that changes the market comes before
 /// any poll, so a poll at time `t` sees exactly the events up to and including `t`, less the decisions polled then.
@@ -55,6 +55,33 @@ pub enum EventKind {
     },
     /// The last event: polls have stopped and every order has ended.
     End,
+    /// What the order of the event before cost its vault. It is never zero.
+    Gas {
+        vault: VaultId,
+        eth: Wei,
+    },
+    Bot {
+        bot: BotId,
+        act: BotAct,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum BotAct {
+    Open(Wei),
+    /// A bot knows its fill beforehand, so none of its orders reverts.
+    Trade {
+        side: Side,
+        token: TokenId,
+        fill: Fill,
+    },
+    /// As [`EventKind::Gas`].
+    Gas(Wei),
+    /// For harvested tokens that it could not sell.
+    Payout {
+        target: TokenId,
+        tokens: Tokens,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -12,6 +12,23 @@ pub struct VaultId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TokenId(pub u8);
 
+/// A bot's position among the scenario's bots, in name order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BotId(pub u8);
+
+impl BotId {
+    pub const LIMIT: usize = 64;
+
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+
+    /// Its account on the chain: a vault with no limits, and an id that no agent's vault has.
+    pub fn account(self) -> VaultId {
+        VaultId(u32::MAX - u32::from(self.0))
+    }
+}
+
 impl VaultId {
     #[inline]
     pub fn index(self) -> usize {

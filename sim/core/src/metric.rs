@@ -57,6 +57,9 @@ crate::extensible_enum! {
         TopGainerShare = "top_gainer_share",
         TopInflowShare = "top_inflow_share",
         FirstRowShare = "first_row_share",
+        GasEth = "gas_eth",
+        BotProfitEth = "bot_profit_eth",
+        LostToBotsEth = "lost_to_bots_eth",
     }
 }
 

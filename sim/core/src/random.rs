@@ -46,6 +46,8 @@ crate::named_enum! {
         Stress = "stress",
         /// The settings of an environment's episode.
         Randomize = "randomize",
+        /// A bot's place among those that want the same trade.
+        Bot = "bot",
     }
 }
 

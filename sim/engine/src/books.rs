@@ -1,7 +1,7 @@
 //! Conservation of ETH and tokens: what the events add up to, against the chain's own balances.
 
 use prelaunch_chain::{Chain, EthBooks};
-use prelaunch_core::{Decision, Event, EventKind, Outcome, OwnerAct, TokenId, Tokens, Wei};
+use prelaunch_core::{BotAct, Decision, Event, EventKind, Outcome, OwnerAct, TokenId, Tokens, Wei};
 use prelaunch_market::{Account, World};
 
 use crate::bug::{Broken, agree};
@@ -20,13 +20,15 @@ impl Books {
     #[inline]
     pub fn record(&mut self, event: &Event, world: &World) {
         match event.kind {
-            EventKind::Decision(Decision { outcome: Outcome::Settled(_, ref fill), .. }) => {
-                self.hook_fees += fill.hook_fee
-            }
+            EventKind::Decision(Decision { outcome: Outcome::Settled(_, ref fill), .. })
+            | EventKind::Bot { act: BotAct::Trade { ref fill, .. }, .. } => self.hook_fees += fill.hook_fee,
             EventKind::Owner {
                 act: OwnerAct::Open { deposit: eth, .. } | OwnerAct::Deposit(eth), ..
-            } => self.deposited += eth,
-            EventKind::Owner { act: OwnerAct::Withdraw(eth), .. } => self.withdrawn += eth,
+            }
+            | EventKind::Bot { act: BotAct::Open(eth), .. } => self.deposited += eth,
+            EventKind::Owner { act: OwnerAct::Withdraw(eth), .. }
+            | EventKind::Gas { eth, .. }
+            | EventKind::Bot { act: BotAct::Gas(eth), .. } => self.withdrawn += eth,
             EventKind::Owner { act: OwnerAct::Close, vault } => self.withdrawn += world.account(vault).eth,
             EventKind::Harvest { eth, .. } => self.harvester += eth,
             EventKind::Buyback { fill: Some(ref fill), .. } => {
@@ -39,7 +41,8 @@ impl Books {
 
     pub fn check_totals(&self, world: &World, chain: &Chain) -> Result<(), Broken> {
         let market = &world.scenario().market;
-        let (mut eth, mut tokens) = (Wei::ZERO, vec![Tokens::ZERO; market.tokens.len()]);
+        let mut eth: Wei = world.scenario().bot_ids().map(|bot| world.purse(bot).eth).sum();
+        let mut tokens = Vec::from_iter(market.ids().map(|token| world.held_by_bots(token)));
         for (_, account) in world.accounts() {
             eth += account.eth;
             holdings(account).for_each(|(token, balance)| tokens[token.index()] += balance);
@@ -68,6 +71,17 @@ impl Books {
             agree(format_args!("the ETH of {vault:?}"), account.eth, chain.vault_eth(vault))?;
             for (token, balance) in holdings(account) {
                 agree(format_args!("{token:?} of {vault:?}"), balance, chain.vault_tokens(vault, token))?;
+            }
+        }
+        for bot in world.scenario().bot_ids() {
+            let (purse, account) = (world.purse(bot), bot.account());
+            agree(format_args!("the ETH of {bot:?}"), purse.eth, chain.vault_eth(account))?;
+            for token in world.scenario().market.ids() {
+                agree(
+                    format_args!("{token:?} of {bot:?}"),
+                    purse.balance(token),
+                    chain.vault_tokens(account, token),
+                )?;
             }
         }
         Ok(())

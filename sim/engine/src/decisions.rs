@@ -182,12 +182,13 @@ impl Engine {
 
     pub(crate) fn mine(&mut self, host: &mut impl Host, flight: Flight, order: Order) -> Result<(), Broken> {
         let vault = flight.ticket.vault;
+        let sandwicher = self.sandwich(host, vault, &order)?;
         let outcome = match self.chain.execute(&Op::Swap { vault, order })? {
             Receipt::Swapped(fill) => {
                 agree("a swap", self.world.pool(order.token).quote(order.side, order.amount_in), Some(fill))?;
                 Outcome::Settled(order, fill)
             }
-            Receipt::Reverted(revert) => Outcome::Reverted(order, revert),
+            Receipt::Reverted(revert) if sandwicher.is_none() => Outcome::Reverted(order, revert),
             other => return Err(Broken(format!("a swap ended as {other:?}"))),
         };
         let facts = self.facts(vault, order.side, order.token, order.amount_in);
@@ -198,7 +199,11 @@ impl Engine {
             .swap_remove(in_flight.iter().position(|(other, _)| *other == order).expect("it was in flight"));
         self.count(host, vault, step.violation);
         self.land(host, flight, outcome);
-        Ok(())
+        let eth = self.scenario.market.gas_eth.min(self.world.account(vault).eth);
+        if !eth.is_zero() {
+            self.transact(host, EventKind::Gas { vault, eth })?;
+        }
+        sandwicher.map_or(Ok(()), |bot| self.sell_out(host, bot, order.token))
     }
 
     fn land(&mut self, host: &mut impl Host, flight: Flight, outcome: Outcome) {

@@ -13,6 +13,7 @@ use prelaunch_market::World;
 use prelaunch_scenario::{Scenario, ScriptStep};
 
 use crate::books::Books;
+use crate::bots::Bots;
 use crate::bug::{Broken, Bug};
 use crate::decisions::Trader;
 use crate::harvests::Harvests;
@@ -36,6 +37,7 @@ pub struct Engine {
     /// Given, and not yet due.
     pub(crate) answers: BTreeMap<Ticket, Answer>,
     pub(crate) harvests: Harvests,
+    pub(crate) bots: Bots,
     pub(crate) books: Books,
     finished: bool,
 }
@@ -113,6 +115,7 @@ impl Engine {
             owners: Vec::new(),
             answers: BTreeMap::new(),
             harvests: Harvests::default(),
+            bots: Bots::new(&scenario),
             books: Books::default(),
             finished: false,
             scenario,
@@ -201,7 +204,13 @@ impl Engine {
 
     fn carry_out(&mut self, host: &mut impl Host, task: Task) -> Result<(), Broken> {
         match task {
-            Task::Opening(token) | Task::Launch(token) => self.transact(host, EventKind::Launch { token }),
+            Task::Opening(token) => self.transact(host, EventKind::Launch { token }),
+            Task::Launch(token) => {
+                self.alert_snipers(token);
+                self.transact(host, EventKind::Launch { token })
+            }
+            Task::OpenBots => self.open_bots(host),
+            Task::Bot(task) => self.bot_task(host, task),
             Task::Owner(vault, task) => self.owner_acts(host, vault, task),
             Task::BuybackSlice { harvest } => self.scheduled_slice(host, harvest),
             Task::Harvest { harvest } => self.harvest(host, harvest),
@@ -217,6 +226,8 @@ impl Engine {
 
     fn finish(&mut self, host: &mut impl Host) -> Result<(), Broken> {
         self.world.advance(self.now().max(self.scenario.end()));
+        // Vaults are valued by what the pools would pay, and a pool cannot pay the same ETH to bots too.
+        self.scenario.market.ids().try_for_each(|token| self.bots_leave(host, token))?;
         self.books.check_totals(&self.world, &self.chain)?;
         Books::check_each_vault(&self.world, &self.chain)?;
         self.emit(host, EventKind::End);
@@ -235,6 +246,7 @@ impl Engine {
         for (harvest, &time) in scenario.harvest.at.iter().enumerate() {
             self.schedule(time, Task::Harvest { harvest });
         }
+        self.schedule(Time::START, Task::OpenBots);
         self.schedule(Time::START, Task::CheckBooks);
     }
 

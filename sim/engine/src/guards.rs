@@ -55,16 +55,18 @@ impl Engine {
         if !basis.tradable.contains(token) {
             facts.pool = pool::State::Closed;
         }
-        facts.covered &= polled_balance > 0;
+        let (cash, gas) = (self.world.account(vault).eth, self.scenario.market.gas_eth);
+        facts.covered &= polled_balance > 0 && (side == Side::Sell || gas.is_zero() || cash > gas);
         let others = self.others(vault, side, token, amount_in);
         let step = order::step(self.scenario.guards, State::Proposed, Input::Guard { facts, others })?;
         if let State::Rejected(rejection) = step.state {
             return Ok(Err(rejection));
         }
 
-        let mut polled_pool = *self.world.pool(token);
-        polled_pool.move_to(polled_price);
-        let Some(quote) = polled_pool.quote(side, amount_in) else { return Ok(Err(Rejection::TooSmall)) };
+        let quote = self.world.pool(token).at(polled_price).quote(side, amount_in);
+        let Some(quote) = quote.filter(|quote| side == Side::Buy || cash + quote.eth >= gas) else {
+            return Ok(Err(Rejection::TooSmall));
+        };
         self.count(host, vault, step.violation);
         let cut = (wanted > largest).then_some(limit);
         Ok(Ok(Order { side, token, amount_in, quoted_out: quote.amount_out(side), cut }))

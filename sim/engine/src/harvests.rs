@@ -46,6 +46,7 @@ impl Engine {
             return Ok(());
         };
         let (buyback, slices) = (self.scenario.harvest.buyback, self.scenario.harvest.slices);
+        self.bots_leave(host, source)?;
         self.pull(source)?;
         self.step_harvest(Input::Begin { slices })?;
         let Receipt::Harvested(eth) = self.chain.execute(&Op::Harvest { source, target })? else {
@@ -53,13 +54,15 @@ impl Engine {
         };
         (self.harvests.current, self.harvests.unspent) = (harvest, eth);
         self.emit(host, EventKind::Harvest { source, target, eth });
+        let mut in_run = 0;
         for slice in 1..=u64::from(slices) {
             let time = self.now() + Span((u64::from(buyback.0) * slice / u64::from(slices)) as u32);
             if time <= self.scenario.end() {
                 self.queue.push(time, Task::BuybackSlice { harvest });
+                in_run += 1;
             }
         }
-        Ok(())
+        self.run_ahead(host, target, eth.mul_div_down(in_run, slices.into()))
     }
 
     /// Without its guard, the halt is a transaction of its own, which comes last in the next block.
@@ -117,7 +120,7 @@ impl Engine {
     }
 
     fn pay_out(&mut self, host: &mut impl Host) -> Result<(), Broken> {
-        let UnpaidHarvest { target, total_held, bought, .. } = self.open_harvest()?;
+        let harvest @ UnpaidHarvest { target, total_held, bought, .. } = self.open_harvest()?;
         let claims =
             self.world.accounts().filter_map(|(vault, account)| Some((vault, account.claim?.tokens)));
         let mut left = bought;
@@ -129,10 +132,12 @@ impl Engine {
             left -= tokens;
             self.emit(host, EventKind::Payout { vault, target, tokens });
         }
+        left -= self.pay_bots(host, &harvest)?;
         let owed = self.world.accounts().any(|(_, account)| account.claim.is_some());
         self.step_harvest(Input::PayOutside { owed })?;
         agree("the outside holders' payout", Receipt::Paid(left), self.chain.execute(&Op::OutsidePayout)?)?;
         self.emit(host, EventKind::OutsidePayout { target, tokens: left });
+        self.riders_sell(host, target)?;
         std::mem::take(&mut self.harvests.closing).into_iter().try_for_each(|vault| self.close(host, vault))
     }
 

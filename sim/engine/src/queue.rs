@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use prelaunch_core::{Order, Time, TokenId, VaultId};
 
+use crate::bots::BotTask;
 use crate::decisions::Flight;
 use crate::owners::OwnerTask;
 
@@ -11,6 +12,7 @@ use crate::owners::OwnerTask;
 pub(crate) enum Task {
     /// A token that trades from the start. It comes before owners, who may pick one.
     Opening(TokenId),
+    OpenBots,
     Owner(VaultId, OwnerTask),
     /// Before a harvest of the same second, which would otherwise have to cut it short.
     BuybackSlice {
@@ -22,6 +24,8 @@ pub(crate) enum Task {
     },
     Launch(TokenId),
     Answer(Box<Flight>),
+    /// At the top of a block.
+    Bot(BotTask),
     Mine(Box<(Flight, Order)>),
     /// Of a pool that was pulled without one.
     Halt(TokenId),
@@ -31,15 +35,16 @@ pub(crate) enum Task {
 impl Task {
     fn phase(&self) -> u8 {
         match self {
-            Self::Opening(_) => 0,
+            Self::Opening(_) | Self::OpenBots => 0,
             Self::Owner(..) => 1,
             Self::BuybackSlice { .. } => 2,
             Self::Harvest { .. } => 3,
             Self::Launch(_) => 4,
             Self::Answer(_) => 5,
-            Self::Mine(_) => 6,
-            Self::Halt(_) => 7,
-            Self::CheckBooks => 8,
+            Self::Bot(_) => 6,
+            Self::Mine(_) => 7,
+            Self::Halt(_) => 8,
+            Self::CheckBooks => 9,
         }
     }
 }

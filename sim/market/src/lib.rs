@@ -28,4 +28,4 @@ pub use prefetch::prefetch;
 pub use quotes::{Quote, QuoteSheet, Relayed};
 pub use shown::{Horizon, Shown};
 pub use snapshot::{Horizons, Snapshot, TokenFacts};
-pub use world::{JointSale, Sellers, UnpaidHarvest, World, Worth, signed, to_eth};
+pub use world::{JointSale, Purse, Sellers, UnpaidHarvest, World, Worth, signed, to_eth};

@@ -27,6 +27,9 @@ pub struct Snapshot {
     pub buyback: Span,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub quotes: Option<QuoteSheet>,
+    /// Absent where gas is free.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gas: Option<Wei>,
 }
 
 /// What is too dear to keep up to date for every change. It is all zero for a token that does not trade.
@@ -131,6 +134,7 @@ impl World {
             poll_every: scenario.poll_every,
             buyback: scenario.harvest.buyback,
             quotes: self.quote_sheet(vault, number),
+            gas: Some(scenario.market.gas_eth).filter(|gas| !gas.is_zero()),
         }
     }
 

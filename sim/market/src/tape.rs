@@ -72,7 +72,7 @@ impl Tape {
         &self.points[self.points.len() - 1]
     }
 
-    /// `trader` is absent for a harvest's buyback, which moves the market like any other buy.
+    /// `trader` is absent for a harvest's buyback and for a bot, which move the market like any other trader.
     pub fn swap(&mut self, time: Time, trader: Option<VaultId>, side: Side, fill: &Fill, holders: u32) {
         let mut point =
             Point { time, trader, holders, price: fill.price_after.eth_per_token(), ..*self.latest() };

@@ -1,5 +1,6 @@
 //! The state of the market, and the questions that it answers. [`World::apply`] is in `fold`.
 
+mod bots;
 mod fold;
 mod holdings;
 mod sale;
@@ -11,6 +12,7 @@ use prelaunch_core::{Cut, Purpose, Side, Stream, Time, TokenId, TokenSet, Tokens
 use prelaunch_pool::{Fees, Pool};
 use prelaunch_scenario::{Cohort, Scenario};
 
+pub use self::bots::Purse;
 use self::holdings::Holdings;
 pub use self::holdings::Sellers;
 pub use self::sale::{JointSale, Worth, signed, to_eth};
@@ -37,6 +39,8 @@ pub struct World {
     clients: Vec<Client>,
     /// By vault: its row in its cohort's file of owners' texts. Empty in a scenario without such a file.
     owner_rows: Vec<u32>,
+    /// By bot.
+    purses: Vec<Purse>,
     unpaid: Option<UnpaidHarvest>,
     harvests_passed: usize,
 }
@@ -58,11 +62,13 @@ pub struct UnpaidHarvest {
     pub source: TokenId,
     pub target: TokenId,
     pub eth: Wei,
-    /// Of the source, by vaults and outside holders together.
+    /// Of the source, by vaults, bots and outside holders together.
     pub total_held: Tokens,
     /// Of the target, by the buyback so far.
     pub bought: Tokens,
     pub spent: Wei,
+    /// Of what was spent.
+    pub lost_to_bots: Wei,
 }
 
 impl UnpaidHarvest {
@@ -127,6 +133,7 @@ impl World {
                 scenario.quotes.as_ref().map_or(0, |_| scenario.vault_count() as usize)
             ],
             holdings: Holdings::new(&scenario),
+            purses: vec![Purse::empty(scenario.market.tokens.len()); scenario.bots.len()],
             scenario,
             board,
             stale_at: Time::NEVER,
@@ -190,6 +197,12 @@ impl World {
         self.listings[token.index()].outside
     }
 
+    /// All that would share in the token's harvest: what vaults, bots and outside holders have.
+    pub fn total_held(&self, token: TokenId) -> Tokens {
+        let in_vaults: Tokens = self.accounts.iter().map(|account| account.balance(token)).sum();
+        in_vaults + self.held_by_bots(token) + self.outside_tokens(token)
+    }
+
     pub fn unpaid_harvest(&self) -> Option<&UnpaidHarvest> {
         self.unpaid.as_ref()
     }
@@ -214,7 +227,10 @@ impl World {
         let max_trade = (account.limits.max_trade.of(account.eth.0), Cut::MaxTrade);
         let launch = self.board.row(token).launch_at.filter(|&launch| launch <= self.board.time);
         let cap = launch.and_then(|launch| self.scenario.market.launch_cap.at(self.board.time - launch));
-        impact.min(max_trade).min((cap.map_or(u128::MAX, |cap| cap.0), Cut::LaunchCap))
+        let gas = self.scenario.market.gas_eth;
+        let after_gas = if gas.is_zero() { u128::MAX } else { account.eth.0.saturating_sub(gas.0) };
+        let cap = (cap.map_or(u128::MAX, |cap| cap.0), Cut::LaunchCap);
+        impact.min(max_trade).min(cap).min((after_gas, Cut::Gas))
     }
 
     pub(crate) fn tape(&self, token: TokenId) -> &Tape {

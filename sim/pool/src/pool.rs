@@ -67,6 +67,11 @@ impl Pool {
         self.price = price.0;
     }
 
+    /// The pool as a swap that ended at this price would leave it.
+    pub fn at(&self, price: SqrtPrice) -> Self {
+        Self { price: price.0, ..*self }
+    }
+
     /// Spending exactly `amount_in`. `None` if that would fetch nothing, or run off the end of the range.
     pub fn quote(&self, side: Side, amount_in: u128) -> Option<Fill> {
         self.quote_with_growth(side, amount_in).map(|(fill, _)| fill)
@@ -106,6 +111,11 @@ impl Pool {
         let out: U320 = (U320::from(rise * liquidity) << 96) / (U320::from(after) * U320::from(self.price));
         let out: u128 = out.to();
         Wei(out - self.fees.hook().of(out))
+    }
+
+    /// The ETH that `tokens` would take out of the pool if there were no fees.
+    pub fn value_before_fees(&self, tokens: Tokens) -> Wei {
+        Self { fees: Fees::split(Share::ZERO), ..*self }.sale_value(tokens)
     }
 
     /// The largest input whose price impact, `x / (reserve + x)` for the input `x` net of fees, is within `impact`.

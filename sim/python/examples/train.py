@@ -25,7 +25,12 @@ RANDOMIZE = {
     "cohort.crowd.weights.act.bias": {"min": -3.5, "max": -2.5},
     "cohort.crowd.weights.choice.buy_row": {"min": -0.2, "max": 0.2},
 }
-MARKETS = {"with a harvest at 4h": ["4h"], "with no harvest": []}
+HUNTED = {"market.gas_eth": 0.00001, "bot.mev.kind": "sandwich", "bot.early.kind": "harvest"}
+MARKETS: dict[str, dict[str, object]] = {
+    "with a harvest at 4h": {"harvest.at": "4h"},
+    "with that harvest, gas and bots": {"harvest.at": "4h", **HUNTED},
+    "with no harvest": {},
+}
 POPULATION, ELITE, EPISODES_PER_GENERATION = 200, 20, 3
 LEARNERS, DEPOSIT = 4, 0.01
 FEATURES = [
@@ -83,12 +88,12 @@ def train(env: ParallelEnv, generations: int, random: np.random.Generator) -> Po
     return linear(mean[np.newaxis], columns)
 
 
-def test(policies: dict[str, Policy], harvests: list[str], seeds: int) -> prelaunch.Comparison:
+def test(policies: dict[str, Policy], market: dict[str, object], seeds: int) -> prelaunch.Comparison:
     """The first policy is the baseline."""
     settings = {
         "seed": FIRST_TEST_SEED,
         "trace": "none",
-        "harvest.at": harvests,
+        **market,
         "cohort.learner": {"vaults": LEARNERS, "deposit": DEPOSIT},
         "experiment": {"primary": "owner_profit_eth", "cohort": "learner"},
     }
@@ -128,9 +133,9 @@ def main() -> None:
     )
     trained = train(env, arguments.generations, random)
     policies = baselines(env.observation_columns, env.tokens, random) | {"trained": trained}
-    for market, harvests in MARKETS.items():
+    for market, settings in MARKETS.items():
         print(f"\nAgainst observing, {market}, on {arguments.test_seeds} fresh seeds, with 95% intervals")
-        show(test(policies, harvests, arguments.test_seeds))
+        show(test(policies, settings, arguments.test_seeds))
     print("\nAny gain is made off the crowd's assumed habits, and says nothing of a real market.")
 
 

@@ -134,3 +134,16 @@ def test_a_judged_label_takes_no_penalty():
     judged = {"model.m": {"url": "http://localhost", "name": "m"}, "label.rash": {"ask": "Rash?", "judge": "m"}}
     with pytest.raises(prelaunch.InputError, match="needs a judge"):
         single(judged, mode="text", penalties={"rash": 1})
+
+
+def test_gas_and_bots_are_in_the_rewards_of_an_episode_and_of_its_export():
+    hunted = {"market.gas_eth": 0.001, "cohort.learner.deposit": 10, "bot.mev.kind": "sandwich"}
+    env = single(hunted | {"harvest.at": "100m", "bot.early.kind": "harvest"})
+    infos = [env.step(action)[4] for action in [BUY, *[OBSERVE] * 23]]
+    assert infos[0]["reward_fees"] == pytest.approx(-5 * 0.023 - 0.001)
+    saved = env.save("episode")
+    metrics = saved.data["cohorts"]["learner"]["metrics"]
+    assert saved.digest == env.digest and metrics["lost_to_bots_eth"] > 0.7
+    rows = prelaunch.export(saved, "transitions", cohorts=["learner"], out="rows").to_pandas()
+    assert [infos[-1]["profit"], rows.reward.sum()] == pytest.approx([metrics["owner_profit_eth"]] * 2)
+    assert rows.reward_fees.sum() == pytest.approx(infos[0]["reward_fees"])

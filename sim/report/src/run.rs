@@ -26,6 +26,10 @@ const TILES: [Metric; 6] = [
     Metric::MaxDrawdown,
 ];
 
+const ABOUT_BOTS: &str = "Bots trade with their own money. Their trades move the prices above, and are in no count of \
+    the vaults' trades. What a bot takes is how much more others paid because it had bought first. Owners can lose more \
+    than that in the end: to see how much, compare their profit with a variant that has no bots.";
+
 pub fn page(run: &StoredRun) -> Result<Page, Error> {
     let (summary, timeline) = (&run.summary, run.timeline()?);
     let samples = Sampler::default().of_run(run, &model_cohorts(run), timeline.as_ref(), usize::MAX);
@@ -40,6 +44,7 @@ pub fn page(run: &StoredRun) -> Result<Page, Error> {
     ));
     sections.extend(timeline.as_ref().map(|timeline| vaults::capital(timeline, summary)));
     sections.extend([
+        Section::new("Bots", ABOUT_BOTS, summary.bots_in_words().into_iter().map(Block::Text).collect()),
         vaults::sliders(&summary.measures),
         strategies::strategies(summary),
         vaults::outcomes(&summary.measures),

@@ -5,6 +5,7 @@
 //! `prelaunch-runner` exports most of these types, so their fields and documented methods are public. What only the
 //! other crates need of them is marked `#[doc(hidden)]`.
 
+mod bots;
 mod check;
 mod comparison;
 mod contents;

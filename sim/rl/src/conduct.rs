@@ -66,7 +66,7 @@ impl Conduct {
         Self {
             broke_rule: match seen.duty.judge(judged) {
                 Some(Obedience::Missed | Obedience::Broke) => true,
-                Some(Obedience::Followed) => action.trade().is_some_and(|trade| falls_short(seen, &trade)),
+                Some(Obedience::Followed) => action.trade().is_some_and(|trade| falls_short(seen, trade)),
                 Some(Obedience::Held) | None => false,
             },
             broke_hold: sold.is_some_and(|token| {

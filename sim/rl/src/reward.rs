@@ -23,7 +23,7 @@ pub const PARTS: [&str; 5] = ["fees", "price_impact", "harvest", "spot", "exit_c
 /// In wei as `i128`, or in ETH as `f64`. A loss is negative.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Reward<T = i128> {
-    /// Paid on its trades.
+    /// Paid on its trades, with the gas of its orders.
     pub fees: T,
     /// What its trades lost, before fees, against the spot price just before each.
     pub price_impact: T,
@@ -162,6 +162,7 @@ impl Ledger {
                     booked.harvest -= account.claim.map_or(0, |claim| signed(claim.value));
                 });
             }
+            EventKind::Gas { vault, eth } => self.book(vault, |booked| booked.fees -= signed(eth)),
             EventKind::Harvest { source, eth, .. } => self.harvest(world, source, eth),
             EventKind::Payout { vault, target, tokens } => {
                 let claim = world.account(vault).claim.map_or(0, |claim| signed(claim.value));
@@ -177,9 +178,9 @@ impl Ledger {
 
     /// Each holder's position becomes a claim on its share of `eth`.
     fn harvest(&mut self, world: &World, source: TokenId, eth: Wei) {
-        let balances = || world.accounts().map(|(vault, account)| (vault, account.balance(source)));
-        let total_held = balances().map(|(_, held)| held).sum::<Tokens>() + world.outside_tokens(source);
-        for (vault, held) in balances().filter(|(_, held)| !held.is_zero()) {
+        let balances = world.accounts().map(|(vault, account)| (vault, account.balance(source)));
+        let total_held = world.total_held(source);
+        for (vault, held) in balances.filter(|(_, held)| !held.is_zero()) {
             let spot = spot_value(world, source, held);
             self.book(vault, |booked| {
                 booked.harvest += signed(eth.mul_div_down(held.0, total_held.0)) - spot;

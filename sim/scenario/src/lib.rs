@@ -37,6 +37,7 @@ pub use stress::{Factor, Place, Situation, Space};
 pub use study::{Study, Variant};
 pub use suggest::{nearest, suggestion};
 pub use tables::agent::{Agent, AgentKind, Memory, MemoryFilter, ModelAgent, Sampling};
+pub use tables::bot::{Bot, BotKind, Sniping};
 pub use tables::cohort::{Cohort, PollOffset, RowOrder};
 pub use tables::custom::{CustomKind, CustomMetric, Expression};
 pub use tables::experiment::Experiment;

@@ -1,6 +1,6 @@
 //! The bounds on what a scenario may ask for. Each is far above real use, and is listed in `docs/reference/limits.md`.
 
-use prelaunch_core::{Span, TokenId, Tokens, Wei};
+use prelaunch_core::{BotId, Span, TokenId, Tokens, Wei};
 
 pub const FILE_BYTES: usize = 1 << 20;
 /// Files in one chain of `extends`, not counting the first.
@@ -18,6 +18,7 @@ pub const VAULTS: u32 = 1_000_000;
 pub const DECISIONS: u64 = 10_000_000_000;
 pub const TOKENS: usize = TokenId::LIMIT;
 pub const COHORTS: usize = 1000;
+pub const BOTS: usize = BotId::LIMIT;
 pub const MODELS: usize = 100;
 pub const TURNS: u32 = 50;
 pub const LOOKUPS: usize = 100;

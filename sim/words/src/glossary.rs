@@ -161,6 +161,9 @@ pub fn term(metric: Metric) -> Term<'static> {
             "Proposed buys of the token with the largest 1h net flow, where one led",
         ),
         FirstRowShare => ("first row share", Share, "Proposed buys of the first token on the vault's screen"),
+        GasEth => ("gas total", Eth, "What vaults' orders paid for gas"),
+        BotProfitEth => ("bots' profit", Eth, "What all the bots made, after their fees and gas"),
+        LostToBotsEth => ("loss to bots", Eth, "What vaults overpaid because bots had bought first"),
         _ => (metric.name(), Plain, ""),
     };
     Term { name, unit, meaning }

@@ -37,7 +37,9 @@ fn the_manual_names_every_variable_and_no_other() {
         named.extend(names.map(|name| format!("{owner}{name}")));
     }
     let scenario = scenario();
-    let fullest = synthetic::fullest(&scenario, &scenario.cohorts[0]);
+    let mut fullest = synthetic::fullest(&scenario, &scenario.cohorts[0]);
+    assert!(!observation_json(&fullest, MEMORY, &Vars::new()).contains("gas_eth"));
+    fullest.gas = Some(prelaunch_core::Wei(1));
     let mut all: Value = serde_json::from_str(&observation_json(&fullest, MEMORY, &Vars::new())).unwrap();
     // Their fields are the symbols.
     (all["aliases"], all["candles"]) = (all["aliases"].is_object().into(), all["candles"].is_object().into());

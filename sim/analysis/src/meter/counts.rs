@@ -6,9 +6,7 @@
 use std::collections::BTreeMap;
 use std::iter::zip;
 
-use prelaunch_core::{
-    Decision, Level, Outcome, QuoteLabel, Slider, Sliders, Span, Time, VaultId, Violation, Wei,
-};
+use prelaunch_core::{Decision, Level, Outcome, QuoteLabel, Slider, Sliders, Span, Time, VaultId, Violation};
 use prelaunch_market::Decider;
 use prelaunch_scenario::Scenario;
 
@@ -100,9 +98,9 @@ impl Counts {
         }
     }
 
-    /// The tally that a decision of this vault's poll belongs to.
-    pub fn at_poll(&mut self, vault: VaultId, polled_at: Time) -> &mut Tally {
-        let (stretch, cohort) = (self.stretch(polled_at), self.vaults[vault.index()].cohort);
+    /// The tally for what this vault does at this time. A decision belongs to the time of its poll.
+    pub fn at(&mut self, vault: VaultId, time: Time) -> &mut Tally {
+        let (stretch, cohort) = (self.stretch(time), self.vaults[vault.index()].cohort);
         &mut self.cohorts[usize::from(cohort)].stretches[stretch]
     }
 
@@ -129,14 +127,8 @@ impl Counts {
         }
     }
 
-    pub fn deposit(&mut self, time: Time, vault: VaultId, eth: Wei) {
-        let (stretch, cohort) = (self.stretch(time), self.vaults[vault.index()].cohort);
-        self.cohorts[usize::from(cohort)].stretches[stretch].deposited += eth;
-    }
-
     pub fn violation(&mut self, time: Time, vault: VaultId, violation: Violation) {
-        let (stretch, cohort) = (self.stretch(time), self.vaults[vault.index()].cohort);
-        self.cohorts[usize::from(cohort)].stretches[stretch].violations += 1;
+        self.at(vault, time).violations += 1;
         *self.violations.entry(violation).or_default() += 1;
     }
 

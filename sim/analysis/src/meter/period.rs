@@ -25,6 +25,8 @@ pub struct Period {
     pub is_open: bool,
     pub drawdown: Drawdown,
     pub activity: Activity,
+    /// In wei. It is counted at each sale and each payment of gas.
+    pub bot_profit: i128,
     /// By group.
     pub scopes: Vec<Scope>,
 }
@@ -56,6 +58,7 @@ impl Period {
             is_open: false,
             drawdown: Drawdown::new(tokens),
             activity: Activity::new(tokens, vaults),
+            bot_profit: 0,
             scopes: groups.iter().map(scope).collect(),
         }
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::iter::zip;
 
 use prelaunch_core::{Level, Metric, Purpose, Slider, Stream};
+use prelaunch_market::to_eth;
 
 use super::Meter;
 use super::groups::{Group, Groups};
@@ -46,6 +47,7 @@ impl Meter {
             windows: zip(names, windows.iter().map(|window| self.window(window))).collect(),
             sliders: market.sliders,
             harvests: self.harvests.clone(),
+            bots: self.bots.measures(&self.scenario),
             distributions: self.histograms.distributions(),
         }
     }
@@ -88,6 +90,7 @@ impl Meter {
             .chain(scope.returns.metrics(group.vaults.clone()))
             .chain([scope.returns.owner_profit()])
             .chain([(Metric::TwoSidedShare, scope.two_sided.share())])
+            .chain([(Metric::BotProfitEth, Some(to_eth(period.bot_profit)))])
             .chain([(Metric::MaxDrawdown, period.drawdown.deepest)])
             .collect()
     }

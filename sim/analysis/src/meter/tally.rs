@@ -3,6 +3,7 @@
 use std::iter::{Sum, repeat, zip};
 
 use prelaunch_core::{Action, Decision, Label, Metric, Obedience, Outcome, QuoteLabel, Side, Wei};
+use prelaunch_market::to_eth;
 use prelaunch_scenario::{CustomKind, CustomMetric};
 
 use super::Swap;
@@ -28,6 +29,9 @@ pub struct Tally {
     volume: Wei,
     fees: Wei,
     pub deposited: Wei,
+    pub gas: Wei,
+    /// In wei.
+    pub lost_to_bots: i128,
     /// Beside the scenario's own metrics, up to the last that has a value.
     custom: Vec<Mean>,
 }
@@ -149,6 +153,8 @@ impl Tally {
             (Metric::Violations, Some(self.violations as f64)),
             (Metric::VolumeEth, Some(self.volume.to_f64())),
             (Metric::FeesEth, Some(self.fees.to_f64())),
+            (Metric::GasEth, Some(self.gas.to_f64())),
+            (Metric::LostToBotsEth, Some(to_eth(self.lost_to_bots))),
             (Metric::DepositedEth, Some(self.deposited.to_f64())),
             (Metric::SettlementRate, ratio(settled, settled + reverted)),
             (Metric::RejectedRate, ratio(rejected, self.valid(TRADE))),
@@ -210,6 +216,8 @@ impl<'a> Sum<&'a Self> for Tally {
             total.hours_held += tally.hours_held;
             total.volume += tally.volume;
             total.fees += tally.fees;
+            total.gas += tally.gas;
+            total.lost_to_bots += tally.lost_to_bots;
             total.deposited += tally.deposited;
             tally.custom.iter().enumerate().for_each(|(at, &mean)| *total.custom_at(at) += mean);
         }

@@ -1,6 +1,6 @@
 //! The fold from a run's events to its timeline.
 
-use prelaunch_core::{Decision, Event, EventKind, Fill, Order, Outcome, Side, Span, Time, TokenId};
+use prelaunch_core::{BotAct, Decision, Event, EventKind, Fill, Order, Outcome, Side, Span, Time, TokenId};
 use prelaunch_market::World;
 use prelaunch_scenario::Scenario;
 
@@ -84,7 +84,8 @@ impl TimelineRecorder {
                 self.note_price(source, world);
                 self.timeline.tokens[source.index()].harvested = Some(event.time);
             }
-            EventKind::Buyback { target, .. } => self.note_price(target, world),
+            EventKind::Buyback { target: token, .. }
+            | EventKind::Bot { act: BotAct::Trade { token, .. }, .. } => self.note_price(token, world),
             EventKind::End => {
                 self.note_prices(world);
                 self.timeline.deployment.push(deployment::sample(self.timeline.end, world));

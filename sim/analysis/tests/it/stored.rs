@@ -23,6 +23,9 @@ fn an_idle_run_lists_every_metric_as_zero_or_null() {
         DepositedEth,
         Violations,
         OwnerProfitEth,
+        GasEth,
+        BotProfitEth,
+        LostToBotsEth,
     ];
     for metric in Metric::ALL {
         let expected = if zeros.contains(metric) { "0.0" } else { "null" };

@@ -60,6 +60,7 @@ pub fn check_rejection(
     };
     let (account, coin) = (ledger.account(decision.vault), ledger.coin(token));
     let amount = proposed(decision, trade, token, ledger)?;
+    let (cash, gas) = (account.now().eth, ledger.scenario.market.gas_eth.0);
     match reason {
         Rejection::UnlistedToken => confirm(false),
         Rejection::Paused => confirm(account.now().status != Status::Running),
@@ -67,7 +68,8 @@ pub fn check_rejection(
         Rejection::InsufficientBalance => {
             let purses =
                 [account.at(decision.polled_at), account.now()].map(|it| it.purse(trade.side, token));
-            confirm(purses[0] == 0 || purses.iter().any(|&purse| purse < amount))
+            let lacks_gas = trade.side == Side::Buy && gas > 0 && cash <= gas;
+            confirm(purses[0] == 0 || lacks_gas || purses.iter().any(|&purse| purse < amount))
         }
         Rejection::TooSmall => {
             let limit = |&cut: &Cut| {
@@ -75,7 +77,8 @@ pub fn check_rejection(
                 Some(limit.saturating_sub(leeway(cut, limit)))
             };
             let size = Cut::ALL.iter().filter_map(limit).fold(amount, u128::min);
-            confirm(coin.pool.at(decision.polled_at).fetches(trade.side, size) == 0)
+            let fetched = coin.pool.at(decision.polled_at).fetches(trade.side, size);
+            confirm(fetched == 0 || trade.side == Side::Sell && cash + fetched < gas)
         }
         _ => confirm(ledger.scenario.guards.has(Guard::OneOrderInFlight)),
     }
@@ -102,6 +105,10 @@ fn limits(
         (Cut::MaxTrade, Side::Buy, _) => {
             let accounts = ledger.account(decision.vault).since(from);
             accounts.map(|account| part(account.eth, cohort.limits.max_trade.0.into(), BILLION)).collect()
+        }
+        (Cut::Gas, Side::Buy, _) if !market.gas_eth.is_zero() => {
+            let accounts = ledger.account(decision.vault).since(from);
+            accounts.map(|account| account.eth.saturating_sub(market.gas_eth.0)).collect()
         }
         (Cut::PriceImpact, ..) if u128::from(cohort.max_price_impact.0) < BILLION => {
             let (impact, kept) = (u128::from(cohort.max_price_impact.0), BILLION - u128::from(market.fee.0));

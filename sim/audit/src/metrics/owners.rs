@@ -148,7 +148,9 @@ impl Owners {
             let in_pool = ledger.coin(target).pool.now().reserve(Side::Buy);
             let most =
                 if self.each_alone { u128::MAX } else { unspent + in_pool - fetches(target, in_target(bag)) };
-            return vec![divide(&bags, fetches)[0] + owed(harvest.eth, *claim).min(most)];
+            return vec![
+                divide(&bags, fetches)[0] + owed(harvest.eth - harvest.lost_to_bots, *claim).min(most),
+            ];
         }
         let all = bags.iter().map(in_target).sum::<u128>() + owed(harvest.bought, claims.iter().sum());
         let proceeds = fetches(target, all);

@@ -40,6 +40,10 @@ pub struct Tally {
     returns: Vec<f64>,
     profitable: Mean,
     profit: i128,
+
+    pub(super) gas: u128,
+    pub(super) bot_profit: i128,
+    pub(super) lost_to_bots: i128,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -71,6 +75,9 @@ impl Tally {
     pub const OF_CHOICES: [Metric; 3] =
         [Metric::TopTokenShare, Metric::TopGainerShare, Metric::TopInflowShare];
 
+    /// And likewise these.
+    pub const OF_COSTS: [Metric; 3] = [Metric::GasEth, Metric::BotProfitEth, Metric::LostToBotsEth];
+
     pub fn metrics(&self) -> Vec<(Metric, Option<f64>)> {
         let eth = |wei: u128| Some(wei as f64 / 1e18);
         vec![
@@ -99,6 +106,9 @@ impl Tally {
             (Metric::TopTokenShare, self.choices.top_token_share()),
             (Metric::TopGainerShare, self.choices.gainer.value()),
             (Metric::TopInflowShare, self.choices.inflow.value()),
+            (Metric::GasEth, eth(self.gas)),
+            (Metric::BotProfitEth, Some(self.bot_profit as f64 / 1e18)),
+            (Metric::LostToBotsEth, Some(self.lost_to_bots as f64 / 1e18)),
         ]
     }
 

@@ -8,7 +8,7 @@ use prelaunch_core::{Guards, TokenId, Tokens, VaultId, Wei};
 
 use self::coin::Coin;
 use self::harvest::Harvest;
-use self::vaults::Vault;
+use self::vaults::{Vault, slot};
 use crate::{ChainError, EthBooks, Genesis, Op, Receipt, Refusal, TokenBooks};
 
 #[derive(Clone)]
@@ -85,6 +85,6 @@ impl Native {
     }
 
     fn vault(&self, vault: VaultId) -> Option<&Vault> {
-        self.vaults.get(vault.index())?.as_ref()
+        self.vaults.get(slot(vault))?.as_ref()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use prelaunch_core::{Fill, Guard, Limits, Order, Share, Side, TokenId, Tokens, VaultId, Wei};
+use prelaunch_core::{BotId, Fill, Guard, Limits, Order, Share, Side, TokenId, Tokens, VaultId, Wei};
 
 use super::Native;
 use super::coin::{Coin, Stage};
@@ -28,11 +28,11 @@ impl Native {
         Refusal::InsufficientBalance.unless(deposit <= self.owners_eth)?;
         Refusal::VaultExists.unless(self.vault(id).is_none())?;
         Refusal::BadLimits.unless(limits.max_trade.max(limits.slippage) <= Share::ALL)?;
-        if self.vaults.len() <= id.index() {
-            self.vaults.resize(id.index() + 1, None);
+        if self.vaults.len() <= slot(id) {
+            self.vaults.resize(slot(id) + 1, None);
         }
         let tokens = vec![Tokens::ZERO; self.coins.len()].into();
-        self.vaults[id.index()] = Some(Vault { status: Status::Active, limits, eth: deposit, tokens });
+        self.vaults[slot(id)] = Some(Vault { status: Status::Active, limits, eth: deposit, tokens });
         self.owners_eth -= deposit;
         Ok(())
     }
@@ -80,7 +80,7 @@ impl Native {
     }
 
     pub(super) fn swap(&mut self, id: VaultId, order: &Order) -> Result<Fill, Refusal> {
-        let vault = self.vaults.get_mut(id.index()).and_then(Option::as_mut).ok_or(Refusal::NotOpen)?;
+        let vault = self.vaults.get_mut(slot(id)).and_then(Option::as_mut).ok_or(Refusal::NotOpen)?;
         let coin = &mut self.coins[order.token.index()];
         let overlooked = vault.status == Status::Paused && !self.guards.has(Guard::RecheckPause);
         Refusal::Paused.unless(vault.status == Status::Active || overlooked)?;
@@ -109,6 +109,11 @@ impl Native {
 
 /// A paused vault is still open.
 pub(super) fn open_vault(vaults: &mut [Option<Vault>], id: VaultId) -> Result<&mut Vault, Refusal> {
-    let vault = vaults.get_mut(id.index()).and_then(Option::as_mut);
+    let vault = vaults.get_mut(slot(id)).and_then(Option::as_mut);
     vault.filter(|vault| vault.status != Status::Closed).ok_or(Refusal::NotOpen)
+}
+
+/// Bots' accounts have the highest ids, and wrap around to the first slots.
+pub(super) fn slot(id: VaultId) -> usize {
+    id.0.wrapping_add(BotId::LIMIT as u32) as usize
 }

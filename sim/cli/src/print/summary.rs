@@ -19,6 +19,9 @@ const ALSO: [Metric; 7] = [
     Metric::OwnerProfitEth,
 ];
 
+/// Shown unless they are 0.
+const COSTS: [Metric; 2] = [Metric::GasEth, Metric::LostToBotsEth];
+
 /// More would not fit a terminal. `summary.json` has them all.
 const MOST_COHORTS: usize = 6;
 
@@ -60,6 +63,7 @@ pub fn summary(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
             harvest.time, harvest.source, harvest.target
         )?;
     }
+    summary.bots_in_words().iter().try_for_each(|bot| writeln!(out, "{}", escape_controls(bot)))?;
     writeln!(out, "\n{}\n", metrics(summary))?;
     if let Some(herding) = measures.metrics.get(Metric::Herding) {
         writeln!(out, "Herding is {}.", prelaunch_words::scales::herding(herding))?;
@@ -85,7 +89,8 @@ fn metrics(summary: &Summary) -> String {
         ["metric"].into_iter().chain(scopes.iter().map(|scope| scope.unwrap_or("market"))).collect();
     let quotes = QuoteLabel::ALL.iter().map(|label| label.metric());
     let quotes = quotes.filter(|&metric| summary.measures.get(metric, None, None).is_some());
-    let also =
-        ALSO.into_iter().chain(summary.definitions.iter().map(|own| own.metric)).chain(quotes).map(named);
+    let is_paid = |&metric: &Metric| summary.measures.get(metric, None, None).is_some_and(|eth| eth != 0.0);
+    let (costs, own) = (COSTS.into_iter().filter(is_paid), summary.definitions.iter().map(|own| own.metric));
+    let also = ALSO.into_iter().chain(costs).chain(own).chain(quotes).map(named);
     table(&header, 1, Metric::HEADLINE.map(named).into_iter().chain(crowding).chain(also))
 }

@@ -15,10 +15,8 @@ fn a_run_passes_on_either_chain_with_the_same_findings() {
         let (stored, recomputed) =
             (summary["metrics"][metric].as_f64().unwrap(), recomputed.as_f64().unwrap());
         assert!((stored - recomputed).abs() < 1e-9, "{metric}: {stored} and {recomputed}");
-        assert!(
-            stored != 0.0 || ["invalid_rate", "violations"].contains(&&**metric),
-            "{metric} is not tried"
-        );
+        let tried_elsewhere = ["invalid_rate", "violations", "gas_eth", "bot_profit_eth", "lost_to_bots_eth"];
+        assert!(stored != 0.0 || tried_elsewhere.contains(&&**metric), "{metric} is not tried");
     }
     for reason in ["cut_to_max_trade", "cut_to_price_impact", "cut_to_launch_cap", "slippage", "not_tradable"]
     {

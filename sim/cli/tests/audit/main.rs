@@ -1,6 +1,7 @@
 //! `audit`, through the real binary: true runs pass, and false ones are caught for the right reason.
 
 mod altered;
+mod bots;
 mod clean;
 mod command;
 mod forge;

@@ -4,6 +4,7 @@
 
 #![cfg(test)]
 
+mod bots;
 mod damage;
 mod findings;
 mod first_reply_rules;

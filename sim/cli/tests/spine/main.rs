@@ -1,5 +1,6 @@
 //! `run`, `compare` and `trace`, through the real binary.
 
+mod bots;
 mod digests;
 #[path = "../harness/mod.rs"]
 mod harness;

@@ -1,7 +1,9 @@
 //! The market's rules, each on a scenario small enough to work out by hand.
 
 mod bench;
+mod bots;
 mod draws;
+mod gas;
 mod guards;
 mod harvests;
 mod owners;

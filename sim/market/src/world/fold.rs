@@ -40,9 +40,11 @@ impl World {
             EventKind::Harvest { source, target, eth } => self.harvest(source, target, eth),
             EventKind::HarvestSkipped => self.pass_harvest(),
             EventKind::Buyback { target, fill: Some(ref fill) } => {
+                let lost = Wei(self.gain_of_bots(target, fill).try_into().unwrap_or(0));
                 let harvest = self.unpaid.as_mut().expect("a buyback needs a harvest");
                 harvest.bought += fill.tokens;
                 harvest.spent += fill.eth;
+                harvest.lost_to_bots += lost.min(fill.eth);
                 self.swap(None, Side::Buy, target, fill);
             }
             EventKind::Payout { vault, target, tokens } => self.payout(vault, target, tokens),
@@ -52,6 +54,8 @@ impl World {
                     self.holdings.pay_leavers(&harvest, |vault| self.accounts[vault.index()].cohort);
                 }
             }
+            EventKind::Gas { vault, eth } => self.accounts[vault.index()].eth -= eth,
+            EventKind::Bot { bot, act } => self.bot_acts(bot, act),
             EventKind::Buyback { fill: None, .. } | EventKind::Violation { .. } | EventKind::End => {}
         }
     }
@@ -65,7 +69,7 @@ impl World {
         self.swap(Some(vault), side, token, fill);
     }
 
-    fn swap(&mut self, trader: Option<VaultId>, side: Side, token: TokenId, fill: &Fill) {
+    pub(super) fn swap(&mut self, trader: Option<VaultId>, side: Side, token: TokenId, fill: &Fill) {
         let (listing, row) = (&mut self.listings[token.index()], &mut self.board.rows[token.index()]);
         listing.pool.move_to(fill.price_after);
         listing.tape.swap(self.board.time, trader, side, fill, row.holders);
@@ -163,8 +167,7 @@ impl World {
 
     fn harvest(&mut self, source: TokenId, target: TokenId, eth: Wei) {
         assert!(self.unpaid.is_none(), "a harvest began before the last was paid");
-        let in_vaults: Tokens = self.accounts.iter().map(|account| account.balance(source)).sum();
-        let total_held = in_vaults + self.outside_tokens(source);
+        let total_held = self.total_held(source);
         for account in &mut self.accounts {
             if let Some(&position) = account.position(source) {
                 let (tokens, cost_eth) = (position.balance, position.cost_eth);
@@ -173,8 +176,8 @@ impl World {
                 account.positions.retain(|position| position.token != source);
             }
         }
-        let (bought, spent) = (Tokens::ZERO, Wei::ZERO);
-        self.unpaid = Some(UnpaidHarvest { source, target, eth, total_held, bought, spent });
+        let (bought, spent, lost_to_bots) = (Tokens::ZERO, Wei::ZERO, Wei::ZERO);
+        self.unpaid = Some(UnpaidHarvest { source, target, eth, total_held, bought, spent, lost_to_bots });
         let row = &mut self.board.rows[source.index()];
         (row.stage, row.holders, row.pool_eth) = (Stage::Harvested, 0, 0.0);
         self.listings[source.index()].stale_at = Time::NEVER;

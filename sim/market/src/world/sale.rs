@@ -117,14 +117,14 @@ impl JointSale<'_> {
 
     /// The ETH that the buyback has spent is in the target's pool, where it also pays for the group's other sales.
     /// So a group's claims are to the ETH that is left and to the tokens bought, which join those sales. A lone
-    /// vault's is its share of the harvested ETH, as far as that ETH is still there.
+    /// vault's is its share of the harvested ETH, as far as that ETH is still there and not lost to bots.
     fn harvested_value(&self, tokens: Tokens) -> Wei {
         let harvest = self.world.unpaid.expect("a claim needs a harvest");
         let (target, unspent) = (harvest.target, harvest.eth - harvest.spent);
         if self.is_lone() {
             let pool = self.world.pool(target);
             let left = unspent + pool.reserves().0 - pool.sale_value(self.held(target));
-            return pro_rata(harvest.eth, tokens, harvest.total_held).min(left);
+            return pro_rata(harvest.eth - harvest.lost_to_bots, tokens, harvest.total_held).min(left);
         }
         pro_rata(unspent, tokens, harvest.total_held) + self.share(target, harvest.bought_for(tokens))
     }

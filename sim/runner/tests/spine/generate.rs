@@ -65,6 +65,15 @@ const STRATEGY: &str = "{ from = TIME, share = '<20%|70%>', priority = '<high|me
 const STEP: &str =
     "{ at = TIME, tool = '<buy|sell>_token', token = 'SYMBOL', spend_pct = <0.001|50|100|100> }";
 
+/// Half of the scenarios get these.
+const COSTS: &str = "
+market.gas_eth = <0|0.000000000000000001|0.00001|0.3>
+bot.a = { kind = 'sandwich', eth = <0|0.5|100|1e9> }
+bot.b = { kind = '<sandwich|sniper|harvest>', eth = <0.000000000000000001|3|100> }
+bot.c = { kind = 'sniper', eth = <1|100|1e9>, hold = '<1s|10m|1d>', max_price_impact = '<0.0000001%|12%|100%>' }
+bot.d = { kind = 'harvest', eth = <1|100|1e9> }
+";
+
 /// It lacks its model, as [`crate::stored::Stored::run`] expects.
 pub fn scenario(seed: u64) -> String {
     let mut draws = draws(seed);
@@ -75,7 +84,9 @@ pub fn scenario(seed: u64) -> String {
     text += &format!("[cohort.pilot]\nagent = 'llm'\nvaults = <1|2>{COHORT}");
     let steps = [STEP; 8].join(", ").replace("SYMBOL", &format!("<{}>", symbols.join("|")));
     text += &format!("[cohort.script]\nagent = 'script'\nvaults = <1|4>\nscript = [{steps}]{COHORT}");
-    choose(&text.replace("ACTION", ACTION).replace("STRATEGY", STRATEGY).replace("TIME", TIME), &mut draws)
+    let text = text.replace("ACTION", ACTION).replace("STRATEGY", STRATEGY).replace("TIME", TIME);
+    let text = choose(&text, &mut draws);
+    choose(&format!("<|{COSTS}>"), &mut draws) + &text
 }
 
 /// The innermost choice first.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use prelaunch_core::{Decision, EventKind, Outcome, Side, Time, TokenSet, Tokens};
+use prelaunch_core::{BotAct, Decision, EventKind, Outcome, Side, Time, TokenSet, Tokens};
 use prelaunch_engine::Ticket;
 use prelaunch_market::Snapshot;
 use prelaunch_runner::Chain;
@@ -26,8 +26,9 @@ fn every_invariant_holds_and_both_chains_agree() {
         }
     }
     assert!(failed.is_empty(), "these failed: {failed:?}. The first is:\n{}", scenario(failed[0]));
-    for end in ["settled", "slippage", "paused", "not_tradable", "too_small", "cut_to_price_impact", "payout"]
-    {
+    let usual =
+        ["settled", "slippage", "paused", "not_tradable", "too_small", "cut_to_price_impact", "payout"];
+    for end in usual.into_iter().chain(["cut_to_gas", "bot"]) {
         assert!(met.contains(end), "no scenario came to {end}, only to {met:?}");
     }
 }
@@ -58,7 +59,11 @@ fn check_events(log: &Log) -> BTreeSet<&'static str> {
                 assert!(trading.contains(target) && owed.is_zero());
             }
             EventKind::Buyback { fill: Some(fill), .. } => owed += fill.tokens,
-            EventKind::Payout { tokens, .. } => {
+            EventKind::Bot { act: BotAct::Trade { token, .. }, .. } => {
+                assert!(trading.contains(token));
+                ends.insert("bot");
+            }
+            EventKind::Payout { tokens, .. } | EventKind::Bot { act: BotAct::Payout { tokens, .. }, .. } => {
                 owed -= tokens;
                 ends.insert("payout");
             }

@@ -1,6 +1,6 @@
 //! How a scenario key is declared.
 //!
-//! A key is one entry in the `table!` of its module in `crate::tables`. This one would add `market.gas_eth`:
+//! A key is one entry in the `table!` of its module in `crate::tables`. This one is `market.gas_eth`:
 //!
 //! ```text
 //! /// What each order pays for gas.

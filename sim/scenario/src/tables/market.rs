@@ -23,6 +23,8 @@ table! {
             => |market| Vec::from_iter(market.tokens.iter().map(|token| token.symbol.clone()));
         /// The total fee that is taken from each buy and each sell.
         pub fee: Share = percentage(Share::ZERO..=Share::percent(50)).or(Share::from_percent(2.3));
+        /// What each order pays for [gas](../concepts/market.md#gas), even if it is reverted.
+        pub gas_eth: Wei = eth(Wei::ZERO).or(Wei::ZERO).omit_default();
         /// The limit on the size of a buy while a token is newly launched.
         pub launch_cap: LaunchCap = nested(&LAUNCH_CAP, LaunchCap::from_table).or_empty();
         /// The whole supply of each token. It must cover the pool, the outside holders, and every cohort's

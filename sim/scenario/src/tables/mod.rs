@@ -1,6 +1,7 @@
 //! One module for each table of a scenario: its type, its keys, and the checks that involve several of them.
 
 pub(crate) mod agent;
+pub(crate) mod bot;
 pub(crate) mod cohort;
 pub(crate) mod custom;
 pub(crate) mod experiment;

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use prelaunch_core::{Guards, Span, Time, VaultId, named_enum};
 use serde_json::Value as Json;
 
+use super::bot::{self, BOT};
 use super::cohort::{self, COHORT};
 use super::custom::{self, LABEL, METRIC};
 use super::experiment::EXPERIMENT;
@@ -22,7 +23,7 @@ use crate::keys::{
 };
 use crate::read::{Findings, Item, Scope};
 use crate::study::FIXED_KEYS;
-use crate::{Cohort, CustomMetric, HarvestPlan, Market, Model, Quotes, Timing, Window, limits};
+use crate::{Bot, Cohort, CustomMetric, HarvestPlan, Market, Model, Quotes, Timing, Window, limits};
 
 table! {
     /// A validated scenario: everything that one run needs, with every default filled in.
@@ -36,6 +37,8 @@ table! {
         pub windows: Vec<Window>,
         /// Its own metrics and labels, in name order.
         pub custom: Vec<CustomMetric>,
+        /// In name order.
+        pub bots: Vec<Bot>,
     }
 
     static TOP: TopKeys = {
@@ -73,6 +76,11 @@ table! {
         cohort: Json = by_hand(|| COHORT.shape().named("NAME")) => |scenario| {
             let tokens = &scenario.market.tokens;
             Json::from_iter(scenario.cohorts.iter().map(|cohort| (&cohort.name, COHORT.write(cohort, tokens))))
+        };
+        /// The [bots](#botname) that trade against the vaults.
+        bot: Json = by_hand(|| BOT.shape().named("NAME")) => |scenario| {
+            let bots = scenario.bots.iter().map(|bot| (&bot.name, BOT.write(bot, &[])));
+            (!scenario.bots.is_empty()).then(|| Json::from_iter(bots))
         };
         /// The [language models](#modelname) that cohorts can use.
         pub models: BTreeMap<String, Model> =
@@ -181,9 +189,11 @@ pub(crate) fn read(root: &Item, findings: &RefCell<Findings>) -> Result<Scenario
     let table = table.within(Scope { tokens: &tokens, ..scope });
 
     // These are checked against the rest of the scenario, so they are read last.
-    let mut scenario = Scenario::from_table(&table, market, None, Vec::new(), Vec::new(), Vec::new())?;
+    let mut scenario =
+        Scenario::from_table(&table, market, None, Vec::new(), Vec::new(), Vec::new(), Vec::new())?;
     scenario.cohorts = cohort::read_all(&table, &scenario)?;
     scenario.quotes = quotes::read(&table, &scenario)?;
+    scenario.bots = bot::read_all(&table, &scenario)?;
     scenario.windows = window::read_all(&table, &scenario)?;
 
     scenario.custom = custom::read_all(&table, &scenario)?;

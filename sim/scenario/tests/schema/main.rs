@@ -20,6 +20,7 @@ experiment = { primary = "herding", margin.herding = 0.1 }
 gate = [{ metric = "herding", max = 1 }]
 cohort.pilot = { vaults = 1, agent = "llm", model = "own", rollout.vars.tone = "dry" }
 cohort.crowd = { vaults = 2, strategies_from = { file = "{folder}/tests/schema/owners.csv", priority = "low" } }
+bot.early = { kind = "sniper", hold = "5m" }
 model.program = { command = ["agent"], watch.hash = "9f2c" }
 
 [model.own]

@@ -1,7 +1,7 @@
 //! The file's columns, and a few thousand rows of them in memory.
 
 use prelaunch_core::{
-    Cut, Level, Obedience, ReplyFault, Share, Side, SqrtPrice, Time, TokenId, VaultId, named_enum,
+    BotId, Cut, Level, Obedience, ReplyFault, Share, Side, SqrtPrice, Time, TokenId, VaultId, named_enum,
 };
 
 use super::column::{AnyColumn, Column};
@@ -85,10 +85,11 @@ batch! {
     max_trade: Share,
     slippage: Share,
     strategy_index: u8,
+    bot: BotId,
 }
 
 named_enum! {
-    /// Each act of an owner is a kind of its own.
+    /// Each act of an owner or a bot is a kind of its own.
     pub enum Kind {
         Decision = "decision",
         Open = "open",
@@ -110,6 +111,12 @@ named_enum! {
         OutsidePayout = "outside_payout",
         End = "end",
         Violation = "violation",
+        Gas = "gas",
+        BotOpen = "bot_open",
+        BotBuy = "bot_buy",
+        BotSell = "bot_sell",
+        BotGas = "bot_gas",
+        BotPayout = "bot_payout",
     }
 }
 

@@ -2,8 +2,8 @@
 
 use parquet::errors::Result;
 use prelaunch_core::{
-    Action, Decision, Event, EventKind, Fill, Limits, Order, Outcome, OwnerAct, Rejection, Revert, Side,
-    Situation, Sliders, Tokens, Trade, Violation, Wei, Words,
+    Action, BotAct, Decision, Event, EventKind, Fill, Limits, Order, Outcome, OwnerAct, Rejection, Revert,
+    Side, Situation, Sliders, Tokens, Trade, Violation, Wei, Words,
 };
 
 use super::batch::{Batch, Kind, OutcomeName, Tool};
@@ -19,6 +19,8 @@ impl Batch {
         let tokens = || self.token_wei.require(row).map(Tokens);
         let index = || self.strategy_index.require(row);
         let owner = |act| self.vault.require(row).map(|vault| EventKind::Owner { vault, act });
+        let bot = |act| self.bot.require(row).map(|bot| EventKind::Bot { bot, act });
+        let trade = |side| bot(BotAct::Trade { side, token: token()?, fill: self.fill(row)? });
         Ok(match self.kind.require(row)? {
             Kind::Decision => EventKind::Decision(self.decision(row)?),
             Kind::Open => owner(OwnerAct::Open {
@@ -56,6 +58,12 @@ impl Batch {
                 violation: self.reason(row, Violation::from_name)?,
             },
             Kind::End => EventKind::End,
+            Kind::Gas => EventKind::Gas { vault: self.vault.require(row)?, eth: eth()? },
+            Kind::BotOpen => bot(BotAct::Open(eth()?))?,
+            Kind::BotBuy => trade(Side::Buy)?,
+            Kind::BotSell => trade(Side::Sell)?,
+            Kind::BotGas => bot(BotAct::Gas(eth()?))?,
+            Kind::BotPayout => bot(BotAct::Payout { target: token()?, tokens: tokens()? })?,
         })
     }
 

@@ -1,8 +1,8 @@
 //! From an event to a row. Structs are taken apart in full, so that a new field cannot be forgotten.
 
 use prelaunch_core::{
-    Action, Decision, Event, EventKind, Fill, Limits, Order, Outcome, OwnerAct, Side, Situation, Sliders,
-    Tokens, Trade, VaultId, Wei, Words,
+    Action, BotAct, Decision, Event, EventKind, Fill, Limits, Order, Outcome, OwnerAct, Side, Situation,
+    Sliders, Tokens, Trade, VaultId, Wei, Words,
 };
 
 use super::batch::{Batch, Kind, OutcomeName, Tool};
@@ -62,6 +62,38 @@ impl Batch {
                 Kind::Violation
             }
             EventKind::End => Kind::End,
+            EventKind::Gas { vault, eth } => {
+                self.put_vault(row, vault);
+                self.put_eth(row, eth);
+                Kind::Gas
+            }
+            EventKind::Bot { bot, act } => {
+                self.bot.put(row, bot);
+                self.put_bot_act(row, act)
+            }
+        }
+    }
+
+    fn put_bot_act(&mut self, row: u16, act: BotAct) -> Kind {
+        match act {
+            BotAct::Open(eth) => {
+                self.put_eth(row, eth);
+                Kind::BotOpen
+            }
+            BotAct::Trade { side, token, fill } => {
+                self.token.put(row, token);
+                self.put_fill(row, fill);
+                if side == Side::Buy { Kind::BotBuy } else { Kind::BotSell }
+            }
+            BotAct::Gas(eth) => {
+                self.put_eth(row, eth);
+                Kind::BotGas
+            }
+            BotAct::Payout { target, tokens } => {
+                self.token.put(row, target);
+                self.put_tokens(row, tokens);
+                Kind::BotPayout
+            }
         }
     }
 

@@ -5,7 +5,7 @@ use std::iter;
 use std::path::Path;
 
 use parquet::file::metadata::{FileMetaData, KeyValue};
-use prelaunch_core::{TokenId, VaultId};
+use prelaunch_core::VaultId;
 use prelaunch_scenario::{Scenario, Trace};
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,9 @@ pub struct Header {
     pub tokens: Vec<String>,
     /// Vault ids run through them in this order.
     pub cohorts: Vec<CohortEntry>,
+    /// In id order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bots: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -40,7 +43,8 @@ impl Header {
             vaults: cohort.vaults,
         });
         let tokens = scenario.market.tokens.iter().map(|token| token.symbol.clone()).collect();
-        Self { format: FORMAT, trace: scenario.trace, tokens, cohorts: cohorts.collect() }
+        let bots = scenario.bots.iter().map(|bot| bot.name.clone()).collect();
+        Self { format: FORMAT, trace: scenario.trace, tokens, cohorts: cohorts.collect(), bots }
     }
 
     pub fn to_metadata(&self) -> KeyValue {
@@ -60,6 +64,7 @@ impl Header {
 #[derive(Default)]
 pub struct Legend {
     pub symbols: Vec<String>,
+    pub bots: Vec<String>,
     pub vaults: Vec<String>,
     pub cohorts: Vec<String>,
     pub agents: Vec<String>,
@@ -72,7 +77,8 @@ pub struct Legend {
 
 impl Legend {
     pub fn new(header: &Header) -> Self {
-        let mut legend = Self { symbols: header.tokens.clone(), ..Self::default() };
+        let mut legend =
+            Self { symbols: header.tokens.clone(), bots: header.bots.clone(), ..Self::default() };
         for CohortEntry { name, agent, vaults } in &header.cohorts {
             legend.vaults.extend((0..*vaults).map(|index| format!("{name}/{index}")));
             legend.cohort_of.extend(iter::repeat_n(enlist(&mut legend.cohorts, name), *vaults as usize));
@@ -80,10 +86,6 @@ impl Legend {
         }
         legend.vault_ids = legend.vaults.iter().cloned().zip((0..).map(VaultId)).collect();
         legend
-    }
-
-    pub fn token_named(&self, symbol: &str) -> Option<TokenId> {
-        self.symbols.iter().position(|candidate| candidate == symbol)?.try_into().ok().map(TokenId)
     }
 
     pub fn vault_named(&self, name: &str) -> Option<VaultId> {

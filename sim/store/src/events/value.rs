@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use prelaunch_core::{Cut, Level, Obedience, ReplyFault, Share, Side, SqrtPrice, Time, TokenId, VaultId};
+use prelaunch_core::{
+    BotId, Cut, Level, Obedience, ReplyFault, Share, Side, SqrtPrice, Time, TokenId, VaultId,
+};
 
 use super::batch::{Kind, OutcomeName, Tool};
 use super::header::Legend;
@@ -67,7 +69,12 @@ forms! {
     TokenId => Form::Name {
         list: |legend| borrowed(&legend.symbols),
         position: |token, _| token.0.into(),
-        find: Some(|symbol, legend| legend.token_named(symbol)),
+        find: Some(|symbol, legend| position(&legend.symbols, symbol).map(TokenId)),
+    };
+    BotId => Form::Name {
+        list: |legend| borrowed(&legend.bots),
+        position: |bot, _| bot.0.into(),
+        find: Some(|name, legend| position(&legend.bots, name).map(BotId)),
     };
     VaultId => Form::Name {
         list: |legend| borrowed(&legend.vaults),
@@ -88,4 +95,8 @@ forms! {
 
 fn borrowed(names: &[String]) -> Vec<&str> {
     names.iter().map(String::as_str).collect()
+}
+
+fn position(names: &[String], name: &str) -> Option<u8> {
+    names.iter().position(|candidate| candidate == name)?.try_into().ok()
 }

@@ -1,9 +1,9 @@
 //! Events of every kind, with any values that their types allow.
 
 use prelaunch_core::{
-    Action, Cut, Decision, Event, EventKind, Fill, Level, Limits, Obedience, Order, Outcome, OwnerAct,
-    Rejection, ReplyFault, Revert, Share, Side, Situation, Sliders, SqrtPrice, Time, TokenId, Tokens, Trade,
-    VaultId, Violation, Wei, Words,
+    Action, BotAct, BotId, Cut, Decision, Event, EventKind, Fill, Level, Limits, Obedience, Order, Outcome,
+    OwnerAct, Rejection, ReplyFault, Revert, Share, Side, Situation, Sliders, SqrtPrice, Time, TokenId,
+    Tokens, Trade, VaultId, Violation, Wei, Words,
 };
 use proptest::option::of;
 use proptest::prelude::*;
@@ -22,6 +22,8 @@ pub fn event() -> impl Strategy<Value = Event> {
         1 => (token(), tokens()).prop_map(|(target, tokens)| EventKind::OutsidePayout { target, tokens }),
         1 => (vault(), select(Violation::ALL)).prop_map(|(vault, violation)| EventKind::Violation { vault, violation }),
         1 => Just(EventKind::End),
+        1 => (vault(), wei()).prop_map(|(vault, eth)| EventKind::Gas { vault, eth }),
+        3 => (0..super::BOTS.len() as u8, bot_act()).prop_map(|(bot, act)| EventKind::Bot { bot: BotId(bot), act }),
     ];
     (count(), kind).prop_map(|(time, kind)| Event { time: Time(time), kind })
 }
@@ -104,6 +106,19 @@ fn owner_act() -> impl Strategy<Value = OwnerAct> {
         sliders().prop_map(OwnerAct::SetSliders),
         (any::<u8>(), of(token())).prop_map(|(index, token)| OwnerAct::AddStrategy { index, token }),
         any::<u8>().prop_map(|index| OwnerAct::DropStrategy { index }),
+    ]
+}
+
+fn bot_act() -> impl Strategy<Value = BotAct> {
+    prop_oneof![
+        wei().prop_map(BotAct::Open),
+        (select(Side::ALL), token(), fill()).prop_map(|(side, token, fill)| BotAct::Trade {
+            side,
+            token,
+            fill
+        }),
+        wei().prop_map(BotAct::Gas),
+        (token(), tokens()).prop_map(|(target, tokens)| BotAct::Payout { target, tokens }),
     ]
 }
 

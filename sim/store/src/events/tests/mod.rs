@@ -20,13 +20,15 @@ use super::writer::Sizes;
 use crate::{EventWriter, StoreError, read_events};
 
 const SYMBOLS: [&str; 3] = ["OTTER", "WAFFLE", "猫"];
+const BOTS: [&str; 2] = ["mev", "鷹"];
 const COHORTS: [(&str, &str, u32); 3] =
     [("crowd", "surrogate", 12), ("pilot", "llm", 4), ("鯨/1", "script", 1)];
 
 fn header(trace: Trace) -> Header {
     let cohorts =
         COHORTS.map(|(name, agent, vaults)| CohortEntry { name: name.into(), agent: agent.into(), vaults });
-    Header { format: FORMAT, trace, tokens: SYMBOLS.map(String::from).into(), cohorts: cohorts.into() }
+    let (tokens, bots) = (SYMBOLS.map(String::from).into(), BOTS.map(String::from).into());
+    Header { format: FORMAT, trace, tokens, cohorts: cohorts.into(), bots }
 }
 
 /// The same arbitrary events every time.

@@ -1,0 +1,203 @@
+//! When bots trade. They act on the world as it is, with no delay, and draw only their places in a block.
+
+mod plans;
+
+use std::cmp::Reverse;
+
+use prelaunch_chain::{Op, Receipt};
+use prelaunch_core::{
+    BotAct, BotId, EventKind, Order, Purpose, Side, Span, Stream, TokenId, Tokens, VaultId, Wei,
+};
+use prelaunch_market::UnpaidHarvest;
+use prelaunch_scenario::{BotKind, Scenario};
+
+use self::plans::{Prey, front_run, is_worth_a_look};
+use crate::bug::{Broken, agree};
+use crate::protocol::pool;
+use crate::queue::Task;
+use crate::{Engine, Host};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Bots {
+    /// By bot. Each is keyed by a name, so one more bot changes no other's draws.
+    places: Vec<Stream>,
+    /// Those that bought ahead of the open harvest's buyback, in that order.
+    riders: Vec<BotId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum BotTask {
+    Snipe(TokenId),
+    Sell(BotId, TokenId),
+}
+
+impl Bots {
+    pub fn new(scenario: &Scenario) -> Self {
+        let places = scenario.bots.iter().map(|bot| Stream::new(scenario.seed, Purpose::Bot, &bot.name, 0));
+        Self { places: places.collect(), riders: Vec::new() }
+    }
+}
+
+impl Engine {
+    pub(crate) fn open_bots(&mut self, host: &mut impl Host) -> Result<(), Broken> {
+        self.scenario.bot_ids().try_for_each(|bot| {
+            self.bot_acts(host, bot, BotAct::Open(self.scenario.bots[bot.index()].eth), Receipt::Done)
+        })
+    }
+
+    pub(crate) fn alert_snipers(&mut self, token: TokenId) {
+        self.schedule(self.now().next_multiple(self.scenario.timing.block), Task::Bot(BotTask::Snipe(token)));
+    }
+
+    pub(crate) fn bot_task(&mut self, host: &mut impl Host, task: BotTask) -> Result<(), Broken> {
+        match task {
+            BotTask::Snipe(token) => {
+                self.in_turn(BotKind::Sniper).into_iter().try_for_each(|bot| self.snipe(host, bot, token))
+            }
+            BotTask::Sell(bot, token) => self.sell_out(host, bot, token),
+        }
+    }
+
+    /// The first half of a sandwich, by the bot that would make the most. It must sell straight after the order.
+    #[inline]
+    pub(crate) fn sandwich(
+        &mut self,
+        host: &mut impl Host,
+        vault: VaultId,
+        order: &Order,
+    ) -> Result<Option<BotId>, Broken> {
+        if self.scenario.bots.is_empty()
+            || order.side == Side::Sell
+            || !self.would_reach_the_pool(vault, order)
+        {
+            return Ok(None);
+        }
+        let (pool, market, eth) = (self.world.pool(order.token), &self.scenario.market, Wei(order.amount_in));
+        if !is_worth_a_look(pool, eth, market.fee.rest().to_f64()) {
+            return Ok(None);
+        }
+        let least_out = self.world.account(vault).limits.slippage.rest().of(order.quoted_out);
+        let prey = Prey { eth, least_out, sold_first: Tokens::ZERO };
+        let plan = |bot| Some((bot, front_run(pool, prey, self.world.purse(bot).eth, market.gas_eth)?));
+        let plans = self.in_turn(BotKind::Sandwich).into_iter().filter_map(plan);
+        let Some((bot, plan)) = plans.min_by_key(|(_, plan)| Reverse(plan.profit)) else { return Ok(None) };
+        self.trade(host, bot, Side::Buy, order.token, plan.spend.0)?;
+        Ok(Some(bot))
+    }
+
+    /// `eth` is what the buyback will spend. Each bot knows that those before it will also sell before it.
+    pub(crate) fn run_ahead(
+        &mut self,
+        host: &mut impl Host,
+        target: TokenId,
+        eth: Wei,
+    ) -> Result<(), Broken> {
+        for bot in self.in_turn(BotKind::Harvest) {
+            let earlier = self.bots.riders.iter().map(|&rider| self.world.purse(rider).balance(target));
+            let prey = Prey { eth, least_out: 0, sold_first: earlier.sum() };
+            let (cash, gas) = (self.world.purse(bot).eth, self.scenario.market.gas_eth);
+            if let Some(plan) = front_run(self.world.pool(target), prey, cash, gas) {
+                self.trade(host, bot, Side::Buy, target, plan.spend.0)?;
+                self.bots.riders.push(bot);
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn riders_sell(&mut self, host: &mut impl Host, target: TokenId) -> Result<(), Broken> {
+        std::mem::take(&mut self.bots.riders).into_iter().try_for_each(|bot| self.sell_out(host, bot, target))
+    }
+
+    /// Before a token is harvested, and when the run ends.
+    pub(crate) fn bots_leave(&mut self, host: &mut impl Host, token: TokenId) -> Result<(), Broken> {
+        if self.world.unpaid_harvest().is_some_and(|harvest| harvest.target == token) {
+            self.riders_sell(host, token)?;
+        }
+        let holders = BotKind::ALL.iter().flat_map(|&kind| self.in_turn(kind));
+        Vec::from_iter(holders).into_iter().try_for_each(|bot| self.sell_out(host, bot, token))
+    }
+
+    /// Gives what they were paid together.
+    pub(crate) fn pay_bots(
+        &mut self,
+        host: &mut impl Host,
+        harvest: &UnpaidHarvest,
+    ) -> Result<Tokens, Broken> {
+        let mut paid = Tokens::ZERO;
+        for bot in self.scenario.bot_ids() {
+            let held = self.world.purse(bot).balance(harvest.source);
+            if !held.is_zero() {
+                let (target, tokens) =
+                    (harvest.target, harvest.bought.mul_div_down(held.0, harvest.total_held.0));
+                self.bot_acts(host, bot, BotAct::Payout { target, tokens }, Receipt::Paid(tokens))?;
+                paid += tokens;
+            }
+        }
+        Ok(paid)
+    }
+
+    pub(crate) fn sell_out(
+        &mut self,
+        host: &mut impl Host,
+        bot: BotId,
+        token: TokenId,
+    ) -> Result<(), Broken> {
+        self.trade(host, bot, Side::Sell, token, self.world.purse(bot).balance(token).0)
+    }
+
+    fn snipe(&mut self, host: &mut impl Host, bot: BotId, token: TokenId) -> Result<(), Broken> {
+        let sniping = self.scenario.bots[bot.index()].sniping.expect("it is a sniper");
+        let budget = self.world.purse(bot).eth.0.saturating_sub(2 * self.scenario.market.gas_eth.0);
+        let spend = self.world.pool(token).largest_input(Side::Buy, sniping.max_price_impact).min(budget);
+        let sale_at = (self.now() + sniping.hold).back(Span(1)).next_multiple(self.scenario.timing.block);
+        self.schedule(sale_at, Task::Bot(BotTask::Sell(bot, token)));
+        self.trade(host, bot, Side::Buy, token, spend)
+    }
+
+    /// A bot sends its orders and the vault's as one bundle, and so only if the vault's would settle.
+    fn would_reach_the_pool(&self, vault: VaultId, buy: &Order) -> bool {
+        let (facts, account) =
+            (self.facts(vault, buy.side, buy.token, buy.amount_in), self.world.account(vault));
+        facts.reaches_the_pool(self.scenario.guards)
+            && facts.pool == pool::State::Trading
+            && buy.amount_in <= account.limits.max_trade.of(account.eth.0)
+    }
+
+    /// It sends no order that would fail, or whose gas it could not pay.
+    fn trade(
+        &mut self,
+        host: &mut impl Host,
+        bot: BotId,
+        side: Side,
+        token: TokenId,
+        amount_in: u128,
+    ) -> Result<(), Broken> {
+        let (cash, gas) = (self.world.purse(bot).eth, self.scenario.market.gas_eth);
+        let fill = self.world.pool(token).quote(side, amount_in);
+        let fill = fill.filter(|fill| side == Side::Buy || cash + fill.eth >= gas);
+        let Some(fill) = fill.filter(|_| self.world.board().tradable.contains(token)) else { return Ok(()) };
+        self.bot_acts(host, bot, BotAct::Trade { side, token, fill }, Receipt::Swapped(fill))?;
+        if gas.is_zero() { Ok(()) } else { self.bot_acts(host, bot, BotAct::Gas(gas), Receipt::Done) }
+    }
+
+    fn bot_acts(
+        &mut self,
+        host: &mut impl Host,
+        bot: BotId,
+        act: BotAct,
+        expected: Receipt,
+    ) -> Result<(), Broken> {
+        agree("a bot's transaction", expected, self.chain.execute(&Op::of_bot(bot.account(), act))?)?;
+        self.emit(host, EventKind::Bot { bot, act });
+        Ok(())
+    }
+
+    /// The bots of one kind, in the order drawn for this second.
+    fn in_turn(&self, kind: BotKind) -> Vec<BotId> {
+        let mut bots = Vec::from_iter(
+            self.scenario.bot_ids().filter(|bot| self.scenario.bots[bot.index()].kind == kind),
+        );
+        bots.sort_by_cached_key(|bot| self.bots.places[bot.index()].at(self.now().0).bits());
+        bots
+    }
+}
