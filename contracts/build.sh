@@ -27,6 +27,6 @@ if [ "$*" = --check ]; then
         exit 1
     fi
 else
-    rm -f artefacts/*.hex
-    cp "$fresh"/*.hex artefacts/
+    rm -f artefacts/*
+    cp "$fresh"/* artefacts/
 fi

@@ -1,4 +1,4 @@
-// Writes the initcode of each contract in solidity/ to the folder given. Run it through build.sh.
+// Writes the code of each contract in solidity/ to the folder given. Run it through build.sh.
 import { readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import solc from "solc";
@@ -29,7 +29,7 @@ const eachPath = (value) => Object.fromEntries(paths.map((path) => [path, value(
 const input = {
   language: "Solidity",
   sources: eachPath((path) => ({ content: readFileSync(path, "utf8") })),
-  settings: { ...SETTINGS, outputSelection: eachPath(() => ({ "*": ["evm.bytecode.object"] })) },
+  settings: { ...SETTINGS, outputSelection: eachPath(() => ({ "*": ["abi", "evm.bytecode", "evm.deployedBytecode"] })) },
 };
 const { errors = [], contracts } = JSON.parse(solc.compile(JSON.stringify(input), { import: importMit }));
 
@@ -38,8 +38,16 @@ if (errors.length > 0) {
   errors.forEach((error) => console.error(error.formattedMessage));
   process.exit(1);
 }
-for (const [name, { evm }] of Object.values(contracts).flatMap(Object.entries)) {
-  if (evm.bytecode.object) {
-    writeFileSync(join(process.argv[2], `${name}.hex`), `${evm.bytecode.object}\n`);
+const write = (name, text) => writeFileSync(join(process.argv[2], name), `${text}\n`);
+for (const [path, compiled] of Object.entries(contracts)) {
+  for (const [name, { abi, evm }] of Object.entries(compiled).filter(([, { evm }]) => evm.bytecode.object)) {
+    const { object, linkReferences } = evm.bytecode;
+    const isUsers = path.startsWith("solidity/hooks/");
+    // What a scenario can name as a user's hook is laid out as Foundry does it.
+    if (isUsers || name === "FeeHook") {
+      write(`${name}.json`, JSON.stringify({ abi, bytecode: { object: `0x${object}`, linkReferences } }));
+    }
+    // WETH is placed at its address, and not deployed.
+    if (!isUsers) write(`${name}.hex`, name === "WrappedEther" ? evm.deployedBytecode.object : object);
   }
 }

@@ -89,13 +89,14 @@ impl Prompt {
     }
 
     /// Stands for the prompt of a program, which is given every variable.
-    pub fn of_program() -> Self {
-        static ALL: LazyLock<Prompt> = LazyLock::new(|| {
+    pub fn of_program(scenario: &Scenario) -> Self {
+        static ALL: LazyLock<[Prompt; 2]> = LazyLock::new(|| {
             let text = "{{ [time, vault, market, harvest, payout, launches, strategies, portfolio, limits, quotes, \
                         memory, aliases, candles, vars] | tojson }}";
-            Prompt::of_text(Origin::Shipped("program".into()), text.to_owned()).expect("it compiles")
+            let texts = [text.to_owned(), format!("{text}{{{{ pools | tojson }}}}")];
+            texts.map(|text| Prompt::of_text(Origin::Shipped("program".into()), text).expect("it compiles"))
         });
-        ALL.clone()
+        ALL[usize::from(!scenario.market.is_plain())].clone()
     }
 
     /// The prompt of a cohort that names none.
@@ -103,6 +104,13 @@ impl Prompt {
         static BUILT_IN: LazyLock<Prompt> =
             LazyLock::new(|| Prompt::shipped("default.md").expect("the built-in prompt compiles"));
         BUILT_IN.clone()
+    }
+
+    /// The same, but with each token's own fees where one figure would mislead.
+    pub fn built_in_for(scenario: &Scenario) -> Self {
+        static EACH_FEE: LazyLock<Prompt> =
+            LazyLock::new(|| Prompt::shipped("each-fee.md").expect("it compiles"));
+        if scenario.market.has_uneven_fees() { EACH_FEE.clone() } else { Self::built_in() }
     }
 
     /// One of the files of `agents/prompts`, such as `fee-first.md`, as it was when the program was built.
@@ -220,7 +228,11 @@ impl Prompt {
 
 impl Compiled {
     fn view<'a>(&self, snapshot: &'a Snapshot, memory: Memory, vars: &Vars, args: Option<Value>) -> View<'a> {
-        let wanted = |name: &str| name != "candles" || self.engine.shows_candles;
+        let wanted = |name: &str| match name {
+            "candles" => self.engine.shows_candles,
+            "pools" => self.engine.shows_pools,
+            _ => true,
+        };
         let mut context = some_context(snapshot, memory, vars, wanted);
         if let Some(args) = args {
             context["args"] = args;

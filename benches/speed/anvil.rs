@@ -4,19 +4,17 @@ mod balances;
 mod node;
 mod process;
 
-use std::path::Path;
 use std::time::Instant;
 
 use prelaunch_chain::evm::{BareEvm, Encoder, Transaction};
 use prelaunch_chain::{Genesis, Op};
-use prelaunch_engine::genesis;
 use prelaunch_runner::Chain;
 use prelaunch_scenario::{Scenario, Trace};
 
 use self::node::Node;
 use crate::Result;
 use crate::history::{self, Step};
-use crate::lab::{Lab, Run, load};
+use crate::lab::{Lab, Run};
 use crate::table::Target::AtLeast;
 use crate::table::{Table, grouped};
 
@@ -31,7 +29,7 @@ const PER_UNTIMED_BLOCK: usize = 1000;
 
 pub fn race(scenario: &Scenario, lab: &mut Lab, table: &mut Table) -> Result<()> {
     let mut node = Node::start()?;
-    let (run, genesis) = (lab.run(scenario, Chain::Evm, Trace::Full)?, genesis(scenario));
+    let (run, genesis) = (lab.run(scenario, Chain::Evm, Trace::Full)?, scenario.genesis());
     let encoder = Encoder::new(&genesis)?;
     let mut steps = history::read(&run.events, &encoder, SEARCHED)?;
     let (start, swaps) = richest_in_swaps(&steps)?;
@@ -61,20 +59,18 @@ pub fn race(scenario: &Scenario, lab: &mut Lab, table: &mut Table) -> Result<()>
     check(&node, &genesis, &steps, table)
 }
 
-pub fn check_small_run(lab: &mut Lab, table: &mut Table) -> Result<()> {
+/// Each of the run's blocks is one on anvil too, with its time. Their numbers there have no gaps.
+pub fn check_small_run(scenario: &Scenario, lab: &mut Lab, table: &mut Table) -> Result<()> {
     let mut node = Node::start()?;
-    let scenario = load(Path::new("benches/speed/small.toml"), &[])?;
-    let (run, genesis) = (lab.run(&scenario, Chain::Evm, Trace::Full)?, genesis(&scenario));
+    let (run, genesis) = (lab.run(scenario, Chain::Evm, Trace::Full)?, scenario.genesis());
     let encoder = Encoder::new(&genesis)?;
     let steps = history::read(&run.events, &encoder, usize::MAX)?;
     let has = |kind: fn(&Step) -> bool| steps.iter().any(kind);
     if !(has(|step| matches!(step.op, Op::Payout { .. })) && has(|step| !step.succeeded)) {
-        return Err(
-            "benches/speed/small.toml no longer has both a payout and a revert. Make it busier".into()
-        );
+        return Err("the run lacks a payout or a revert. Make it busier".into());
     }
     node.deploy(&encoder)?;
-    node.mine(&transactions(&steps), PER_BLOCK)?;
+    node.mine_on_time(&transactions(&steps))?;
     check(&node, &genesis, &steps, table)
 }
 
@@ -93,7 +89,7 @@ fn swap_rate(run: &Run) -> f64 {
 /// Over the stretch that anvil was timed on. No run on the EVM can be much faster.
 fn bare_rate(encoder: &Encoder, steps: &[Step], start: usize) -> Result<f64> {
     let mut evm = BareEvm::new(encoder)?;
-    let mut send = |steps: &[Step]| steps.iter().try_for_each(|step| evm.send(&step.transaction).map(drop));
+    let mut send = |steps: &[Step]| transactions(steps).into_iter().try_for_each(|it| evm.send(it).map(drop));
     send(&steps[..start])?;
     let clock = Instant::now();
     send(&steps[start..])?;
@@ -101,12 +97,13 @@ fn bare_rate(encoder: &Encoder, steps: &[Step], start: usize) -> Result<f64> {
 }
 
 fn transactions(steps: &[Step]) -> Vec<&Transaction> {
-    steps.iter().map(|step| &step.transaction).collect()
+    history::transactions(steps).map(|(transaction, _)| transaction).collect()
 }
 
 fn check(node: &Node, genesis: &Genesis, steps: &[Step], table: &mut Table) -> Result<()> {
     let theirs = node.successes()?;
-    let differing = steps.iter().enumerate().filter(|&(at, step)| theirs.get(at) != Some(&step.succeeded));
+    let differing =
+        history::transactions(steps).enumerate().filter(|(at, (_, ours))| theirs.get(*at) != Some(ours));
     let reverts = steps.iter().filter(|step| !step.succeeded).count();
     let from = format!("{} transactions, of which {reverts} revert", grouped(steps.len() as u64));
     table.differences("Transactions that end otherwise on anvil", differing.count(), &from);

@@ -1,7 +1,6 @@
 //! The whole run against the least that revm alone needs for it, and against the native chain.
 
 use prelaunch_chain::evm::{BareEvm, Encoder};
-use prelaunch_engine::genesis;
 use prelaunch_runner::Chain;
 use prelaunch_scenario::{Scenario, Trace};
 
@@ -16,7 +15,8 @@ const MINIMAL_SWAP_GAS: f64 = 111_000.0;
 
 pub fn measure(scenario: &Scenario, lab: &mut Lab, table: &mut Table) -> Result<()> {
     let full = lab.run(scenario, Chain::Evm, Trace::Full)?;
-    against_bare_loop(scenario, &full, table)?;
+    let swap_gas = against_bare_loop("whole traced run", scenario, &full, 1.25, table)?;
+    mean_gas(&swap_gas, table)?;
 
     let (bytes, decisions) = (full.events.metadata()?.len(), full.summary.measures.decisions);
     let from = format!("{:.1} MB for {} decisions", bytes as f64 / 1e6, grouped(decisions));
@@ -33,15 +33,29 @@ pub fn measure(scenario: &Scenario, lab: &mut Lab, table: &mut Table) -> Result<
     Ok(())
 }
 
-/// Reading and encoding the transactions is done before the clock starts.
-fn against_bare_loop(scenario: &Scenario, run: &Run, table: &mut Table) -> Result<()> {
-    let encoder = Encoder::new(&genesis(scenario))?;
+/// Every order is quoted by a dry run, which costs as much as its swap.
+pub fn measure_on_hook(scenario: &Scenario, lab: &mut Lab, table: &mut Table) -> Result<()> {
+    let run = lab.run(scenario, Chain::Evm, Trace::Full)?;
+    against_bare_loop("a day on a user's hook", scenario, &run, 2.5, table).map(drop)
+}
+
+/// Reading and encoding the transactions is done before the clock starts. Gives the gas of each settled swap.
+fn against_bare_loop(
+    what: &str,
+    scenario: &Scenario,
+    run: &Run,
+    most: f64,
+    table: &mut Table,
+) -> Result<Vec<u64>> {
+    let encoder = Encoder::new(&scenario.genesis())?;
     let steps = history::read(&run.events, &encoder, usize::MAX)?;
     let mut evm = BareEvm::new(&encoder)?;
     let mut swap_gas = Vec::with_capacity(steps.len());
     let bare = Usage::of(|| {
-        for step in &steps {
-            let sent = evm.send(&step.transaction)?;
+        for (step, transaction) in
+            steps.iter().flat_map(|step| step.transactions.iter().map(move |it| (step, it)))
+        {
+            let sent = evm.send(transaction)?;
             if sent.succeeded != step.succeeded {
                 return Err(format!("the bare loop parted from the run at {:?}: {sent:?}", step.op).into());
             }
@@ -52,8 +66,11 @@ fn against_bare_loop(scenario: &Scenario, run: &Run, table: &mut Table) -> Resul
 
     let (whole, bare) = (run.usage.cpu_seconds, bare.cpu_seconds);
     let from = format!("{whole:.1} s / {bare:.1} s, for {} transactions", grouped(steps.len() as u64));
-    table.figure("CPU time, whole traced run / bare revm loop", whole / bare, AtMost(1.3), &from);
+    table.figure(&format!("CPU time, {what} / bare revm loop"), whole / bare, AtMost(most), &from);
+    Ok(swap_gas)
+}
 
+fn mean_gas(swap_gas: &[u64], table: &mut Table) -> Result<()> {
     let dearest = *swap_gas.iter().max().ok_or("the run settled no swap. Measure a busier scenario")?;
     let mean = swap_gas.iter().sum::<u64>() / swap_gas.len() as u64;
     let from = format!(

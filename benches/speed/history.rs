@@ -4,15 +4,17 @@ use std::path::Path;
 
 use prelaunch_chain::Op;
 use prelaunch_chain::evm::{Encoder, Transaction};
-use prelaunch_core::{Decision, EventKind, Outcome};
+use prelaunch_core::{Decision, EventKind, Outcome, Time};
 use prelaunch_store::read_events;
 
 use crate::Result;
 
-/// One transaction, and how it ended in the run.
+/// One operation, and how it ended in the run.
 pub struct Step {
     pub op: Op,
-    pub transaction: Transaction,
+    pub time: Time,
+    /// Only a launch on a user's hook has more than one.
+    pub transactions: Vec<Transaction>,
     pub succeeded: bool,
 }
 
@@ -30,10 +32,20 @@ pub fn read(events: &Path, encoder: &Encoder, most: usize) -> Result<Vec<Step>> 
         let Some(op) = Op::of(&event) else { continue };
         let reverted =
             matches!(event.kind, EventKind::Decision(Decision { outcome: Outcome::Reverted(..), .. }));
-        steps.push(Step { op, transaction: encoder.encode(&op)?, succeeded: !reverted });
+        steps.push(Step {
+            op,
+            time: event.time,
+            transactions: encoder.encode(&op, event.time)?,
+            succeeded: !reverted,
+        });
         if steps.len() == most {
             break;
         }
     }
     Ok(steps)
+}
+
+/// Each with whether it succeeded.
+pub fn transactions(steps: &[Step]) -> impl Iterator<Item = (&Transaction, bool)> {
+    steps.iter().flat_map(|step| step.transactions.iter().map(|transaction| (transaction, step.succeeded)))
 }

@@ -108,9 +108,14 @@ pub fn carry_out(task: &str) -> Result<()> {
 
 /// A file's baseline, in a form that can be written to any folder.
 pub fn load(path: &Path, sets: &[String]) -> Result<Scenario> {
-    let mut scenario = Study::load(path, sets)?.baseline().scenario.clone();
-    for file in scenario.files_mut() {
+    Ok(load_variants(path, sets)?.swap_remove(0))
+}
+
+pub fn load_variants(path: &Path, sets: &[String]) -> Result<Vec<Scenario>> {
+    let mut scenarios =
+        Vec::from_iter(Study::load(path, sets)?.variants.into_iter().map(|variant| variant.scenario));
+    for file in scenarios.iter_mut().flat_map(Scenario::files_mut) {
         *file = std::path::absolute(&file)?;
     }
-    Ok(scenario)
+    Ok(scenarios)
 }

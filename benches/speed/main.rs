@@ -20,18 +20,23 @@ use std::process::ExitCode;
 use clap::{Parser, ValueEnum};
 use prelaunch_runner::Chain;
 
-use crate::lab::{Lab, load};
+use crate::lab::{Lab, load, load_variants};
 use crate::table::Table;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+/// The simplest hook leaves the simulator's own work the largest share.
+const ON_A_HOOK: [&str; 2] = [
+    "duration=1d",
+    "market.hook={ artefact = 'contracts/artefacts/SellTaxHook.json', args = ['$pool_manager', 400], flags = '0x0044' }",
+];
 
 /// Measures prelaunch's speed and memory. Paths are relative to the repository.
 #[derive(Parser)]
 #[command(bin_name = "cargo bench -p prelaunch-benches --bench speed --")]
 struct Args {
-    #[arg(value_name = "PART", default_values = ["floor", "scale", "jobs", "anvil", "fitted", "program", "custom"])]
+    #[arg(value_name = "PART", default_values = ["floor", "hook", "scale", "jobs", "anvil", "fitted", "program", "custom"])]
     parts: Vec<Part>,
     /// The market to measure
     #[arg(long, value_name = "FILE", default_value = "scenarios/dx-terminal-pro.toml")]
@@ -42,6 +47,9 @@ struct Args {
     /// The market that `scale` runs ten times as long
     #[arg(long, value_name = "FILE", default_value = "benches/speed/steady.toml")]
     steady: PathBuf,
+    /// The small market that `balances` runs, in each of its variants
+    #[arg(long, value_name = "FILE", default_value = "benches/speed/small.toml")]
+    small: PathBuf,
     /// Run `scale` on the EVM, which is slower and the easier test
     #[arg(long)]
     scale_on_evm: bool,
@@ -55,6 +63,8 @@ struct Args {
 enum Part {
     /// Against a bare revm loop and the native chain; trace size, memory and gas
     Floor,
+    /// A day on a user's hook, against a bare revm loop
+    Hook,
     /// Ten times the duration, and ten times the vaults
     Scale,
     /// Two jobs against one. It needs two idle cores
@@ -95,6 +105,10 @@ fn measure(args: &Args) -> Result<ExitCode> {
     for part in &args.parts {
         match part {
             Part::Floor => floor::measure(&scenario()?, &mut lab, &mut table)?,
+            Part::Hook => {
+                let sets = [&ON_A_HOOK.map(str::to_owned), &args.sets[..]].concat();
+                floor::measure_on_hook(&load(&args.scenario, &sets)?, &mut lab, &mut table)?;
+            }
             Part::Scale => {
                 let (scenario, chain) =
                     (scenario()?, if args.scale_on_evm { Chain::Evm } else { Chain::Native });
@@ -106,7 +120,11 @@ fn measure(args: &Args) -> Result<ExitCode> {
             Part::Fitted => fitted::measure(&args.scenario, &mut table)?,
             Part::Program => program::measure(&mut table)?,
             Part::Custom => custom::measure(&args.scenario, &args.sets, &mut lab, &mut table)?,
-            Part::Balances => anvil::check_small_run(&mut lab, &mut table)?,
+            Part::Balances => {
+                for scenario in load_variants(&args.small, &[])? {
+                    anvil::check_small_run(&scenario, &mut lab, &mut table)?;
+                }
+            }
         }
     }
     Ok(if table.all_met() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -8,37 +8,32 @@ import {Currency} from "@uniswap/v4-core/src/types/Currency.sol";
 import {PoolKey} from "@uniswap/v4-core/src/types/PoolKey.sol";
 import {SwapParams} from "@uniswap/v4-core/src/types/PoolOperation.sol";
 
-import {IErrors, IFeeHook, Wiring} from "./Interfaces.sol";
+import {IErrors, IFeeHook} from "./Interfaces.sol";
 import {BILLION, onlyFrom} from "./Rules.sol";
 
-/// Takes a fee from the ETH leg of every swap, and decides which tokens trade.
+/// Takes a fee from the ETH leg of every swap, in pools against native ETH.
 ///
 /// The low 14 bits of its address must be 0x00cc: before and after a swap, each returning a delta.
 contract FeeHook is IFeeHook, IErrors {
+    struct Terms {
+        uint32 rate;
+        uint32 launchRate;
+        uint32 decaysOver;
+        uint64 until;
+    }
+
     IPoolManager private immutable manager;
-    address private immutable treasury;
-    address private immutable admin;
-    uint256 private immutable rate;
+    address private immutable deployer = msg.sender;
 
-    mapping(address token => Stage) public stage;
+    mapping(address token => Terms) public terms;
 
-    constructor(Wiring memory wiring) {
-        manager = IPoolManager(wiring.manager);
-        treasury = wiring.treasury;
-        admin = wiring.admin;
-        rate = wiring.hookFee;
+    constructor(IPoolManager manager_) {
+        manager = manager_;
     }
 
-    function open(address token) external {
-        onlyFrom(treasury);
-        if (stage[token] != Stage.Unlaunched) revert AlreadyLaunched();
-        stage[token] = Stage.Trading;
-    }
-
-    function halt(address token) external {
-        onlyFrom(treasury);
-        if (stage[token] != Stage.Trading) revert NotTradable();
-        stage[token] = Stage.Harvested;
+    function setFee(address token, uint32 rate, uint32 launchRate, uint32 decaysOver, uint64 until) external {
+        onlyFrom(deployer);
+        terms[token] = Terms(rate, launchRate, decaysOver, until);
     }
 
     function beforeSwap(address, PoolKey calldata key, SwapParams calldata params, bytes calldata)
@@ -46,25 +41,29 @@ contract FeeHook is IFeeHook, IErrors {
         returns (bytes4, BeforeSwapDelta, uint24)
     {
         onlyFrom(address(manager));
-        // A pool without liquidity would accept a buy, charge this fee and give nothing.
-        if (stage[Currency.unwrap(key.currency1)] != Stage.Trading) revert NotTradable();
         if (params.amountSpecified > 0) revert ExactOutput();
-        int128 fee = params.zeroForOne ? charge(uint256(-params.amountSpecified)) : int128(0);
+        int128 fee = params.zeroForOne ? charge(key, uint256(-params.amountSpecified)) : int128(0);
         return (this.beforeSwap.selector, toBeforeSwapDelta(fee, 0), 0);
     }
 
-    function afterSwap(address, PoolKey calldata, SwapParams calldata params, BalanceDelta delta, bytes calldata)
+    function afterSwap(address, PoolKey calldata key, SwapParams calldata params, BalanceDelta delta, bytes calldata)
         external
         returns (bytes4, int128)
     {
         onlyFrom(address(manager));
-        return (this.afterSwap.selector, params.zeroForOne ? int128(0) : charge(uint128(delta.amount0())));
+        return (this.afterSwap.selector, params.zeroForOne ? int128(0) : charge(key, uint128(delta.amount0())));
     }
 
-    /// The admin gets a claim on the manager's ETH, because a buyer's ETH has not arrived yet.
-    function charge(uint256 eth) private returns (int128) {
+    /// The deployer gets a claim on the manager's ETH, because a buyer's ETH has not arrived yet.
+    function charge(PoolKey calldata key, uint256 eth) private returns (int128) {
+        Terms storage own = terms[Currency.unwrap(key.currency1)];
+        uint256 rate = own.rate;
+        if (block.timestamp < own.until) {
+            uint256 left = own.until - block.timestamp;
+            rate += (own.launchRate - rate) * (left < own.decaysOver ? left : own.decaysOver) / own.decaysOver;
+        }
         uint256 fee = eth * rate / BILLION;
-        if (fee != 0) manager.mint(admin, 0, fee);
+        if (fee != 0) manager.mint(deployer, 0, fee);
         return int128(int256(fee));
     }
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 pragma solidity 0.8.26;
 
-import {IFeeHook, IHarvester, IMemecoin, ITreasury, IVaults, Wiring} from "./Interfaces.sol";
+import {IHarvester, IMemecoin, ITreasury, IVaults, Stage, Wiring} from "./Interfaces.sol";
 import {PoolClient} from "./PoolClient.sol";
 import {onlyFrom} from "./Rules.sol";
 import {Swapper} from "./Swapper.sol";
@@ -19,7 +19,6 @@ contract Harvester is IHarvester, Swapper {
     }
 
     address private immutable admin;
-    address private immutable treasury;
     address private immutable vaults;
     address private immutable outside;
 
@@ -27,7 +26,6 @@ contract Harvester is IHarvester, Swapper {
 
     constructor(Wiring memory wiring) PoolClient(wiring) {
         admin = wiring.admin;
-        treasury = wiring.treasury;
         vaults = wiring.vaults;
         outside = wiring.outside;
     }
@@ -42,7 +40,7 @@ contract Harvester is IHarvester, Swapper {
         onlyFrom(admin);
         if (current.source != address(0)) revert HarvestOpen();
         if (source == target) revert SameToken();
-        if (hook.stage(target) != IFeeHook.Stage.Trading) revert NotTradable();
+        if (listingOf(target).stage != Stage.Trading) revert NotTradable();
         eth = ITreasury(treasury).pull(source);
         uint256 held = IMemecoin(source).balanceOf(vaults) + IMemecoin(source).balanceOf(outside);
         current = Harvest({source: source, target: target, paying: false, held: held, unspent: eth, bought: 0});
@@ -53,7 +51,7 @@ contract Harvester is IHarvester, Swapper {
         if (current.paying) revert PayoutsBegun();
         if (eth > current.unspent) revert InsufficientBalance();
         current.unspent -= eth;
-        tokens = swapExactly(current.target, true, eth);
+        tokens = swapExactly(current.target, listingOf(current.target), true, eth);
         current.bought += tokens;
     }
 

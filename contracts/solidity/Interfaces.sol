@@ -14,8 +14,27 @@ struct Wiring {
     address admin;
     address operator;
     address outside;
-    uint24 poolFeePips;
-    uint32 hookFee;
+    // Zero where pools hold native ETH.
+    address weth;
+}
+
+enum Stage {
+    Unlaunched,
+    Trading,
+    Harvested
+}
+
+/// Whether a token trades, and the parts of its pool's key that are its own.
+struct Listing {
+    Stage stage;
+    uint24 fee;
+    int24 tickSpacing;
+}
+
+struct Position {
+    int24 lower;
+    int24 upper;
+    uint128 liquidity;
 }
 
 interface IErrors {
@@ -39,6 +58,7 @@ interface IErrors {
     error WrongValue();
     error TransferFailed();
     error ExactOutput();
+    error WrongPrice(uint160 opened, uint160 wanted);
 }
 
 interface IMemecoin {
@@ -52,22 +72,17 @@ interface IMemecoin {
 }
 
 interface IFeeHook {
-    enum Stage {
-        Unlaunched,
-        Trading,
-        Harvested
-    }
-
-    function stage(address token) external view returns (Stage);
-
-    // The treasury's.
-    function open(address token) external;
-    function halt(address token) external;
+    // The deployer's. The rate falls in a straight line from `launchRate`, and reaches `rate` at the time `until`.
+    function setFee(address token, uint32 rate, uint32 launchRate, uint32 decaysOver, uint64 until) external;
 }
 
 interface ITreasury {
+    function listing(address token) external view returns (Listing memory);
+
     // The admin's.
-    function launch(address token, uint160 sqrtPriceX96, uint128 liquidity) external payable;
+    function launch(address token, uint24 fee, int24 tickSpacing, uint160 sqrtPriceX96, Position[] calldata ranges)
+        external
+        payable;
     function presale(uint32 id, address token, uint256 amount) external;
 
     // The harvester's.

@@ -2,20 +2,24 @@
 pragma solidity 0.8.26;
 
 import {BalanceDelta} from "@uniswap/v4-core/src/types/BalanceDelta.sol";
-import {Currency} from "@uniswap/v4-core/src/types/Currency.sol";
+import {PoolKey} from "@uniswap/v4-core/src/types/PoolKey.sol";
 import {ModifyLiquidityParams} from "@uniswap/v4-core/src/types/PoolOperation.sol";
 
-import {IFeeHook, IMemecoin, ITreasury, IVaults, Wiring} from "./Interfaces.sol";
+import {IMemecoin, ITreasury, IVaults, Listing, Position, Stage, Wiring} from "./Interfaces.sol";
 import {PoolClient} from "./PoolClient.sol";
-import {onlyFrom} from "./Rules.sol";
+import {onlyFrom, sendEth} from "./Rules.sol";
 
-/// Holds the locked supply, and owns each pool's one position.
+/// Holds the locked supply, owns each pool's positions, and says which tokens trade.
 contract Treasury is ITreasury, PoolClient {
+    /// The PoolManager's mapping of pools. An entry begins with the price.
+    uint256 private constant POOLS_SLOT = 6;
+
     address private immutable admin;
     address private immutable vaults;
     address private immutable harvester;
 
-    mapping(address token => uint128) public liquidityOf;
+    mapping(address token => Listing) private listings;
+    mapping(address token => Position[]) private positions;
 
     constructor(Wiring memory wiring) PoolClient(wiring) {
         admin = wiring.admin;
@@ -23,19 +27,33 @@ contract Treasury is ITreasury, PoolClient {
         harvester = wiring.harvester;
     }
 
-    /// The call's value must be exactly the ETH that the position costs.
-    function launch(address token, uint160 sqrtPriceX96, uint128 liquidity) external payable {
+    function listing(address token) external view returns (Listing memory) {
+        return listings[token];
+    }
+
+    /// A hook may have opened the pool already. The ETH that the positions do not need goes back.
+    function launch(address token, uint24 fee, int24 tickSpacing, uint160 sqrtPriceX96, Position[] calldata ranges)
+        external
+        payable
+    {
         onlyFrom(admin);
-        hook.open(token);
-        liquidityOf[token] = liquidity;
-        manager.initialize(poolOf(token), sqrtPriceX96);
-        if (changePosition(token, int256(uint256(liquidity))) != msg.value) revert WrongValue();
+        if (listings[token].stage != Stage.Unlaunched) revert AlreadyLaunched();
+        listings[token] = Listing(Stage.Trading, fee, tickSpacing);
+        for (uint256 i = 0; i < ranges.length; i++) {
+            positions[token].push(ranges[i]);
+        }
+        PoolKey memory key = poolOf(token, listings[token]);
+        uint160 opened = uint160(uint256(manager.extsload(keccak256(abi.encode(key.toId(), POOLS_SLOT)))));
+        if (opened == 0) manager.initialize(key, sqrtPriceX96);
+        else if (opened != sqrtPriceX96) revert WrongPrice(opened, sqrtPriceX96);
+        manager.unlock(abi.encode(token, 1));
+        sendEth(admin, address(this).balance);
     }
 
     function presale(uint32 id, address token, uint256 amount) external {
         onlyFrom(admin);
         // It would dilute a harvest's claims, or make one that nobody will pay.
-        if (hook.stage(token) == IFeeHook.Stage.Harvested) revert NotTradable();
+        if (listings[token].stage == Stage.Harvested) revert NotTradable();
         IMemecoin(token).transfer(vaults, amount);
         IVaults(vaults).credit(id, token, amount);
     }
@@ -43,32 +61,33 @@ contract Treasury is ITreasury, PoolClient {
     /// Halts the token and empties its pool. The ETH goes to the harvester, and the tokens stay here.
     function pull(address token) external returns (uint256 eth) {
         onlyFrom(harvester);
-        hook.halt(token);
-        eth = changePosition(token, -int256(uint256(liquidityOf[token])));
-        delete liquidityOf[token];
+        if (listings[token].stage != Stage.Trading) revert NotTradable();
+        listings[token].stage = Stage.Harvested;
+        manager.unlock(abi.encode(token, -1));
+        eth = address(this).balance;
+        sendEth(harvester, eth);
     }
 
-    function changePosition(address token, int256 change) private returns (uint256 ethMoved) {
-        return abi.decode(manager.unlock(abi.encode(token, change)), (uint256));
-    }
-
+    /// Adds all of a token's positions, or removes them.
     function unlockCallback(bytes calldata data) external returns (bytes memory) {
         onlyFrom(address(manager));
-        (address token, int256 change) = abi.decode(data, (address, int256));
-        // The first delta includes the fees that the position has earned.
-        (BalanceDelta delta,) =
-            manager.modifyLiquidity(poolOf(token), ModifyLiquidityParams(-LAST_TICK, LAST_TICK, change, 0), "");
-        uint256 eth;
-        if (change > 0) {
-            eth = uint128(-delta.amount0());
-            if (eth > address(this).balance) revert WrongValue();
-            manager.settle{value: eth}();
-            payTokens(token, uint128(-delta.amount1()));
-        } else {
-            eth = uint128(delta.amount0());
-            manager.take(ETH, harvester, eth);
-            manager.take(Currency.wrap(token), address(this), uint128(delta.amount1()));
+        (address token, int256 sign) = abi.decode(data, (address, int256));
+        PoolKey memory key = poolOf(token, listings[token]);
+        BalanceDelta total;
+        for (uint256 i = 0; i < positions[token].length; i++) {
+            Position memory range = positions[token][i];
+            int256 change = sign * int256(uint256(range.liquidity));
+            // The first delta includes the fees that the position has earned.
+            (BalanceDelta delta,) =
+                manager.modifyLiquidity(key, ModifyLiquidityParams(range.lower, range.upper, change, bytes32(i)), "");
+            total = total + delta;
         }
-        return abi.encode(eth);
+        (int128 eth, int128 tokens) = split(total, token);
+        if (eth >= 0) takeEth(uint128(eth));
+        else if (uint128(-eth) <= address(this).balance) payEth(uint128(-eth));
+        else revert WrongValue();
+        if (tokens >= 0) takeTokens(token, uint128(tokens));
+        else payTokens(token, uint128(-tokens));
+        return "";
     }
 }

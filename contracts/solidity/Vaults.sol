@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 pragma solidity 0.8.26;
 
-import {IFeeHook, IMemecoin, IVaults, Wiring} from "./Interfaces.sol";
+import {IMemecoin, IVaults, Listing, Stage, Wiring} from "./Interfaces.sol";
 import {PoolClient} from "./PoolClient.sol";
-import {BILLION, onlyFrom} from "./Rules.sol";
+import {BILLION, onlyFrom, sendEth} from "./Rules.sol";
 import {Swapper} from "./Swapper.sol";
 
 /// Every vault. Owners move ETH in and out; only the operator trades, and only within the owner's limits.
@@ -24,14 +24,13 @@ contract Vaults is IVaults, Swapper {
     }
 
     address private immutable operator;
-    address private immutable treasury;
     address private immutable harvester;
     address private immutable outside;
     // A scenario may switch these guards off, to match the system that it stands for.
     bool private immutable rechecksPause;
     bool private immutable fixesHolders;
 
-    // The simulator reads these from slots 0 and 1.
+    // The simulator reads these from slots 0 and 1, and writes to them in a dry run.
     mapping(uint32 id => Vault) public vaults;
     mapping(uint32 id => mapping(address token => uint256)) public holdings;
     address[] private tokens;
@@ -40,7 +39,6 @@ contract Vaults is IVaults, Swapper {
         PoolClient(wiring)
     {
         operator = wiring.operator;
-        treasury = wiring.treasury;
         harvester = wiring.harvester;
         outside = wiring.outside;
         tokens = tokens_;
@@ -58,7 +56,8 @@ contract Vaults is IVaults, Swapper {
             if (vault.status == Status.Unopened) revert NotOpen();
             if (rechecksPause || vault.status == Status.Closed) revert Paused();
         }
-        if (hook.stage(token) != IFeeHook.Stage.Trading) revert NotTradable();
+        Listing memory listed = listingOf(token);
+        if (listed.stage != Stage.Trading) revert NotTradable();
 
         mapping(address => uint256) storage held = holdings[id];
         if (isBuy) {
@@ -71,7 +70,7 @@ contract Vaults is IVaults, Swapper {
             held[token] -= amountIn;
         }
 
-        amountOut = swapExactly(token, isBuy, amountIn);
+        amountOut = swapExactly(token, listed, isBuy, amountIn);
         if (amountOut < quotedOut * (BILLION - vault.slippage) / BILLION) revert Slippage();
         if (isBuy) held[token] += amountOut;
         else vault.eth += amountOut;
@@ -101,7 +100,7 @@ contract Vaults is IVaults, Swapper {
         for (uint256 i = 0; i < tokens.length; i++) {
             address token = tokens[i];
             if (holdings[id][token] == 0) continue;
-            if (fixesHolders && hook.stage(token) == IFeeHook.Stage.Harvested) revert UnpaidClaim();
+            if (fixesHolders && listingOf(token).stage == Stage.Harvested) revert UnpaidClaim();
             release(id, token, outside);
         }
         vault.status = Status.Closed;
@@ -130,8 +129,7 @@ contract Vaults is IVaults, Swapper {
     function payOwner(Vault storage vault, uint256 eth) private {
         if (eth > vault.eth) revert InsufficientBalance();
         vault.eth -= eth;
-        (bool sent,) = vault.owner.call{value: eth}("");
-        if (!sent) revert TransferFailed();
+        sendEth(vault.owner, eth);
     }
 
     function ownVault(uint32 id) private view returns (Vault storage vault) {

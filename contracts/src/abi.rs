@@ -7,6 +7,17 @@ use alloy_sol_types::sol;
 sol!("solidity/Interfaces.sol");
 
 sol! {
+    struct PoolKey {
+        address currency0;
+        address currency1;
+        uint24 fee;
+        int24 tickSpacing;
+        address hooks;
+    }
+
+    /// As the usual base contracts of hooks have it. Their struct of 14 flags is encoded as this array is.
+    function getHookPermissions() returns (bool[14]);
+
     /// The little of Uniswap's PoolManager that is read from outside the EVM.
     interface IPoolManager {
         /// The amounts are the pool's, without the hook's fee, and negative when they are paid in.
@@ -21,6 +32,7 @@ sol! {
             uint24 fee
         );
 
+        error HookAddressNotValid(address hooks);
         error PriceLimitAlreadyExceeded(uint160 current, uint160 limit);
         error WrappedError(address target, bytes4 selector, bytes reason, bytes details);
     }

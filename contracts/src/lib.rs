@@ -19,8 +19,8 @@ pub enum Contract {
     Vaults,
     Harvester,
     Memecoin,
-    /// Only tests deploy it.
-    CarelessBuyer,
+    /// Its artefact is the code that runs, since it is placed and not deployed.
+    WrappedEther,
 }
 
 impl Contract {
@@ -33,7 +33,7 @@ impl Contract {
             Self::Vaults => include_str!("../artefacts/Vaults.hex"),
             Self::Harvester => include_str!("../artefacts/Harvester.hex"),
             Self::Memecoin => include_str!("../artefacts/Memecoin.hex"),
-            Self::CarelessBuyer => include_str!("../artefacts/CarelessBuyer.hex"),
+            Self::WrappedEther => include_str!("../artefacts/WrappedEther.hex"),
         };
         let mut data = hex::decode(artefact.trim()).expect("an artefact is not hexadecimal");
         data.extend_from_slice(arguments);

@@ -2,7 +2,7 @@
 
 #![expect(non_camel_case_types, reason = "in `record!`, each field names its own type")]
 
-use prelaunch_core::{Share, Slider, Time, TokenId, Wei};
+use prelaunch_core::{Share, Side, Slider, Time, TokenId, Wei};
 use prelaunch_market::{Candle, Position, QuoteSheet, Remembered, Snapshot, Stage, Standing};
 use prelaunch_scenario::Memory;
 use serde::{Serialize, Serializer};
@@ -40,6 +40,20 @@ fn candles<N: Serialize>(snapshot: &Snapshot, number: fn(f64) -> N) -> impl Seri
     Pairs(tokens.map(|facts| (&facts.symbol, Vec::from_iter(facts.candles.iter().map(row)))).collect())
 }
 
+/// By symbol, the fees of each token that trades, and its ranges. A pool over the full range lists none.
+fn pools(snapshot: &Snapshot) -> Value {
+    let of = |token: TokenId| {
+        let pool = snapshot.pools.get(token.index()).filter(|pool| !pool.is_full_range());
+        let ranges = pool.into_iter().flat_map(|pool| pool.positions()).map(|position| {
+            let ([from, to], liquidity) = position.in_whole_units();
+            json!({ "from_price_eth": from, "to_price_eth": to, "liquidity": liquidity })
+        });
+        let [buy, sell] = [Side::Buy, Side::Sell].map(|side| percent(snapshot.fee(token, side)));
+        json!({ "buy_fee_pct": buy, "sell_fee_pct": sell, "ranges": Value::from_iter(ranges) })
+    };
+    snapshot.observation().screen().into_iter().map(|token| (snapshot.symbol(token), of(token))).collect()
+}
+
 /// An object, in the order given.
 struct Pairs<K, V>(Vec<(K, V)>);
 
@@ -58,25 +72,28 @@ pub fn observation_json(snapshot: &Snapshot, memory: Memory, vars: &Vars) -> Str
         #[serde(flatten)]
         rest: R,
         candles: C,
-        /// Requests are recording keys, so a market without gas must give what it always did.
+        /// Requests are recording keys, so a market without these must give what it always did.
         #[serde(skip_serializing_if = "Option::is_none")]
         gas_eth: Option<f64>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pools: Option<Value>,
     }
     let all = All {
         rest: variables(snapshot, memory, vars, |_| true),
         candles: candles(snapshot, |number| number as f32),
         gas_eth: snapshot.gas.map(Wei::to_f64),
+        pools: (!snapshot.pools.is_empty()).then(|| pools(snapshot)),
     };
     serde_json::to_string(&all).expect("its keys are text")
 }
 
-/// Every variable but `candles`.
+/// Every variable but `candles` and `pools`.
 pub fn context(snapshot: &Snapshot, memory: Memory, vars: &Vars) -> Value {
-    some_context(snapshot, memory, vars, |name| name != "candles")
+    some_context(snapshot, memory, vars, |name| name != "candles" && name != "pools")
 }
 
-/// The variables that `wanted` picks by their top-level names. The others are null, but for `candles` and
-/// `gas_eth`, which are absent.
+/// The variables that `wanted` picks by their top-level names. The others are null, but for `candles`,
+/// `gas_eth` and `pools`, which are absent.
 pub fn some_context(
     snapshot: &Snapshot,
     memory: Memory,
@@ -89,6 +106,9 @@ pub fn some_context(
     }
     if wanted("gas_eth") {
         context["gas_eth"] = json!(snapshot.gas.map_or(0.0, Wei::to_f64));
+    }
+    if wanted("pools") {
+        context["pools"] = pools(snapshot);
     }
     context
 }

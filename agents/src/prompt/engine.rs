@@ -28,6 +28,7 @@ pub struct Engine {
     environment: Environment<'static>,
     /// These cost more than the other variables, so a template gets them only if it names them.
     pub shows_candles: bool,
+    pub shows_pools: bool,
     calls_functions: bool,
 }
 
@@ -91,6 +92,7 @@ impl Engine {
         Ok(Self {
             environment,
             shows_candles,
+            shows_pools: sources.words().any(|word| word == "pools"),
             calls_functions: sources.words().any(|word| functions::NAMES.contains(&word)),
         })
     }

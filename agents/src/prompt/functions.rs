@@ -49,7 +49,7 @@ fn find(snapshot: &Snapshot, name: &str) -> Option<TokenId> {
 
 /// `amount` is ETH for a buy, and whole tokens for a sell. Both have 18 decimals.
 fn quote(snapshot: &Snapshot, token: TokenId, side: Side, amount: f64) -> Option<serde_json::Value> {
-    let fill = snapshot.board.quote(token, side, (1e18 * amount) as u128)?;
+    let fill = snapshot.quote(token, side, (1e18 * amount) as u128)?;
     let (eth, tokens, spot) = (fill.eth.to_f64(), fill.tokens.to_f64(), snapshot.board.row(token).price_eth);
     Some(json!({
         "eth": eth,

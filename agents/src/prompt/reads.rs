@@ -9,12 +9,13 @@ use super::check::WHOLE_MEMORY;
 use super::{Compiled, Vars, synthetic};
 use crate::pattern::pattern;
 
-/// A fit has no features of candles or of quotes, so they count as the fields of a token that they reveal.
-const REVEALING: [(&str, &[&str]); 4] = [
+/// A fit has features only of the rows of tables, so these count as the fields of a token that they reveal.
+const REVEALING: [(&str, &[&str]); 5] = [
     ("candles", &["symbol", "price_eth", "change_5m", "change_1h", "volume_5m_eth", "volume_1h_eth"]),
     ("buy_quote", &["symbol", "price_eth", "pool_eth"]),
     ("sell_quote", &["symbol", "price_eth", "pool_eth"]),
     ("find_token", &["symbol"]),
+    ("pools", &["symbol", "buy_fee_pct", "sell_fee_pct"]),
 ];
 
 /// It errs toward too many, since a variable that is left out could never explain a habit.
@@ -51,7 +52,7 @@ pub fn reads(
         }
     };
     let is_offered = |path: &Vec<&str>| {
-        !["vars", "args", "aliases", "candles"].contains(&path[0])
+        !["vars", "args", "aliases", "candles", "pools"].contains(&path[0])
             && (path[0] != "memory" || cohort.memory.length > 0)
     };
     let revealed = REVEALING

@@ -57,6 +57,17 @@ pub fn review(
             all[0].0.sources.entry().origin
         ));
     }
+    let names = |name: &str| all.iter().any(|(each, _)| each.sources.words().any(|word| word == name));
+    if scenario.market.has_uneven_fees()
+        && (names("fee_pct") || names("round_trip_fee_pct"))
+        && !names("pools")
+    {
+        warnings.push(format!(
+            "{} shows one fee, but in this market fees can differ by token, by side or over time. Show each token's, \
+             from `pools`, as builtin/each-fee.md does",
+            all[0].0.sources.entry().origin
+        ));
+    }
     Ok(warnings)
 }
 

@@ -11,6 +11,7 @@ const FILES: &[(&str, &str)] = shipped![
     "default.md",
     "compact.md",
     "quotes.md",
+    "each-fee.md",
     "turn.md",
     "fee-first.md",
     "fee-last.md",

@@ -74,6 +74,7 @@ fn always_has(scenario: &Scenario, cohort: &Cohort, part: Part) -> bool {
 /// The scenario's own tokens and one vault of the cohort.
 fn world(scenario: &Scenario, cohort: &Cohort, level: Level, has: &impl Fn(Part) -> bool) -> World {
     let mut scenario = Scenario { cohorts: vec![Cohort { vaults: 1, ..cohort.clone() }], ..scenario.clone() };
+    scenario.market.hook = None;
     let tokens = &mut scenario.market.tokens;
     let trading = if has(Part::Tokens) { tokens.len().min(TokenId::LIMIT - 1) } else { 0 };
     tokens.truncate(trading.max(1));

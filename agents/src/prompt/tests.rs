@@ -96,8 +96,17 @@ impl Market {
     fn decide(&mut self, minute: u32, vault: VaultId, action: Action, outcome: Outcome, note: &str) {
         let words = Some(Box::new(Words { content: Some(note.into()), ..Words::default() }));
         let (polled_at, situation) = (Time::START + Span::minutes(minute), Situation::default());
-        let decision =
-            Decision { vault, number: 0, polled_at, situation, action, words, obedience: None, outcome };
+        let decision = Decision {
+            vault,
+            number: 0,
+            polled_at,
+            situation,
+            action,
+            words,
+            obedience: None,
+            outcome,
+            hook_error: None,
+        };
         self.at(minute, EventKind::Decision(decision));
     }
 }

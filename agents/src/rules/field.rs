@@ -126,6 +126,8 @@ fields! {
         SinceTraded = "portfolio.seconds_since_trade", Seconds, "time since it was last traded";
         WithinMinHold = "portfolio.within_min_hold", Flag("a position past its minimum hold"), "a position within its minimum hold", from "vault.min_hold_seconds";
         SoldSinceBuy = "portfolio.sold_since_buy", Flag("a position that it has not trimmed"), "a position that it has trimmed";
+        BuyFee = "buy_fee_pct", Percent, "fee on a buy", from "market.tokens.buy_fee_pct";
+        SellFee = "sell_fee_pct", Percent, "fee on a sale", from "market.tokens.sell_fee_pct";
     }
 }
 
@@ -227,6 +229,8 @@ impl TokenField {
             Self::CalledToSell => called(Side::Sell),
             Self::BuyForbidden => seen.duty.forbids(Side::Buy, token).into(),
             Self::SellForbidden => seen.duty.forbids(Side::Sell, token).into(),
+            Self::BuyFee => percent(shown.fee(token, Side::Buy)),
+            Self::SellFee => percent(shown.fee(token, Side::Sell)),
             _ => self.read_position(shown, token),
         }
     }

@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 
 use alloy_primitives::{Address, U256, hex};
 use alloy_sol_types::{SolCall, sol};
-use prelaunch_chain::evm::accounts::{
-    self, ADMIN, HARVESTER, OUTSIDE, OWNER, POOL_MANAGER, TREASURY, VAULTS,
-};
+use prelaunch_chain::evm::Encoder;
+use prelaunch_chain::evm::accounts::{ADMIN, HARVESTER, OUTSIDE, OWNER, POOL_MANAGER, TREASURY, VAULTS};
 use prelaunch_chain::{Backend, Chain, Genesis, Op};
 use prelaunch_core::TokenId;
 use serde_json::{Value, json};
@@ -35,8 +34,13 @@ struct Balance {
 /// How many balances there are after `steps`, and a line for each that differs.
 pub fn compare(node: &Node, genesis: &Genesis, steps: &[Step]) -> Result<(usize, Vec<String>)> {
     let mut chain = Chain::new(Backend::Evm, genesis)?;
-    steps.iter().try_for_each(|step| chain.execute(&step.op).map(drop))?;
-    let tokens: Vec<TokenId> = TokenId::all(genesis.tokens.len()).collect();
+    for step in steps {
+        chain.advance(step.time);
+        chain.execute(&step.op)?;
+    }
+    let encoder = Encoder::new(genesis)?;
+    let tokens =
+        Vec::from_iter(TokenId::all(genesis.tokens.len()).map(|token| (token, encoder.token(token))));
     let mut balances = of_vaults(&chain, &tokens, steps);
     balances.extend(eth_totals(&chain));
     balances.extend(tokens.iter().flat_map(|&token| token_totals(&chain, token)));
@@ -53,7 +57,7 @@ pub fn compare(node: &Node, genesis: &Genesis, steps: &[Step]) -> Result<(usize,
 }
 
 /// Each vault's ETH, and every token that it holds or has tried to trade.
-fn of_vaults(chain: &Chain, tokens: &[TokenId], steps: &[Step]) -> Vec<Balance> {
+fn of_vaults(chain: &Chain, tokens: &[(TokenId, Address)], steps: &[Step]) -> Vec<Balance> {
     let (mut opened, mut traded) = (Vec::new(), BTreeSet::new());
     for step in steps {
         match step.op {
@@ -71,10 +75,10 @@ fn of_vaults(chain: &Chain, tokens: &[TokenId], steps: &[Step]) -> Vec<Balance> 
             ours,
             request: getter(VAULTS, &vaultsCall { id }),
         });
-        for &token in tokens {
+        for &(token, address) in tokens {
             let ours = chain.vault_tokens(vault, token).0;
             if ours > 0 || traded.contains(&(vault, token)) {
-                let request = getter(VAULTS, &holdingsCall { id, token: accounts::token(token) });
+                let request = getter(VAULTS, &holdingsCall { id, token: address });
                 balances.push(Balance { name: format!("{token:?} of {vault:?}"), ours, request });
             }
         }
@@ -101,7 +105,7 @@ fn eth_totals(chain: &Chain) -> impl Iterator<Item = Balance> {
     })
 }
 
-fn token_totals(chain: &Chain, token: TokenId) -> [Balance; 5] {
+fn token_totals(chain: &Chain, (token, address): (TokenId, Address)) -> [Balance; 5] {
     let books = chain.token_books(token);
     let totals = [
         ("vaults", books.vaults, VAULTS),
@@ -113,7 +117,7 @@ fn token_totals(chain: &Chain, token: TokenId) -> [Balance; 5] {
     totals.map(|(name, tokens, holder)| Balance {
         name: format!("{token:?} of the {name}"),
         ours: tokens.0,
-        request: getter(accounts::token(token), &balanceOfCall { holder }),
+        request: getter(address, &balanceOfCall { holder }),
     })
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use alloy_primitives::Address;
-use prelaunch_chain::evm::{Encoder, Transaction, accounts};
+use prelaunch_chain::evm::{Block, Encoder, Transaction, accounts};
 use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
 
@@ -43,7 +43,22 @@ impl Node {
         self.call(&accounts::FUNDS.map(|(account, eth)| {
             request("anvil_setBalance", json!([account.to_string(), format!("{:#x}", eth.0)]))
         }))?;
+        if let Some((address, code)) = encoder.placed_code() {
+            self.call(&[request("anvil_setCode", json!([address.to_string(), code.to_string()]))])?;
+        }
+        self.set_time(Block::FIRST)?;
         self.mine_block(&encoder.deployment().iter().collect::<Vec<_>>())
+    }
+
+    pub fn mine_on_time(&mut self, transactions: &[&Transaction]) -> Result<()> {
+        transactions.chunk_by(|a, b| a.block == b.block).try_for_each(|block| {
+            self.set_time(block[0].block)?;
+            self.mine(block, block.len())
+        })
+    }
+
+    fn set_time(&self, block: Block) -> Result<()> {
+        self.call(&[request("evm_setNextBlockTimestamp", json!([block.timestamp]))]).map(drop)
     }
 
     pub fn mine(&mut self, transactions: &[&Transaction], per_block: usize) -> Result<()> {

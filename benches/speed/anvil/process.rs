@@ -11,7 +11,7 @@ const PACKAGE: &str = "@foundry-rs/anvil@1.7.1";
 const CACHE: &str = ".cache/anvil";
 
 const CHAIN_RULES: &str = "--hardfork cancun --gas-price 0 --block-base-fee-per-gas 0 \
-    --disable-min-priority-fee --gas-limit 100000000000 --accounts 0 --auto-impersonate";
+    --disable-min-priority-fee --gas-limit 100000000000 --accounts 0 --auto-impersonate --timestamp 1";
 /// Blocks are mined on demand, in the order sent. It is spared the copy of its state that it would keep of each.
 const MINING: &str = "--no-mining --order fifo --prune-history";
 const LISTENING: &str = "--host 127.0.0.1 --port 0 --no-request-size-limit";

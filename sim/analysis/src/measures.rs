@@ -202,6 +202,9 @@ pub struct Harvest {
     pub target: String,
     pub eth_wei: Wei,
     pub eth: f64,
+    /// What the finished buyback could not spend, if that is more than dust. The source's holders lost it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unspent_eth: Option<f64>,
 }
 
 /// Over the whole market's settled trades.

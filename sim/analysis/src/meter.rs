@@ -28,7 +28,7 @@ use std::sync::Arc;
 
 use prelaunch_core::{Action, Decision, Event, EventKind, Fill, Label, Order, Outcome, OwnerAct, Side, Span};
 use prelaunch_core::{BotAct, Time, TokenId, Tokens, VaultId, Wei};
-use prelaunch_market::{World, signed};
+use prelaunch_market::{DUST_ETH, World, signed};
 use prelaunch_scenario::Scenario;
 
 pub(crate) use self::crowding::{CASCADE_SELLERS, SELLING_REACH, STAMPEDE_HOLDERS};
@@ -202,21 +202,27 @@ impl Meter {
                 self.bots_realise(lost);
                 self.stop_until(self.scenario.end(), world);
             }
-            EventKind::Decision(_)
-            | EventKind::HarvestSkipped
-            | EventKind::Buyback { fill: None, .. }
-            | EventKind::OutsidePayout { .. } => {}
+            EventKind::OutsidePayout { .. } => {
+                if let Some((unpaid, harvest)) = world.unpaid_harvest().zip(self.harvests.last_mut()) {
+                    harvest.unspent_eth =
+                        Some((unpaid.eth - unpaid.spent).to_f64()).filter(|&eth| eth > DUST_ETH);
+                }
+            }
+            EventKind::Decision(_) | EventKind::HarvestSkipped | EventKind::Buyback { fill: None, .. } => {}
         }
     }
 
-    /// No event lies between the stops, so one census of the vaults serves them all.
+    /// No event lies between the stops, so one census of the vaults serves them all, unless fees change with time.
     #[cold]
     fn stop_until(&mut self, until: Time, world: &World) {
-        let census = Census::take(world, &self.groups, !self.texts.is_empty());
+        let mut last = None;
         while self.next_stop <= until {
             let now = self.next_stop;
+            last.take_if(|_| self.scenario.market.has_uneven_fees());
+            let census =
+                last.get_or_insert_with(|| Census::take(world, now, &self.groups, !self.texts.is_empty()));
             for period in &mut self.periods {
-                period.stop(now, &census, &self.holders, world);
+                period.stop(now, census, &self.holders, world);
             }
             if now > Time::START && now.0.is_multiple_of(Span::HOUR.0) || now == self.scenario.end() {
                 self.texts.sample(&census.deployed);
@@ -298,7 +304,14 @@ impl Meter {
         self.lives[source.index()].end = time;
         self.holders.iter_mut().for_each(|holders| holders[source.index()] = 0);
         let [source, target] = [source, target].map(|token| self.scenario.market.token(token).symbol.clone());
-        self.harvests.push(Harvest { time, source, target, eth_wei: eth, eth: eth.to_f64() });
+        self.harvests.push(Harvest {
+            time,
+            source,
+            target,
+            eth_wei: eth,
+            eth: eth.to_f64(),
+            unspent_eth: None,
+        });
     }
 
     /// For a swap by anyone.

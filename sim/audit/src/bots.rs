@@ -34,7 +34,7 @@ impl Bot {
                 let (held, cost) = self.lots[token.index()];
                 (self.eth, self.lots[token.index()]) = match side {
                     Side::Buy => (self.eth - fill.eth.0, (held + fill.tokens.0, cost + fill.eth.0)),
-                    Side::Sell => (self.eth + fill.eth.0, (0, 0)),
+                    Side::Sell => (self.eth + fill.eth.0, (held - fill.tokens.0, 0)),
                 };
                 self.trades += 1;
                 self.fees += fill.hook_fee.0 + fill.pool_fee.0;
@@ -58,7 +58,10 @@ pub fn check(time: Time, bot: BotId, act: BotAct, ledger: &Ledger) -> Check {
             same("the bot's ETH", eth, ledger.scenario.bots[bot.index()].eth)
         }
         BotAct::Trade { side: Side::Sell, token, fill } => {
-            same("the bot's sale", fill.tokens, Tokens(lots[token.index()].0))
+            let most = lots[token.index()].0.min(ledger.pool_now(token, time).capacity(Side::Sell));
+            // A user's hook may allow only a part.
+            let wanted = if ledger.hook.is_some() { most.min(fill.tokens.0) } else { most };
+            same("the bot's sale", fill.tokens, Tokens(wanted))
         }
         BotAct::Payout { target, tokens } => {
             let harvest = paying(target, ledger)?;

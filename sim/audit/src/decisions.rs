@@ -6,6 +6,7 @@ use prelaunch_core::{Action, Decision, Outcome, Side, Span, Time, TokenId};
 use prelaunch_scenario::Agent;
 
 use crate::disagreement::{Check, Disagreement, require, same};
+use crate::fees::Fees;
 use crate::ledger::{Coin, Ledger, Status};
 
 /// 0.0001 ETH.
@@ -27,6 +28,9 @@ pub fn check(time: Time, decision: &Decision, ledger: &Ledger) -> Check {
             let fitting = format!("one that follows from {}", describe(action, ledger));
             return Err(Disagreement::new("the outcome", outcome.name(), fitting));
         }
+    }
+    if ledger.hook.is_some() {
+        return Ok(());
     }
     derive("funded", decision.situation.funded, |leeway| funded(decision, ledger, leeway))?;
     derive("moving", decision.situation.moving, |leeway| moving(decision.polled_at, ledger, leeway))
@@ -86,14 +90,28 @@ fn funded(decision: &Decision, ledger: &Ledger, leeway: f64) -> bool {
     let worth_trading = |(&token, &amount): (&TokenId, &u128)| {
         // The pool's fee rounds up to a whole unit of the token.
         let (coin, amount) = (ledger.coin(token), amount + u128::from(leeway > 0.0) * 2);
-        coin.trades_at(time)
-            && coin.pool.at(time).fetches(Side::Sell, amount) as f64 * (1.0 + leeway) > DUST as f64
+        let pool = coin.pool.at(time);
+        let fetched = if ledger.scenario.market.is_plain() {
+            pool.charging(Fees::of(ledger.scenario, token, None)).fetches(Side::Sell, amount) as f64
+        } else {
+            let (value, pool_eth) = (amount as f64 * pool.price(), pool.reserve(Side::Buy) as f64);
+            kept(time, ledger) * value * pool_eth / (pool_eth + value)
+        };
+        coin.trades_at(time) && fetched * (1.0 + leeway) > DUST as f64
     };
     account.eth > DUST || account.tokens.iter().any(worth_trading)
 }
 
+/// What the median fee of the tokens that trade leaves of a trade.
+fn kept(time: Time, ledger: &Ledger) -> f64 {
+    let trading = ledger.scenario.market.ids().filter(|&token| ledger.coin(token).trades_at(time));
+    let mut fees = Vec::from_iter(trading.map(|token| Fees::of(ledger.scenario, token, Some(time)).total));
+    fees.sort_unstable();
+    1.0 - fees.get(fees.len().saturating_sub(1) / 2).map_or(0.0, |&fee| fee as f64 / 1e9)
+}
+
 fn moving(time: Time, ledger: &Ledger, leeway: f64) -> bool {
-    let kept = 1.0 - f64::from(ledger.scenario.market.fee.0) / 1e9;
+    let kept = kept(time, ledger);
     let moved = |coin: &Coin| coin.change_in_hour(time).abs() + leeway > 1.0 - kept * kept;
     ledger.coins.iter().any(|coin| coin.trades_at(time) && moved(coin))
 }

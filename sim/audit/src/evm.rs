@@ -1,33 +1,36 @@
 //! The run's transactions on a fresh EVM: each receipt against its event, and the balances against the ledger.
 
-use prelaunch_chain::{Backend, Chain, EthBooks, Genesis, Listing, Op, Receipt};
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use prelaunch_chain::{Chain, EthBooks, Op, Receipt};
 use prelaunch_core::{
-    BotAct, Decision, Event, EventKind, Fill, Outcome, OwnerAct, Side, TokenId, Tokens, VaultId, Wei,
+    BotAct, Decision, Event, EventKind, Fill, Outcome, OwnerAct, Revert, Side, Span, Time, TokenId, Tokens,
+    VaultId, Wei,
 };
 use prelaunch_scenario::Scenario;
 
 use crate::disagreement::{Check, Disagreement, same};
-use crate::ledger::Ledger;
+use crate::hook::Hook;
+use crate::ledger::{Ledger, longest_decision};
 
 pub struct Evm {
-    chain: Chain,
+    chain: Rc<RefCell<Chain>>,
     pub transactions: u64,
     pub balances: u64,
 }
 
 impl Evm {
     pub fn new(scenario: &Scenario) -> Check<Self> {
-        let tokens = scenario.market.tokens.iter().map(|token| Listing {
-            symbol: token.symbol.clone(),
-            supply: token.supply,
-            pool_eth: token.pool_eth,
-            pool_tokens: token.pool_tokens,
-            outside_tokens: token.outside_tokens,
-        });
-        let genesis = Genesis { fee: scenario.market.fee, tokens: tokens.collect(), guards: scenario.guards };
-        let chain = Chain::new(Backend::Evm, &genesis)
+        let keep = scenario.market.hook.as_ref().map_or(Span::ZERO, |_| longest_decision(scenario));
+        let chain = Chain::with_past(&scenario.genesis(), keep)
             .map_err(|error| Disagreement::new("the market", "a finished run", error))?;
-        Ok(Self { chain, transactions: 0, balances: 0 })
+        Ok(Self { chain: Rc::new(chain.into()), transactions: 0, balances: 0 })
+    }
+
+    /// Call it before the first transaction.
+    pub fn hook(&self, scenario: &Scenario) -> Check<Option<Hook>> {
+        scenario.market.hook.as_ref().map(|_| Hook::new(scenario, Rc::clone(&self.chain))).transpose()
     }
 
     /// `ledger` is as it was before the event.
@@ -37,23 +40,32 @@ impl Evm {
             self.check_vault(vault, ledger)?;
         }
         self.transactions += 1;
-        let receipt = self.chain.execute(&op);
+        self.chain.borrow_mut().advance(event.time);
+        let receipt = self.chain.borrow_mut().execute(&op);
         let receipt = receipt.map_err(|error| Disagreement::new("the transaction", "carried out", error))?;
-        let stored = stored_receipt(&event.kind);
-        match (&event.kind, stored, receipt) {
+        let (stored, time) = (stored_receipt(&event.kind), event.time);
+        match (&event.kind, stored.clone(), receipt.clone()) {
             (
                 EventKind::Decision(Decision { outcome: Outcome::Settled(order, stored), .. }),
                 _,
                 Receipt::Swapped(fill),
-            ) => check_swap(stored, &fill, (order.side, order.token, order.amount_in), ledger),
+            ) => check_swap(stored, &fill, (order.side, order.token, order.amount_in), time, ledger),
             (&EventKind::Buyback { target, .. }, Receipt::Swapped(stored), Receipt::Swapped(fill)) => {
-                check_swap(&stored, &fill, (Side::Buy, target, stored.eth.0), ledger)
+                check_swap(&stored, &fill, (Side::Buy, target, stored.eth.0), time, ledger)
             }
             (
                 &EventKind::Bot { act: BotAct::Trade { side, token, fill: stored }, .. },
                 _,
                 Receipt::Swapped(fill),
-            ) => check_swap(&stored, &fill, (side, token, stored.amount_in(side)), ledger),
+            ) => check_swap(&stored, &fill, (side, token, stored.amount_in(side)), time, ledger),
+            (
+                EventKind::Decision(decision),
+                Receipt::Reverted(revert @ Revert::Hook(_)),
+                Receipt::RevertedByHook(error),
+            ) => {
+                same("the reason for the revert", revert, error.revert())?;
+                same("the hook's error", decision.hook_error.as_deref().unwrap_or_default(), &error.text)
+            }
             _ if stored == receipt => Ok(()),
             _ => Err(Disagreement::new("the transaction's result", describe(stored), describe(receipt))),
         }
@@ -70,16 +82,16 @@ impl Evm {
             same(
                 format_args!("the ETH of the bot {name}"),
                 Wei(bot.eth),
-                self.chain.vault_eth(id.account()),
+                self.chain.borrow().vault_eth(id.account()),
             )?;
         }
-        let books = self.chain.eth_books();
+        let books = self.chain.borrow().eth_books();
         let unspent = ledger.harvests.iter().map(|harvest| harvest.eth - harvest.spent).sum();
         let in_vaults = ledger.vaults.iter().map(|vault| vault.account.now().eth);
         let in_vaults = in_vaults.chain(ledger.bots.iter().map(|bot| bot.eth)).sum();
         for (holder, added_up, on_chain) in [
             ("the vaults", in_vaults, books.vaults),
-            ("the hook", ledger.hook_fees, books.hook_fees),
+            ("our own hook", if ledger.hook.is_some() { 0 } else { ledger.hook_fees }, books.hook_fees),
             ("the harvester", unspent, books.harvester),
             ("the owners", EthBooks::OWNERS_START.0 + ledger.withdrawn - ledger.deposited, books.owners),
             ("everyone together", EthBooks::TOTAL.0, books.total()),
@@ -88,7 +100,7 @@ impl Evm {
             same(format_args!("the ETH of {holder}"), Wei(added_up), on_chain)?;
         }
         for token in ledger.scenario.market.ids() {
-            let books = self.chain.token_books(token);
+            let books = self.chain.borrow().token_books(token);
             for (holder, added_up, on_chain) in [
                 ("the vaults", ledger.held_by_vaults(token), books.vaults),
                 ("the outside holders", ledger.coin(token).outside, books.outside),
@@ -105,9 +117,10 @@ impl Evm {
         let account = ledger.account(vault).now();
         let name = ledger.scenario.vault_name(vault).unwrap_or_default();
         self.balances += 1 + ledger.coins.len() as u64;
-        same(format_args!("the ETH of {name}"), Wei(account.eth), self.chain.vault_eth(vault))?;
+        same(format_args!("the ETH of {name}"), Wei(account.eth), self.chain.borrow().vault_eth(vault))?;
         ledger.scenario.market.ids().try_for_each(|token| {
-            let (added_up, on_chain) = (account.balance(token), self.chain.vault_tokens(vault, token));
+            let (added_up, on_chain) =
+                (account.balance(token), self.chain.borrow().vault_tokens(vault, token));
             same(format_args!("the {} of {name}", ledger.symbol(token)), Tokens(added_up), on_chain)
         })
     }
@@ -134,6 +147,7 @@ fn describe(receipt: Receipt) -> String {
         Receipt::Done => "done".to_owned(),
         Receipt::Swapped(_) => "settled".to_owned(),
         Receipt::Reverted(revert) => format!("reverted ({revert})"),
+        Receipt::RevertedByHook(error) => format!("reverted by the hook ({error})"),
         Receipt::Harvested(eth) => format!("{eth} ETH harvested"),
         Receipt::Paid(tokens) => format!("{tokens} tokens paid"),
     }
@@ -141,10 +155,19 @@ fn describe(receipt: Receipt) -> String {
 
 /// The EVM confirms that the contracts give this fill, and our own arithmetic that the scenario's pool and fee do.
 /// Only the second is evidence for the pool's fee, which no contract reports.
-fn check_swap(stored: &Fill, replayed: &Fill, swap: (Side, TokenId, u128), ledger: &Ledger) -> Check {
+fn check_swap(
+    stored: &Fill,
+    replayed: &Fill,
+    swap: (Side, TokenId, u128),
+    time: Time,
+    ledger: &Ledger,
+) -> Check {
     let (side, token, amount) = swap;
     same_fill(stored, replayed, "on the EVM")?;
-    let computed = ledger.coin(token).pool.now().swap(side, amount);
+    if ledger.hook.is_some() {
+        return Ok(());
+    }
+    let computed = ledger.pool_now(token, time).swap(side, amount);
     let computed =
         computed.ok_or_else(|| Disagreement::new("the swap", "settled", "beyond the pool's range"))?;
     same_fill(stored, &computed, "by the pool's formula")

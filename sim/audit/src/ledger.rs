@@ -8,12 +8,16 @@ use prelaunch_core::{
 use prelaunch_scenario::{Cohort, Scenario};
 
 use crate::bots::Bot;
+use crate::fees::Fees;
 use crate::history::History;
+use crate::hook::Hook;
+use crate::opening::opening;
 use crate::pool::{Pool, part};
 
 /// Amounts are in the smallest unit.
 pub struct Ledger<'a> {
     pub scenario: &'a Scenario,
+    pub hook: Option<Hook>,
     pub vaults: Vec<Vault>,
     pub bots: Vec<Bot>,
     pub coins: Vec<Coin>,
@@ -47,6 +51,7 @@ pub enum Status {
     Closed,
 }
 
+/// Its pools charge nothing until they are given the fees of some time.
 pub struct Coin {
     pub opening: Pool,
     pub pool: History<Pool>,
@@ -80,23 +85,24 @@ pub fn longest_decision(scenario: &Scenario) -> Span {
 }
 
 impl<'a> Ledger<'a> {
-    pub fn new(scenario: &'a Scenario) -> Self {
+    pub fn new(scenario: &'a Scenario, hook: Option<Hook>) -> Self {
         let keep = longest_decision(scenario);
         let vault = |(_, cohort, _)| Vault { cohort, account: History::new(Account::default(), keep) };
         let coins = scenario.market.tokens.iter().map(|token| {
-            let opening = Pool::open(token, scenario.market.fee);
+            let opening = Pool::open(opening(token, &scenario.market));
             Coin {
-                opening,
-                pool: History::new(opening, keep),
+                pool: History::new(opening.clone(), keep),
                 price: History::new(opening.price(), Span(keep.0 + Span::HOUR.0)),
                 flow: History::new(0, Span(keep.0 + Span::HOUR.0)),
                 launched: Time::NEVER,
                 harvested: Time::NEVER,
                 outside: token.outside_tokens.0,
+                opening,
             }
         });
         Self {
             scenario,
+            hook,
             vaults: scenario.vaults().map(vault).collect(),
             bots: vec![Bot::new(scenario.market.tokens.len()); scenario.bots.len()],
             coins: coins.collect(),
@@ -135,13 +141,13 @@ impl<'a> Ledger<'a> {
 
     /// What a swap that is about to happen adds to the value of the bots' tokens, before fees.
     pub fn gain_of_bots(&self, token: TokenId, fill: &Fill) -> i128 {
-        let (mut pool, held) = (self.coin(token).pool.now().without_fees(), self.held_by_bots(token));
+        let (mut pool, held) = (self.coin(token).pool.now().clone(), self.held_by_bots(token));
         if held == 0 {
             return 0;
         }
-        let before = pool.fetches(Side::Sell, held);
+        let before = pool.sale_value(held);
         pool.move_to(fill.price_after);
-        pool.fetches(Side::Sell, held) as i128 - before as i128
+        pool.sale_value(held) as i128 - before as i128
     }
 
     fn held_by_bots(&self, token: TokenId) -> u128 {
@@ -154,13 +160,44 @@ impl<'a> Ledger<'a> {
         account.tokens.get(&harvest.source).map(|&amount| part(harvest.eth, amount, harvest.held))
     }
 
-    /// What selling each of its positions would fetch. A harvested token fetches nothing.
-    pub fn sale_value(&self, account: &Account) -> u128 {
-        let value = |(&token, &amount): (&TokenId, &u128)| match self.coin(token) {
-            Coin { harvested: Time::NEVER, pool, .. } => pool.now().fetches(Side::Sell, amount),
-            _ => 0,
-        };
-        account.tokens.iter().map(value).sum()
+    /// What selling each of its positions would fetch by our own arithmetic. A harvested token fetches nothing.
+    pub fn positions_value(&self, account: &Account, time: Time) -> u128 {
+        let unharvested =
+            account.tokens.iter().filter(|&(&token, _)| self.coin(token).harvested == Time::NEVER);
+        unharvested.map(|(&token, &amount)| self.pool_now(token, time).sale_value(amount)).sum()
+    }
+
+    /// From the pool as it is, at the fees of this time. No time asks the pool as it opened, at its usual fees.
+    pub fn sale_value(&self, token: TokenId, amount: u128, time: Option<Time>) -> u128 {
+        let coin = self.coin(token);
+        let time = time.filter(|_| coin.launched != Time::NEVER).map(|time| time.min(self.scenario.end()));
+        match (&self.hook, time) {
+            _ if amount == 0 => 0,
+            (Some(hook), _) => {
+                hook.sale_value(time, token, time.map_or(&coin.opening, |_| coin.pool.now()), amount)
+            }
+            (None, Some(time)) => self.pool_now(token, time).sale_value(amount),
+            (None, None) => coin.opening.charging(Fees::of(self.scenario, token, None)).sale_value(amount),
+        }
+    }
+
+    /// What an order would have fetched at its poll.
+    pub fn quote(&self, poll: Time, token: TokenId, side: Side, amount: u128) -> u128 {
+        let pool = self.coin(token).pool.at(poll);
+        match &self.hook {
+            Some(hook) => hook.quote_at_poll(poll, token, pool, side, amount),
+            None => pool.charging(Fees::of(self.scenario, token, Some(poll))).fetches(side, amount),
+        }
+    }
+
+    /// With the fees of this time.
+    pub fn pool_now(&self, token: TokenId, time: Time) -> Pool {
+        let coin = self.coin(token);
+        coin.pool.now().charging(Fees::of(
+            self.scenario,
+            token,
+            (coin.launched != Time::NEVER).then_some(time),
+        ))
     }
 
     /// The tokens that it holds. A claim to a payout is no position.

@@ -187,7 +187,7 @@ impl Metrics {
                 self.periods[at].start_span(time, ledger);
             }
             for &(at, mark) in marks.iter().filter(|(_, mark)| *mark != Mark::Hour) {
-                let balances = self.owners.balances(ledger);
+                let balances = self.owners.balances(ledger, time);
                 for (stake, &now) in
                     zip(self.periods[at].stakes.iter_mut().flatten(), balances.iter().flatten())
                 {
@@ -199,7 +199,7 @@ impl Metrics {
                 if !matches!(account.status, Status::Running | Status::Paused) {
                     continue;
                 }
-                let tokens = ledger.sale_value(account) + ledger.claim(account).unwrap_or(0);
+                let tokens = ledger.positions_value(account, time) + ledger.claim(account).unwrap_or(0);
                 let held = ledger.positions(account);
                 for &(at, mark) in &marks {
                     self.periods[at].count(cohort, |tally| match mark {

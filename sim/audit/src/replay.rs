@@ -72,12 +72,13 @@ struct Replay<'a> {
 impl<'a> Replay<'a> {
     fn new(run: &'a Run, contents: Contents, timeline: &Document) -> Check<Self> {
         let scenario = &run.scenario;
+        let evm = Evm::new(scenario)?;
         Ok(Self {
             now: Time::START,
             ended: false,
             decisions: 0,
-            evm: Evm::new(scenario)?,
-            ledger: Ledger::new(scenario),
+            ledger: Ledger::new(scenario, evm.hook(scenario)?),
+            evm,
             schedule: Schedule::new(scenario),
             violations: Violations::default(),
             gas: Gas::default(),
@@ -168,6 +169,13 @@ impl<'a> Replay<'a> {
         if !self.ledger.bots.is_empty() {
             gaps.push(
                 "Whether each bot chose its best trades, and how the vaults' loss divides among the bots"
+                    .into(),
+            );
+        }
+        if self.ledger.hook.is_some() {
+            gaps.push(
+                "What rests on the measured fees of your hook: cuts to the price impact, `funded`, `moving`, and \
+                 capital_deployment"
                     .into(),
             );
         }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use alloy_primitives::U512;
-use prelaunch_core::{Event, EventKind, Fill, Limits, OwnerAct, Time, TokenId, Tokens, VaultId, Wei};
+use prelaunch_core::{Event, EventKind, Fill, Limits, OwnerAct, Side, Time, TokenId, Tokens, VaultId, Wei};
 use prelaunch_scenario::{Deposit, Scenario};
 
 use crate::bots;
@@ -43,7 +43,10 @@ impl Schedule {
                 self.check_harvest(time, Some((source, target)), ledger)
             }
             EventKind::HarvestSkipped => self.check_harvest(time, None, ledger),
-            EventKind::Buyback { target, fill } => self.check_slice(time, fill, paying(target, ledger)?),
+            EventKind::Buyback { target, fill } => {
+                let most = ledger.pool_now(target, time).capacity(Side::Buy);
+                self.check_slice(time, fill, paying(target, ledger)?, most)
+            }
             EventKind::Payout { vault, target, tokens } => {
                 let harvest = paying(target, ledger)?;
                 let claim = ledger.account(vault).now().balance(harvest.source);
@@ -102,13 +105,14 @@ impl Schedule {
         Ok(())
     }
 
-    fn check_slice(&mut self, time: Time, fill: Option<Fill>, harvest: &Harvest) -> Check {
+    /// `most` is what the target's pool can take.
+    fn check_slice(&mut self, time: Time, fill: Option<Fill>, harvest: &Harvest, most: u128) -> Check {
         let left = harvest.eth - harvest.spent;
-        if self.is_hurried(time) && fill.is_none_or(|fill| fill.eth.0 == left) {
+        if self.is_hurried(time) && fill.is_none_or(|fill| fill.eth.0 == left.min(most)) {
             return Ok(());
         }
         require(self.slices_left > 0, "the buyback", "one more slice", "none left")?;
-        let slice = Wei(left / u128::from(self.slices_left));
+        let slice = Wei(most.min(left / u128::from(self.slices_left)));
         self.slices_left -= 1;
         fill.map_or(Ok(()), |fill| same("the buyback's slice", fill.eth, slice))
     }

@@ -16,6 +16,7 @@ use crate::metrics::{Metrics, Period, Tally};
 #[derive(Clone, Copy)]
 pub struct Contents {
     trace: Trace,
+    has_users_hook: bool,
     /// An earlier release made it, which valued each vault as if it alone sold.
     pub each_alone: bool,
     /// It says which tokens were bought.
@@ -37,17 +38,27 @@ impl Contents {
         let has_costs = Tally::OF_COSTS.iter().any(|metric| metrics.get(metric.name()).is_some())
             || !scenario.market.gas_eth.is_zero()
             || !scenario.bots.is_empty();
-        Ok(Self { trace: scenario.trace, each_alone, has_choices, has_costs })
+        Ok(Self {
+            trace: scenario.trace,
+            has_users_hook: scenario.market.hook.is_some(),
+            each_alone,
+            has_choices,
+            has_costs,
+        })
     }
 
     pub fn recomputed(self, tally: &Tally) -> impl Iterator<Item = (Metric, Option<f64>)> {
         let traced = move |metric| self.trace == Trace::Full || !Tally::OF_ALL_DECISIONS.contains(&metric);
+        let estimated = move |metric| self.has_users_hook && metric == Metric::CapitalDeployment;
         let stored = move |metric| {
             !(self.each_alone && Tally::LATER.contains(&metric))
                 && (self.has_choices || !Tally::OF_CHOICES.contains(&metric))
                 && (self.has_costs || !Tally::OF_COSTS.contains(&metric))
         };
-        tally.metrics().into_iter().filter(move |&(metric, _)| traced(metric) && stored(metric))
+        tally
+            .metrics()
+            .into_iter()
+            .filter(move |&(metric, _)| traced(metric) && stored(metric) && !estimated(metric))
     }
 }
 

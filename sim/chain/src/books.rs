@@ -9,7 +9,7 @@ pub struct EthBooks {
     pub vaults: Wei,
     /// The pools' reserves, the pool fees that they have earned, and what rounding has left them.
     pub pools: Wei,
-    /// Must equal the sum of every fill's hook fee.
+    /// Our own hook's. Must equal the sum of every fill's hook fee.
     pub hook_fees: Wei,
     /// Must equal all that was harvested, less all buybacks.
     pub harvester: Wei,
@@ -17,6 +17,8 @@ pub struct EthBooks {
     pub owners: Wei,
     /// Must equal [`Self::ADMIN_START`], less what opening the pools cost.
     pub admin: Wei,
+    /// WETH's contract, and whoever a user's hook has paid.
+    pub others: Wei,
 }
 
 impl EthBooks {
@@ -25,7 +27,7 @@ impl EthBooks {
     pub const TOTAL: Wei = Wei(Self::OWNERS_START.0 + Self::ADMIN_START.0);
 
     pub fn total(&self) -> Wei {
-        self.vaults + self.pools + self.hook_fees + self.harvester + self.owners + self.admin
+        self.vaults + self.pools + self.hook_fees + self.harvester + self.owners + self.admin + self.others
     }
 }
 
@@ -42,10 +44,12 @@ pub struct TokenBooks {
     pub harvester: Tokens,
     /// The treasury. It holds a pool's tokens before the launch and after the harvest, and takes paid claims.
     pub locked: Tokens,
+    /// Whoever a user's hook has paid.
+    pub others: Tokens,
 }
 
 impl TokenBooks {
     pub fn total(&self) -> Tokens {
-        self.vaults + self.pools + self.outside + self.harvester + self.locked
+        self.vaults + self.pools + self.outside + self.harvester + self.locked + self.others
     }
 }

@@ -2,9 +2,9 @@
 
 use prelaunch_core::Revert;
 
-use crate::Op;
+use crate::{Op, Receipt};
 
-/// A bug in the caller or in the chain. The state is as it was before the operation.
+/// A bug in the caller or in the chain, or a fault of a user's hook. The state is as it was before the operation.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ChainError {
     #[error("the chain cannot start: {0}")]
@@ -15,6 +15,31 @@ pub enum ChainError {
     Refused(Box<Op>, Refusal),
     #[error("the EVM failed: {0}")]
     Evm(String),
+    /// The message is for the user.
+    #[error("{0}")]
+    Hook(String),
+}
+
+/// How a user's hook ended a transaction.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{text}")]
+pub struct HookError {
+    /// Such as `TooLarge`, or the message of a `require`.
+    pub name: String,
+    /// With its arguments.
+    pub text: String,
+}
+
+impl HookError {
+    pub const OUT_OF_GAS: &str = "out of gas";
+
+    pub(crate) fn plain(text: &str) -> Self {
+        Self { name: text.to_owned(), text: text.to_owned() }
+    }
+
+    pub fn revert(&self) -> Revert {
+        Revert::by_hook(&self.name)
+    }
 }
 
 /// The contracts' errors. The native backend gives the same ones in the same order.
@@ -56,15 +81,15 @@ pub enum Refusal {
 
 impl Refusal {
     /// A refused swap is part of the market's life, unless its vault never existed. All else is a bug.
-    pub(crate) fn revert_of(self, op: &Op) -> Result<Revert, ChainError> {
-        match (op, self) {
-            (Op::Swap { .. }, Self::Paused) => Ok(Revert::Paused),
-            (Op::Swap { .. }, Self::NotTradable) => Ok(Revert::NotTradable),
-            (Op::Swap { .. }, Self::InsufficientBalance) => Ok(Revert::InsufficientBalance),
-            (Op::Swap { .. }, Self::MaxTrade) => Ok(Revert::MaxTrade),
-            (Op::Swap { .. }, Self::Slippage) => Ok(Revert::Slippage),
-            _ => Err(ChainError::Refused(Box::new(*op), self)),
-        }
+    pub(crate) fn receipt_for(self, op: &Op) -> Result<Receipt, ChainError> {
+        Ok(Receipt::Reverted(match (op, self) {
+            (Op::Swap { .. }, Self::Paused) => Revert::Paused,
+            (Op::Swap { .. }, Self::NotTradable) => Revert::NotTradable,
+            (Op::Swap { .. }, Self::InsufficientBalance) => Revert::InsufficientBalance,
+            (Op::Swap { .. }, Self::MaxTrade) => Revert::MaxTrade,
+            (Op::Swap { .. }, Self::Slippage) => Revert::Slippage,
+            _ => return Err(ChainError::Refused(Box::new(*op), self)),
+        }))
     }
 
     pub(crate) fn unless(self, allowed: bool) -> Result<(), Self> {

@@ -4,9 +4,9 @@ use prelaunch_core::{
     BotAct, Event, EventKind, Fill, Limits, Order, OwnerAct, Revert, Share, TokenId, Tokens, VaultId, Wei,
 };
 
-use crate::ChainError;
+use crate::{ChainError, HookError};
 
-/// One transaction.
+/// One transaction, and at a launch those that set a user's hook up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {
     Launch {
@@ -63,13 +63,15 @@ pub enum Op {
     OutsidePayout,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Receipt {
     Done,
     /// For a swap or a buyback.
     Swapped(Fill),
     /// Only for a swap.
     Reverted(Revert),
+    /// For a swap or a buyback.
+    RevertedByHook(HookError),
     Harvested(Wei),
     /// For either kind of payout.
     Paid(Tokens),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, Side, SqrtPrice, Time, TokenId, Tokens, VaultId, Wei, Words};
+use crate::{Action, Revert, Side, SqrtPrice, Time, TokenId, Tokens, VaultId, Wei, Words};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decision {
@@ -16,6 +16,8 @@ pub struct Decision {
     /// How the action stands to the vault's typed rules, when one applied at the poll.
     pub obedience: Option<Obedience>,
     pub outcome: Outcome,
+    /// Beside [`Revert::Hook`]: the error with its arguments.
+    pub hook_error: Option<Box<str>>,
 }
 
 /// Facts about the poll that metrics condition on.
@@ -140,6 +142,8 @@ crate::named_enum! {
         LaunchCap = "cut_to_launch_cap",
         /// To what leaves the vault enough for this order's gas.
         Gas = "cut_to_gas",
+        /// To all that the pool's ranges can still take.
+        Liquidity = "cut_to_liquidity",
     }
 }
 
@@ -164,16 +168,5 @@ crate::named_enum! {
         QuoteWrongValue = "quote_wrong_value",
         QuoteMissing = "quote_missing",
         QuoteOther = "quote_other",
-    }
-}
-
-crate::named_enum! {
-    /// Why the contracts refused an order.
-    pub enum Revert {
-        Slippage = "slippage",
-        Paused = "paused",
-        MaxTrade = "max_trade",
-        InsufficientBalance = "insufficient_balance",
-        NotTradable = "not_tradable",
     }
 }

@@ -1,7 +1,8 @@
 //! The fingerprint of a run: BLAKE3 over a canonical encoding of every event.
 
 use crate::{
-    Action, BotAct, Decision, Event, EventKind, Fill, Order, Outcome, OwnerAct, Sliders, Span, Time, Words,
+    Action, BotAct, Decision, Event, EventKind, Fill, Order, Outcome, OwnerAct, Revert, Sliders, Span, Time,
+    Words,
 };
 
 /// BLAKE3 is fastest on inputs of many chunks, so events are hashed in batches.
@@ -89,7 +90,8 @@ impl Encoder<'_> {
 
     #[inline]
     fn decision(&mut self, decision: &Decision) -> &mut Self {
-        let Decision { vault, number, polled_at, situation, action, words, obedience, outcome } = decision;
+        let Decision { vault, number, polled_at, situation, action, words, obedience, outcome, hook_error } =
+            decision;
         let flags = u8::from(situation.funded)
             | u8::from(situation.able) << 1
             | u8::from(situation.moving) << 2
@@ -100,6 +102,9 @@ impl Encoder<'_> {
             return self.bytes([0, 0]);
         }
         self.action(action).outcome(outcome);
+        if let Outcome::Reverted(_, Revert::Hook(name)) = outcome {
+            self.text(Some(name)).text(hook_error.as_deref());
+        }
         match words {
             Some(words) => self.words(words),
             None => self,
@@ -126,7 +131,10 @@ impl Encoder<'_> {
             Outcome::Observed => self.bytes([0]),
             Outcome::InvalidReply => self.bytes([1]),
             Outcome::Rejected(rejection) => self.bytes([2, *rejection as u8]),
-            Outcome::Reverted(order, revert) => self.bytes([3, *revert as u8]).order(order),
+            Outcome::Reverted(order, revert) => {
+                let position = Revert::ALL.iter().position(|ours| ours == revert);
+                self.bytes([3, position.map_or(u8::MAX, |at| at as u8)]).order(order)
+            }
             Outcome::Settled(order, fill) => self.bytes([4]).order(order).fill(fill),
         }
     }

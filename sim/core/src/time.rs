@@ -35,6 +35,12 @@ impl Time {
     pub fn next_multiple(self, step: Span) -> Self {
         Self(self.0 - self.0 % step.0) + step
     }
+
+    /// The time of the block that holds what happens now.
+    #[inline]
+    pub fn in_block(self, block: Span) -> Self {
+        Self(self.0.next_multiple_of(block.0))
+    }
 }
 
 impl Span {

@@ -51,7 +51,10 @@ impl Books {
         agree("all ETH", EthBooks::TOTAL, books.total())?;
         agree("the vaults' ETH", eth, books.vaults)?;
         agree("the owners' ETH", EthBooks::OWNERS_START + self.withdrawn - self.deposited, books.owners)?;
-        agree("the hook's fees", self.hook_fees, books.hook_fees)?;
+        // A user's hook may send its fees anywhere.
+        if market.hook.is_none() {
+            agree("the hook's fees", self.hook_fees, books.hook_fees)?;
+        }
         agree("the harvester's ETH", self.harvester, books.harvester)?;
         for token in market.ids() {
             let (books, symbol) = (chain.token_books(token), &market.token(token).symbol);
@@ -120,7 +123,7 @@ mod tests {
         let scenario = Arc::new(Scenario::parse(text).unwrap());
         let mut engine = Engine::new(scenario, vec![Policy::Script([].into())], backend).unwrap();
         engine.advance(&mut Nobody, Time(1800)).unwrap();
-        ops.iter().for_each(|op| _ = engine.chain.execute(op).unwrap());
+        ops.iter().for_each(|op| _ = engine.execute(op).unwrap());
         engine.advance(&mut Nobody, Time::NEVER).unwrap_err()
     }
 

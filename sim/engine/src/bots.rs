@@ -17,6 +17,13 @@ use crate::protocol::pool;
 use crate::queue::Task;
 use crate::{Engine, Host};
 
+/// How long after a launch a sniper gives up.
+const PATIENCE: Span = Span::HOUR;
+/// Of an order that a user's hook refuses.
+const HALVINGS: u32 = 10;
+/// Of a sale that it does not allow whole.
+const MOST_PARTS: u32 = 64;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Bots {
     /// By bot. Each is keyed by a name, so one more bot changes no other's draws.
@@ -27,7 +34,8 @@ pub(crate) struct Bots {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum BotTask {
-    Snipe(TokenId),
+    /// With a bit for each bot that has yet to buy.
+    Snipe(TokenId, u64),
     Sell(BotId, TokenId),
 }
 
@@ -45,15 +53,14 @@ impl Engine {
         })
     }
 
-    pub(crate) fn alert_snipers(&mut self, token: TokenId) {
-        self.schedule(self.now().next_multiple(self.scenario.timing.block), Task::Bot(BotTask::Snipe(token)));
+    pub(crate) fn alert_snipers(&mut self, token: TokenId, waiting: u64) {
+        let block = self.now().next_multiple(self.scenario.timing.block);
+        self.schedule(block, Task::Bot(BotTask::Snipe(token, waiting)));
     }
 
     pub(crate) fn bot_task(&mut self, host: &mut impl Host, task: BotTask) -> Result<(), Broken> {
         match task {
-            BotTask::Snipe(token) => {
-                self.in_turn(BotKind::Sniper).into_iter().try_for_each(|bot| self.snipe(host, bot, token))
-            }
+            BotTask::Snipe(token, waiting) => self.snipers_look(host, token, waiting),
             BotTask::Sell(bot, token) => self.sell_out(host, bot, token),
         }
     }
@@ -72,17 +79,20 @@ impl Engine {
         {
             return Ok(None);
         }
-        let (pool, market, eth) = (self.world.pool(order.token), &self.scenario.market, Wei(order.amount_in));
-        if !is_worth_a_look(pool, eth, market.fee.rest().to_f64()) {
+        let (pool, gas) = (self.world.pool(order.token), self.scenario.market.gas_eth);
+        let least_out = self.world.account(vault).limits.slippage.rest().of(order.quoted_out);
+        let prey = Prey { eth: Wei(order.amount_in), least_out, sold_first: Tokens::ZERO };
+        if !is_worth_a_look(pool, prey) {
             return Ok(None);
         }
-        let least_out = self.world.account(vault).limits.slippage.rest().of(order.quoted_out);
-        let prey = Prey { eth, least_out, sold_first: Tokens::ZERO };
-        let plan = |bot| Some((bot, front_run(pool, prey, self.world.purse(bot).eth, market.gas_eth)?));
+        let plan = |bot| {
+            let plan = front_run(pool, prey, self.world.purse(bot).eth, gas)?;
+            let Some(mut chain) = self.world.hooked_chain() else { return Some((bot, plan)) };
+            Some((bot, plan.rehearsed(&mut chain, self.now(), order.token, prey, gas)?))
+        };
         let plans = self.in_turn(BotKind::Sandwich).into_iter().filter_map(plan);
         let Some((bot, plan)) = plans.min_by_key(|(_, plan)| Reverse(plan.profit)) else { return Ok(None) };
-        self.trade(host, bot, Side::Buy, order.token, plan.spend.0)?;
-        Ok(Some(bot))
+        Ok(self.trade(host, bot, Side::Buy, order.token, plan.spend.0)?.then_some(bot))
     }
 
     /// `eth` is what the buyback will spend. Each bot knows that those before it will also sell before it.
@@ -97,7 +107,7 @@ impl Engine {
             let prey = Prey { eth, least_out: 0, sold_first: earlier.sum() };
             let (cash, gas) = (self.world.purse(bot).eth, self.scenario.market.gas_eth);
             if let Some(plan) = front_run(self.world.pool(target), prey, cash, gas) {
-                self.trade(host, bot, Side::Buy, target, plan.spend.0)?;
+                self.trade_what_is_allowed(host, bot, Side::Buy, target, plan.spend.0)?;
                 self.bots.riders.push(bot);
             }
         }
@@ -142,16 +152,43 @@ impl Engine {
         bot: BotId,
         token: TokenId,
     ) -> Result<(), Broken> {
-        self.trade(host, bot, Side::Sell, token, self.world.purse(bot).balance(token).0)
+        for _ in 0..MOST_PARTS {
+            let held = self.world.purse(bot).balance(token);
+            if held.is_zero() || !self.trade_what_is_allowed(host, bot, Side::Sell, token, held.0)? {
+                break;
+            }
+        }
+        Ok(())
     }
 
-    fn snipe(&mut self, host: &mut impl Host, bot: BotId, token: TokenId) -> Result<(), Broken> {
-        let sniping = self.scenario.bots[bot.index()].sniping.expect("it is a sniper");
+    /// A sniper that is shut out by a user's hook, or put off by the fee, looks again in the next block.
+    fn snipers_look(&mut self, host: &mut impl Host, token: TokenId, waiting: u64) -> Result<(), Broken> {
+        let mut still_waiting = 0;
+        for bot in self.in_turn(BotKind::Sniper).into_iter().filter(|bot| waiting >> bot.0 & 1 == 1) {
+            still_waiting |= u64::from(!self.snipe(host, bot, token)?) << bot.0;
+        }
+        let launch = self.world.board().row(token).launch_at.expect("only a launch alerts them");
+        if still_waiting != 0 && self.now() - launch < PATIENCE {
+            self.alert_snipers(token, still_waiting);
+        }
+        Ok(())
+    }
+
+    /// Gives whether it is done with this launch.
+    fn snipe(&mut self, host: &mut impl Host, bot: BotId, token: TokenId) -> Result<bool, Broken> {
+        let (sniping, pool) =
+            (self.scenario.bots[bot.index()].sniping.expect("it is a sniper"), self.world.pool(token));
+        if pool.fees(Side::Buy).total() > sniping.max_fee {
+            return Ok(false);
+        }
         let budget = self.world.purse(bot).eth.0.saturating_sub(2 * self.scenario.market.gas_eth.0);
-        let spend = self.world.pool(token).largest_input(Side::Buy, sniping.max_price_impact).min(budget);
+        let spend = pool.largest_input(Side::Buy, sniping.max_price_impact).min(budget);
+        if !self.trade_what_is_allowed(host, bot, Side::Buy, token, spend)? {
+            return Ok(spend == 0 || self.scenario.market.hook.is_none());
+        }
         let sale_at = (self.now() + sniping.hold).back(Span(1)).next_multiple(self.scenario.timing.block);
         self.schedule(sale_at, Task::Bot(BotTask::Sell(bot, token)));
-        self.trade(host, bot, Side::Buy, token, spend)
+        Ok(true)
     }
 
     /// A bot sends its orders and the vault's as one bundle, and so only if the vault's would settle.
@@ -163,7 +200,26 @@ impl Engine {
             && buy.amount_in <= account.limits.max_trade.of(account.eth.0)
     }
 
-    /// It sends no order that would fail, or whose gas it could not pay.
+    /// As much of the amount as the pool can take, and a user's hook allows. Gives whether it traded.
+    fn trade_what_is_allowed(
+        &mut self,
+        host: &mut impl Host,
+        bot: BotId,
+        side: Side,
+        token: TokenId,
+        amount_in: u128,
+    ) -> Result<bool, Broken> {
+        let most = amount_in.min(self.world.capacity(token, side));
+        let halvings = if self.scenario.market.hook.is_some() { HALVINGS } else { 0 };
+        for part in (0..=halvings).map(|halvings| most >> halvings).take_while(|&part| part > 0) {
+            if self.trade(host, bot, side, token, part)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// It sends no order that would fail, or whose gas it could not pay. Gives whether it traded.
     fn trade(
         &mut self,
         host: &mut impl Host,
@@ -171,13 +227,17 @@ impl Engine {
         side: Side,
         token: TokenId,
         amount_in: u128,
-    ) -> Result<(), Broken> {
+    ) -> Result<bool, Broken> {
         let (cash, gas) = (self.world.purse(bot).eth, self.scenario.market.gas_eth);
-        let fill = self.world.pool(token).quote(side, amount_in);
-        let fill = fill.filter(|fill| side == Side::Buy || cash + fill.eth >= gas);
-        let Some(fill) = fill.filter(|_| self.world.board().tradable.contains(token)) else { return Ok(()) };
+        let fill = self.world.fill_now(token, side, amount_in);
+        let Some(fill) = fill.filter(|fill| side == Side::Buy || cash + fill.eth >= gas) else {
+            return Ok(false);
+        };
         self.bot_acts(host, bot, BotAct::Trade { side, token, fill }, Receipt::Swapped(fill))?;
-        if gas.is_zero() { Ok(()) } else { self.bot_acts(host, bot, BotAct::Gas(gas), Receipt::Done) }
+        if !gas.is_zero() {
+            self.bot_acts(host, bot, BotAct::Gas(gas), Receipt::Done)?;
+        }
+        Ok(true)
     }
 
     fn bot_acts(
@@ -187,7 +247,7 @@ impl Engine {
         act: BotAct,
         expected: Receipt,
     ) -> Result<(), Broken> {
-        agree("a bot's transaction", expected, self.chain.execute(&Op::of_bot(bot.account(), act))?)?;
+        agree("a bot's transaction", expected, self.execute(&Op::of_bot(bot.account(), act))?)?;
         self.emit(host, EventKind::Bot { bot, act });
         Ok(())
     }

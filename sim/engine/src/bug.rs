@@ -1,16 +1,35 @@
 //! A broken invariant.
 
 use prelaunch_core::Time;
+use prelaunch_scenario::Scenario;
 
 /// It stops the run in every build. The seed reproduces it.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error(
-    "an invariant broke at {time} of the run with seed {seed}: {what}. This is a bug in prelaunch; please report it with the scenario and the seed"
-)]
 pub struct Bug {
     pub seed: u64,
     pub time: Time,
     pub what: String,
+    has_users_hook: bool,
+}
+
+impl Bug {
+    pub(crate) fn of(scenario: &Scenario, time: Time, Broken(what): Broken) -> Self {
+        Self { seed: scenario.seed, time, what, has_users_hook: scenario.market.hook.is_some() }
+    }
+}
+
+impl std::fmt::Display for Bug {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { seed, time, what, has_users_hook } = self;
+        let (ended, blame) = match has_users_hook {
+            true => ("the market could not go on", "Unless your hook is the cause, this"),
+            false => ("an invariant broke", "This"),
+        };
+        write!(
+            f,
+            "{ended} at {time} of the run with seed {seed}: {what}. {blame} is a bug in prelaunch; please report it with the scenario and the seed"
+        )
+    }
 }
 
 /// What went wrong, before the engine adds the seed and the time.

@@ -3,7 +3,8 @@
 use prelaunch_agents::{ScriptCursor, Surrogate};
 use prelaunch_chain::{Op, Receipt};
 use prelaunch_core::{
-    Action, Answer, Decision, EventKind, Order, Outcome, Purpose, Rejection, Situation, Stream, Time, Trade,
+    Action, Answer, Decision, EventKind, Fill, Order, Outcome, Purpose, Rejection, Side, Situation, Stream,
+    Time, TokenId, Trade,
 };
 use prelaunch_market::{Duty, QuoteSheet, Relayed, prefetch};
 use prelaunch_scenario::{Cohort, Scenario};
@@ -104,8 +105,17 @@ impl Engine {
             // An observation changes nothing that others see, so one that is known already need not wait.
             Some(Answer { action: action @ Action::Observe, words }) => {
                 let (obedience, outcome) = (duty.judge(&action), Outcome::Observed);
-                let decision =
-                    Decision { vault, number, polled_at: now, situation, action, words, obedience, outcome };
+                let decision = Decision {
+                    vault,
+                    number,
+                    polled_at: now,
+                    situation,
+                    action,
+                    words,
+                    obedience,
+                    outcome,
+                    hook_error: None,
+                };
                 self.emit(host, EventKind::Decision(decision));
             }
             answer => self.take_off(ticket, situation, duty, answer, external),
@@ -167,7 +177,7 @@ impl Engine {
                     }
                 }
             };
-        self.land(host, flight, outcome);
+        self.land(host, flight, outcome, None);
         Ok(())
     }
 
@@ -183,12 +193,15 @@ impl Engine {
     pub(crate) fn mine(&mut self, host: &mut impl Host, flight: Flight, order: Order) -> Result<(), Broken> {
         let vault = flight.ticket.vault;
         let sandwicher = self.sandwich(host, vault, &order)?;
-        let outcome = match self.chain.execute(&Op::Swap { vault, order })? {
+        let (outcome, hook_error) = match self.execute(&Op::Swap { vault, order })? {
             Receipt::Swapped(fill) => {
-                agree("a swap", self.world.pool(order.token).quote(order.side, order.amount_in), Some(fill))?;
-                Outcome::Settled(order, fill)
+                self.check_fill("a swap", order.token, order.side, &fill)?;
+                (Outcome::Settled(order, fill), None)
             }
-            Receipt::Reverted(revert) if sandwicher.is_none() => Outcome::Reverted(order, revert),
+            Receipt::Reverted(revert) if sandwicher.is_none() => (Outcome::Reverted(order, revert), None),
+            Receipt::RevertedByHook(error) => {
+                (Outcome::Reverted(order, error.revert()), Some(error.text.into()))
+            }
             other => return Err(Broken(format!("a swap ended as {other:?}"))),
         };
         let facts = self.facts(vault, order.side, order.token, order.amount_in);
@@ -198,7 +211,7 @@ impl Engine {
         in_flight
             .swap_remove(in_flight.iter().position(|(other, _)| *other == order).expect("it was in flight"));
         self.count(host, vault, step.violation);
-        self.land(host, flight, outcome);
+        self.land(host, flight, outcome, hook_error);
         let eth = self.scenario.market.gas_eth.min(self.world.account(vault).eth);
         if !eth.is_zero() {
             self.transact(host, EventKind::Gas { vault, eth })?;
@@ -206,14 +219,29 @@ impl Engine {
         sandwicher.map_or(Ok(()), |bot| self.sell_out(host, bot, order.token))
     }
 
-    fn land(&mut self, host: &mut impl Host, flight: Flight, outcome: Outcome) {
+    /// With our own hook, the chain must confirm our arithmetic. A user's hook has the last word.
+    pub(crate) fn check_fill(
+        &self,
+        what: &str,
+        token: TokenId,
+        side: Side,
+        fill: &Fill,
+    ) -> Result<(), Broken> {
+        match self.scenario.market.hook {
+            None => agree(what, self.world.pool(token).quote(side, fill.amount_in(side)), Some(*fill)),
+            Some(_) => Ok(()),
+        }
+    }
+
+    fn land(&mut self, host: &mut impl Host, flight: Flight, outcome: Outcome, hook_error: Option<Box<str>>) {
         let Flight { ticket: Ticket { vault, number }, answer, polled_at, situation, duty, .. } = flight;
         let Answer { action, words } = answer.expect("only an answered decision ends");
         if matches!(outcome, Outcome::Rejected(_) | Outcome::Reverted(..)) {
             self.traders[vault.index()].surrogate.remember_failure();
         }
         let obedience = duty.judge(&action);
-        let decision = Decision { vault, number, polled_at, situation, action, words, obedience, outcome };
+        let decision =
+            Decision { vault, number, polled_at, situation, action, words, obedience, outcome, hook_error };
         self.emit(host, EventKind::Decision(decision));
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use prelaunch_agents::Profile;
 use prelaunch_agents::policy::Answers;
 use prelaunch_agents::rules::Recent;
-use prelaunch_chain::{Backend, Chain, Genesis, Listing, Op};
+use prelaunch_chain::{Backend, Chain, ChainError, Op, Receipt};
 use prelaunch_core::{Answer, Event, EventKind, Span, Time, VaultId};
 use prelaunch_market::World;
 use prelaunch_scenario::{Scenario, ScriptStep};
@@ -26,7 +26,8 @@ use crate::roster::Roster;
 pub struct Engine {
     pub(crate) scenario: Arc<Scenario>,
     pub(crate) world: World,
-    pub(crate) chain: Chain,
+    /// Beside a user's hook, the world has the chain.
+    chain: Option<Chain>,
     pub(crate) queue: Queue,
     pub(crate) roster: Roster,
     /// By cohort.
@@ -97,11 +98,11 @@ pub enum Stop {
 }
 
 impl Engine {
-    /// `policies` has one entry for each of the scenario's cohorts.
+    /// `policies` has one entry for each of the scenario's cohorts. A user's hook runs on the EVM whatever `backend` is.
     pub fn new(scenario: Arc<Scenario>, policies: Vec<Policy>, backend: Backend) -> Result<Self, Bug> {
         assert_eq!(policies.len(), scenario.cohorts.len(), "each cohort needs one policy");
-        let bug = |what| Bug { seed: scenario.seed, time: Time::START, what };
-        let chain = Chain::new(backend, &genesis(&scenario)).map_err(|error| bug(error.to_string()))?;
+        let own = scenario.market.hook.is_none().then(|| Chain::new(backend, &scenario.genesis()));
+        let chain = own.transpose().map_err(|error| Bug::of(&scenario, Time::START, error.into()))?;
         let mut engine = Self {
             world: World::new(Arc::clone(&scenario)),
             chain,
@@ -140,7 +141,7 @@ impl Engine {
         // A failed assertion is a broken invariant too, and needs the seed just as much.
         let stop = catch_unwind(AssertUnwindSafe(|| self.run(host, until, to_polls)));
         let stop = stop.unwrap_or_else(|panic| Err(Broken::from_panic(&*panic)));
-        stop.map_err(|Broken(what)| Bug { seed: self.scenario.seed, time: self.now(), what })
+        stop.map_err(|broken| Bug::of(&self.scenario, self.now(), broken))
     }
 
     /// Answers may come in any order, and at any time before they are due.
@@ -206,7 +207,7 @@ impl Engine {
         match task {
             Task::Opening(token) => self.transact(host, EventKind::Launch { token }),
             Task::Launch(token) => {
-                self.alert_snipers(token);
+                self.alert_snipers(token, u64::MAX);
                 self.transact(host, EventKind::Launch { token })
             }
             Task::OpenBots => self.open_bots(host),
@@ -219,7 +220,7 @@ impl Engine {
             Task::Halt(token) => self.halt(token),
             Task::CheckBooks => {
                 self.schedule(self.now() + Span::HOUR, Task::CheckBooks);
-                self.books.check_totals(&self.world, &self.chain)
+                self.with_chain(|chain| self.books.check_totals(&self.world, chain))
             }
         }
     }
@@ -228,8 +229,8 @@ impl Engine {
         self.world.advance(self.now().max(self.scenario.end()));
         // Vaults are valued by what the pools would pay, and a pool cannot pay the same ETH to bots too.
         self.scenario.market.ids().try_for_each(|token| self.bots_leave(host, token))?;
-        self.books.check_totals(&self.world, &self.chain)?;
-        Books::check_each_vault(&self.world, &self.chain)?;
+        self.with_chain(|chain| self.books.check_totals(&self.world, chain))?;
+        self.with_chain(|chain| Books::check_each_vault(&self.world, chain))?;
         self.emit(host, EventKind::End);
         self.finished = true;
         Ok(())
@@ -262,11 +263,33 @@ impl Engine {
         self.record(host, &Event { time: self.now(), kind });
     }
 
+    /// Its event must be emitted before the next operation. Beside a user's hook, only that makes it count.
+    #[inline]
+    pub(crate) fn execute(&mut self, op: &Op) -> Result<Receipt, ChainError> {
+        let now = self.now();
+        if let Some(chain) = &mut self.chain {
+            chain.advance(now);
+            return chain.execute(op);
+        }
+        let mut chain = self.world.hooked_chain().expect("one of the two has the chain");
+        chain.advance(now);
+        chain.rehearse(op)
+    }
+
+    fn with_chain<T>(&self, read: impl FnOnce(&Chain) -> T) -> T {
+        read(
+            self.chain
+                .as_ref()
+                .or(self.world.hooked_chain().as_deref())
+                .expect("one of the two has the chain"),
+        )
+    }
+
     /// For an event that is known in full before the chain has carried it out.
     pub(crate) fn transact(&mut self, host: &mut impl Host, kind: EventKind) -> Result<(), Broken> {
         let event = Event { time: self.now(), kind };
         if let Some(op) = Op::of(&event) {
-            self.chain.execute(&op)?;
+            self.execute(&op)?;
         }
         self.record(host, &event);
         Ok(())
@@ -277,21 +300,5 @@ impl Engine {
         host.event(event, &self.world);
         self.books.record(event, &self.world);
         self.world.apply(event);
-    }
-}
-
-/// The chain's state before a scenario's first event.
-pub fn genesis(scenario: &Scenario) -> Genesis {
-    let listing = |token: &prelaunch_scenario::Token| Listing {
-        symbol: token.symbol.clone(),
-        supply: token.supply,
-        pool_eth: token.pool_eth,
-        pool_tokens: token.pool_tokens,
-        outside_tokens: token.outside_tokens,
-    };
-    Genesis {
-        fee: scenario.market.fee,
-        tokens: scenario.market.tokens.iter().map(listing).collect(),
-        guards: scenario.guards,
     }
 }

@@ -1,7 +1,7 @@
 //! The checks between a proposed trade and an order, and the facts that the protocol's steps turn on.
 
 use prelaunch_core::{
-    EventKind, Order, Rejection, Share, Side, SqrtPrice, TokenId, TokenSet, Tokens, Trade, VaultId,
+    EventKind, Order, Rejection, Share, Side, SqrtPrice, Time, TokenId, TokenSet, Tokens, Trade, VaultId,
     Violation, Wei,
 };
 use prelaunch_market::World;
@@ -14,6 +14,7 @@ use crate::{Engine, Host};
 /// What a vault had and what the prices were at its poll. Sizes and slippage are measured against these.
 #[derive(Clone, Debug)]
 pub(crate) struct Basis {
+    time: Time,
     eth: Wei,
     tradable: TokenSet,
     /// By token id.
@@ -28,7 +29,7 @@ impl Basis {
         for position in &account.positions {
             tokens[position.token.index()].1 = position.balance;
         }
-        Self { eth: account.eth, tradable: world.board().tradable, tokens }
+        Self { time: world.board().time, eth: account.eth, tradable: world.board().tradable, tokens }
     }
 }
 
@@ -63,13 +64,13 @@ impl Engine {
             return Ok(Err(rejection));
         }
 
-        let quote = self.world.pool(token).at(polled_price).quote(side, amount_in);
-        let Some(quote) = quote.filter(|quote| side == Side::Buy || cash + quote.eth >= gas) else {
+        let quote = self.world.quote_at_poll((basis.time, polled_price), token, side, amount_in);
+        let Some(quoted_out) = quote.filter(|&out| side == Side::Buy || cash + Wei(out) >= gas) else {
             return Ok(Err(Rejection::TooSmall));
         };
         self.count(host, vault, step.violation);
         let cut = (wanted > largest).then_some(limit);
-        Ok(Ok(Order { side, token, amount_in, quoted_out: quote.amount_out(side), cut }))
+        Ok(Ok(Order { side, token, amount_in, quoted_out, cut }))
     }
 
     pub(crate) fn facts(&self, vault: VaultId, side: Side, token: TokenId, amount: u128) -> Facts {

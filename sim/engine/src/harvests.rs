@@ -1,7 +1,7 @@
 //! Harvests: the smallest token's liquidity buys the largest, for the smallest's holders.
 
-use prelaunch_chain::{Op, Receipt};
-use prelaunch_core::{EventKind, Guard, Side, Span, TokenId, TokenSet, Tokens, VaultId, Wei};
+use prelaunch_chain::{ChainError, Op, Receipt, Refusal};
+use prelaunch_core::{EventKind, Fill, Guard, Side, Span, TokenId, TokenSet, Tokens, VaultId, Wei};
 use prelaunch_market::UnpaidHarvest;
 
 use crate::bug::{Broken, agree};
@@ -49,7 +49,7 @@ impl Engine {
         self.bots_leave(host, source)?;
         self.pull(source)?;
         self.step_harvest(Input::Begin { slices })?;
-        let Receipt::Harvested(eth) = self.chain.execute(&Op::Harvest { source, target })? else {
+        let Receipt::Harvested(eth) = self.execute(&Op::Harvest { source, target })? else {
             return Err(Broken("a harvest gave no ETH".into()));
         };
         (self.harvests.current, self.harvests.unspent) = (harvest, eth);
@@ -109,14 +109,29 @@ impl Engine {
             if let State::Buying { slices_left } = self.harvests.state { slices_left } else { 1 };
         self.step_harvest(Input::BuySlice)?;
         let target = self.open_harvest()?.target;
-        let eth = Wei(self.harvests.unspent.0 / u128::from(slices_left));
-        let fill = self.world.pool(target).quote(Side::Buy, eth.0);
-        if let Some(fill) = fill {
-            agree("a buyback", Receipt::Swapped(fill), self.chain.execute(&Op::Buyback { eth })?)?;
-            self.harvests.unspent -= eth;
-        }
+        let slice = self.harvests.unspent.0 / u128::from(slices_left);
+        let fill = self.buy_back(target, Wei(slice.min(self.world.capacity(target, Side::Buy))))?;
         self.emit(host, EventKind::Buyback { target, fill });
         if self.harvests.state == State::Paying { self.pay_out(host) } else { Ok(()) }
+    }
+
+    /// `None` if it would fetch nothing, or a user's hook refuses it. Its ETH is then left for the later slices.
+    fn buy_back(&mut self, target: TokenId, eth: Wei) -> Result<Option<Fill>, Broken> {
+        let is_ours = self.scenario.market.hook.is_none();
+        if is_ours && self.world.pool(target).quote(Side::Buy, eth.0).is_none() {
+            return Ok(None);
+        }
+        match self.execute(&Op::Buyback { eth }) {
+            Ok(Receipt::Swapped(fill)) => {
+                self.check_fill("a buyback", target, Side::Buy, &fill)?;
+                self.harvests.unspent -= eth;
+                Ok(Some(fill))
+            }
+            Ok(Receipt::RevertedByHook(_)) | Err(ChainError::Refused(_, Refusal::Slippage)) if !is_ours => {
+                Ok(None)
+            }
+            other => Err(Broken(format!("a buyback ended as {other:?}"))),
+        }
     }
 
     fn pay_out(&mut self, host: &mut impl Host) -> Result<(), Broken> {
@@ -128,14 +143,14 @@ impl Engine {
             self.step_harvest(Input::PayVault)?;
             self.step_vault(vault, vault::Input::Pay)?;
             let tokens = bought.mul_div_down(held.0, total_held.0);
-            agree("a payout", Receipt::Paid(tokens), self.chain.execute(&Op::Payout { vault })?)?;
+            agree("a payout", Receipt::Paid(tokens), self.execute(&Op::Payout { vault })?)?;
             left -= tokens;
             self.emit(host, EventKind::Payout { vault, target, tokens });
         }
         left -= self.pay_bots(host, &harvest)?;
         let owed = self.world.accounts().any(|(_, account)| account.claim.is_some());
         self.step_harvest(Input::PayOutside { owed })?;
-        agree("the outside holders' payout", Receipt::Paid(left), self.chain.execute(&Op::OutsidePayout)?)?;
+        agree("the outside holders' payout", Receipt::Paid(left), self.execute(&Op::OutsidePayout)?)?;
         self.emit(host, EventKind::OutsidePayout { target, tokens: left });
         self.riders_sell(host, target)?;
         std::mem::take(&mut self.harvests.closing).into_iter().try_for_each(|vault| self.close(host, vault))

@@ -21,5 +21,5 @@ mod queue;
 mod roster;
 
 pub use bug::Bug;
-pub use engine::{Engine, Host, Policy, Poll, Stop, Ticket, genesis};
+pub use engine::{Engine, Host, Policy, Poll, Stop, Ticket};
 pub use roster::poll_offset;

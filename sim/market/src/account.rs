@@ -88,6 +88,13 @@ pub struct Standing {
 }
 
 impl Account {
+    /// What `sell` gives for each of its positions, and its claim to a payout.
+    #[inline]
+    pub fn token_value(&self, sell: impl Fn(TokenId, Tokens) -> Wei) -> Wei {
+        let sales = self.positions.iter().map(|position| sell(position.token, position.balance));
+        sales.chain(self.claim.map(|claim| claim.value)).sum()
+    }
+
     pub(crate) fn absent(position: usize, cohort: &Cohort, screen_seed: u32) -> Self {
         Self {
             cohort: position as u16,

@@ -12,6 +12,7 @@ pub struct Board {
     /// One for each listed token, by id.
     pub rows: Vec<Row>,
     pub tradable: TokenSet,
+    /// Where tokens' fees differ, it is their median.
     pub fee: Share,
     /// The minimum hold at each level of `holding_style`.
     pub min_hold: [Span; 5],

@@ -1,6 +1,6 @@
 //! All that a prompt can show of one poll, read one figure at a time from a running market or from a snapshot.
 
-use prelaunch_core::{Share, Span, TokenId, Tokens, VaultId, Wei};
+use prelaunch_core::{Share, Side, Span, TokenId, Tokens, VaultId, Wei};
 
 use crate::{Observation, Snapshot, Standing, World};
 
@@ -124,9 +124,16 @@ impl<'a> Shown<'a> {
         }
     }
 
+    pub fn fee(&self, token: TokenId, side: Side) -> Share {
+        match self.source {
+            Source::Live(world, _) => world.pool(token).fees(side).total(),
+            Source::Stored(snapshot) => snapshot.fee(token, side),
+        }
+    }
+
     pub fn sale_value(&self, token: TokenId) -> Wei {
         match self.source {
-            Source::Live(world, _) => world.pool(token).sale_value(self.seen.account.balance(token)),
+            Source::Live(world, _) => world.sale_value(token, self.seen.account.balance(token)),
             Source::Stored(snapshot) => snapshot.tokens[token.index()].sale_value,
         }
     }

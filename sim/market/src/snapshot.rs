@@ -30,6 +30,9 @@ pub struct Snapshot {
     /// Absent where gas is free.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gas: Option<Wei>,
+    /// By token id. Empty where the board says all that there is to know of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pools: Vec<Pool>,
 }
 
 /// What is too dear to keep up to date for every change. It is all zero for a token that does not trade.
@@ -102,17 +105,22 @@ impl Snapshot {
     pub fn symbol(&self, token: TokenId) -> &str {
         &self.tokens[token.index()].symbol
     }
-}
 
-impl Board {
+    pub fn fee(&self, token: TokenId, side: Side) -> Share {
+        self.pools.get(token.index()).map_or(self.board.fee, |pool| pool.fees(side).total())
+    }
+
     /// What spending this much would fetch at this moment, whatever any vault's limits. It is as exact as the row's
     /// numbers are. `None` if it would fetch nothing.
     pub fn quote(&self, token: TokenId, side: Side, amount_in: u128) -> Option<Fill> {
-        let row = self.row(token);
+        if let Some(pool) = self.pools.get(token.index()) {
+            return pool.quote(side, amount_in);
+        }
+        let row = self.board.row(token);
         let (eth, tokens) =
             (Wei((1e18 * row.pool_eth) as u128), Tokens((1e18 * row.pool_eth / row.price_eth) as u128));
         let can_open = Pool::OPENING_ETH.contains(&eth) && Pool::OPENING_TOKENS.contains(&tokens);
-        can_open.then(|| Pool::open(eth, tokens, Fees::split(self.fee)))?.quote(side, amount_in)
+        can_open.then(|| Pool::open(eth, tokens, Fees::split(self.board.fee)))?.quote(side, amount_in)
     }
 }
 
@@ -135,6 +143,10 @@ impl World {
             buyback: scenario.harvest.buyback,
             quotes: self.quote_sheet(vault, number),
             gas: Some(scenario.market.gas_eth).filter(|gas| !gas.is_zero()),
+            pools: match scenario.market.is_plain() {
+                true => Vec::new(),
+                false => scenario.market.ids().map(|token| self.pool(token).clone()).collect(),
+            },
         }
     }
 
@@ -142,7 +154,7 @@ impl World {
         let account = self.account(vault);
         let listed = self.scenario().market.token(token);
         let (symbol, aliases) = (listed.symbol.clone(), listed.aliases.clone());
-        let sale_value = self.pool(token).sale_value(account.balance(token));
+        let sale_value = self.sale_value(token, account.balance(token));
         if self.board().row(token).stage != Stage::Trading {
             return TokenFacts { symbol, aliases, sale_value, ..TokenFacts::default() };
         }

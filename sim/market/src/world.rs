@@ -3,19 +3,21 @@
 mod bots;
 mod fold;
 mod holdings;
+mod quoting;
 mod sale;
 
 use std::cell::OnceCell;
 use std::sync::Arc;
 
 use prelaunch_core::{Cut, Purpose, Side, Stream, Time, TokenId, TokenSet, Tokens, VaultId, Wei};
-use prelaunch_pool::{Fees, Pool};
+use prelaunch_pool::{FeeSchedule, Pool};
 use prelaunch_scenario::{Cohort, Scenario};
 
 pub use self::bots::Purse;
 use self::holdings::Holdings;
 pub use self::holdings::Sellers;
 pub use self::sale::{JointSale, Worth, signed, to_eth};
+use crate::hooked::Hooked;
 use crate::memory::Memories;
 use crate::quotes::Client;
 use crate::tape::Tape;
@@ -27,6 +29,9 @@ pub struct World {
     board: Board,
     /// When the passing of time alone next changes a row.
     stale_at: Time,
+    /// The same for a fee.
+    fees_stale_at: Time,
+    hooked: Option<Box<Hooked>>,
     listings: Vec<Listing>,
     accounts: Vec<Account>,
     holdings: Holdings,
@@ -49,6 +54,9 @@ pub struct World {
 struct Listing {
     pool: Pool,
     opening_pool: Pool,
+    /// Those of our own hook.
+    fees: FeeSchedule,
+    fees_stale_at: Time,
     tape: Tape,
     stale_at: Time,
     outside: Tokens,
@@ -81,20 +89,30 @@ impl UnpaidHarvest {
 impl World {
     /// The market before its first event.
     pub fn new(scenario: Arc<Scenario>) -> Self {
-        let fees = Fees::split(scenario.market.fee);
-        let listing = |token: &prelaunch_scenario::Token| {
-            let pool = Pool::open(token.pool_eth, token.pool_tokens, fees);
+        let genesis = scenario.genesis();
+        let hooked = genesis.hook.as_ref().map(|_| Box::new(Hooked::new(&scenario)));
+        let listing = |id| {
+            let (token, mut pool) =
+                (scenario.market.token(id), genesis.pool(id).expect("the scenario was checked"));
+            if let Some(hooked) = &hooked {
+                pool = pool.charging(hooked.fees(id, &pool, None));
+            }
             let price = pool.price().eth_per_token();
             let row =
                 Row::upcoming(token.launch_at, price, token.supply.to_f64(), pool.reserves().0.to_f64());
-            let (tape, outside) = (Tape::new(Time::START, price, 0), token.outside_tokens);
-            let top_holders_share = OnceCell::new();
-            (
-                row,
-                Listing { pool, opening_pool: pool, tape, stale_at: Time::NEVER, outside, top_holders_share },
-            )
+            let listing = Listing {
+                opening_pool: pool.clone(),
+                pool,
+                fees: genesis.fees(id),
+                fees_stale_at: Time::NEVER,
+                tape: Tape::new(Time::START, price, 0),
+                stale_at: Time::NEVER,
+                outside: token.outside_tokens,
+                top_holders_share: OnceCell::new(),
+            };
+            (row, listing)
         };
-        let (rows, listings) = scenario.market.tokens.iter().map(listing).unzip();
+        let (rows, listings) = scenario.market.ids().map(listing).unzip();
         let vault = |(_, position, index): (VaultId, usize, u32)| {
             let cohort = &scenario.cohorts[position];
             let screen_seed =
@@ -124,7 +142,7 @@ impl World {
             cohort.owner_file().map_or(0, |file| file.position(scenario.seed, &cohort.name, index) as u32)
         };
         let has_owner_file = scenario.cohorts.iter().any(|cohort| cohort.owner_file().is_some());
-        Self {
+        let mut world = Self {
             owner_rows: scenario.vaults().take_while(|_| has_owner_file).map(owner_row).collect(),
             running: vec![false; scenario.vault_count() as usize],
             any_remembers: scenario.cohorts.iter().any(|cohort| cohort.agent.model_agent().is_some()),
@@ -137,12 +155,16 @@ impl World {
             scenario,
             board,
             stale_at: Time::NEVER,
+            fees_stale_at: Time::NEVER,
+            hooked,
             listings,
             accounts,
             memories,
             unpaid: None,
             harvests_passed: 0,
-        }
+        };
+        world.refresh_fees();
+        world
     }
 
     /// What `vault` would see if it were polled now. Call [`World::advance`] first to say when now is.
@@ -180,12 +202,6 @@ impl World {
         &self.scenario.cohorts[usize::from(self.account(vault).cohort)]
     }
 
-    /// Before its launch, a token's pool is as it will open.
-    #[inline]
-    pub fn pool(&self, token: TokenId) -> &Pool {
-        &self.listings[token.index()].pool
-    }
-
     /// The owner's words for a strategy that is in force, if it has any.
     pub fn strategy_text(&self, vault: VaultId, standing: &Standing) -> Option<&str> {
         let strategy = &self.cohort(vault).strategies[usize::from(standing.index?)];
@@ -207,19 +223,11 @@ impl World {
         self.unpaid.as_ref()
     }
 
-    /// What selling each of the account's positions would fetch, with an unpaid claim at its share of the harvested ETH.
-    ///
-    /// It assumes that nobody else sells, so it must not be added up over vaults. [`World::joint_sale`] can be.
-    pub fn token_value(&self, account: &Account) -> Wei {
-        let sales =
-            account.positions.iter().map(|position| self.pool(position.token).sale_value(position.balance));
-        sales.chain(account.claim.map(|claim| claim.value)).sum()
-    }
-
     /// The largest input that the vault's limits allow now, whatever its balance, and the limit that sets it.
     pub fn largest_order(&self, vault: VaultId, side: Side, token: TokenId) -> (u128, Cut) {
         let impact =
             (self.pool(token).largest_input(side, self.cohort(vault).max_price_impact), Cut::PriceImpact);
+        let impact = impact.min((self.capacity(token, side), Cut::Liquidity));
         if side == Side::Sell {
             return impact;
         }

@@ -1,6 +1,7 @@
-//! How one total fee is shared between the pool and the hook.
+//! How one total fee is shared between the pool and the hook, and how a launch fee falls.
 
-use prelaunch_core::{Fill, Share, Side, SqrtPrice, Tokens, Wei};
+use prelaunch_core::{Share, Side, Span, Time, Wei};
+use serde::{Deserialize, Serialize};
 
 /// Uniswap counts fees in millionths, which it calls pips.
 const ALL_PIPS: u128 = 1_000_000;
@@ -8,14 +9,54 @@ const BILLIONTHS_PER_PIP: u32 = 1_000;
 const MAX_POOL_PIPS: u32 = 3_000;
 
 /// The pool takes its fee from a swap's input. The hook takes its own from the ETH leg.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fees {
     total: Share,
     pool_pips: u32,
     hook: Share,
 }
 
+/// A total fee that starts high, and falls in a straight line to the usual one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LaunchFee {
+    pub start: Share,
+    pub decays_over: Span,
+}
+
+/// What our own hook charges for one token.
+#[derive(Clone, Copy, Debug)]
+pub struct FeeSchedule {
+    pub usual: Fees,
+    pub launch: Option<(Time, LaunchFee)>,
+    pub block: Span,
+}
+
+impl FeeSchedule {
+    /// In the block that holds what happens at `time`. Before the launch it is the usual fee.
+    pub fn at(&self, time: Time) -> Fees {
+        let Some((from, launch)) = self.launch.filter(|&(from, _)| from <= time) else { return self.usual };
+        let left = (from + launch.decays_over).0.saturating_sub(time.in_block(self.block).0);
+        if left == 0 {
+            return self.usual;
+        }
+        let Fees { pool_pips, hook, .. } = self.usual;
+        let extra = u64::from(Fees::beside(pool_pips, launch.start).hook.0 - hook.0);
+        let hook = Share(hook.0 + (extra * u64::from(left) / u64::from(launch.decays_over.0)) as u32);
+        Fees { total: Share(self.usual.less_pool_fee(hook.rest().0.into()) as u32).rest(), pool_pips, hook }
+    }
+
+    /// The next second after `time` in which [`Self::at`] may differ.
+    pub fn changes_after(&self, time: Time) -> Time {
+        match self.launch {
+            Some((from, launch)) if time < from + launch.decays_over => from.max(time + Span(1)),
+            _ => Time::NEVER,
+        }
+    }
+}
+
 impl Fees {
+    pub const NONE: Self = Self { total: Share::ZERO, pool_pips: 0, hook: Share::ZERO };
+    pub const MAX_AT_LAUNCH: Share = Share::percent(99);
     pub const MAX_TOTAL: Share = Share::percent(50);
 
     /// Gives the pool up to 0.3%, and the hook the rate that compounds with it to `total`.
@@ -24,11 +65,21 @@ impl Fees {
     /// If `total` is above [`Self::MAX_TOTAL`].
     pub fn split(total: Share) -> Self {
         assert!(total <= Self::MAX_TOTAL, "a fee of {total} is above {}", Self::MAX_TOTAL);
-        let pool_pips = (total.0 / BILLIONTHS_PER_PIP).min(MAX_POOL_PIPS);
+        Self::beside((total.0 / BILLIONTHS_PER_PIP).min(MAX_POOL_PIPS), total)
+    }
+
+    /// With the hook's rate that compounds with the pool's to `total`. Each leaves at least a pip.
+    pub fn beside(pool_pips: u32, total: Share) -> Self {
+        let pool_pips = pool_pips.min(ALL_PIPS as u32 - 1);
         let pool = Share(pool_pips * BILLIONTHS_PER_PIP);
+        let total = total.clamp(pool, Share(BILLIONTHS_PER_PIP).rest());
         let (missing, left) = (u64::from(total.0 - pool.0), u64::from(pool.rest().0));
         let hook = (missing * u64::from(Share::ALL.0) + left / 2) / left;
         Self { total, pool_pips, hook: Share(hook as u32) }
+    }
+
+    pub fn total(self) -> Share {
+        self.total
     }
 
     pub fn pool_pips(self) -> u32 {
@@ -39,13 +90,9 @@ impl Fees {
         self.hook
     }
 
-    /// Describes a swap by what moved. The pool never reports its own fee, so that follows from its rate.
-    pub fn fill(self, side: Side, eth: Wei, tokens: Tokens, hook_fee: Wei, price_after: SqrtPrice) -> Fill {
-        let pool_fee = match side {
-            Side::Buy => eth - hook_fee - Wei(self.less_pool_fee((eth - hook_fee).0)),
-            Side::Sell => Wei(self.pool_fee_down((eth + hook_fee).0)),
-        };
-        Fill { eth, tokens, hook_fee, pool_fee, price_after }
+    /// From the ETH that the pool itself took or gave. It never reports its own fee, so that follows from its rate.
+    pub fn pool_fee(self, side: Side, eth: u128) -> Wei {
+        Wei(if side == Side::Buy { eth - self.less_pool_fee(eth) } else { self.pool_fee_down(eth) })
     }
 
     /// The part of the pool's input that moves the price.
@@ -57,7 +104,7 @@ impl Fees {
     /// The fee that the pool charges on top of `net`.
     pub(crate) fn pool_fee_up(self, net: u128) -> u128 {
         let (pips, kept) = self.pool_odds();
-        net / kept * pips + (net % kept * pips).div_ceil(kept)
+        (net / kept).saturating_mul(pips).saturating_add((net % kept * pips).div_ceil(kept))
     }
 
     fn pool_fee_down(self, net: u128) -> u128 {
@@ -72,7 +119,11 @@ impl Fees {
     /// The largest input of which at most `net` is left after fees. `None` if that is beyond `u128`.
     pub(crate) fn largest_gross(self, side: Side, net: u128) -> Option<u128> {
         let first_too_large = net.checked_add(1)?;
-        let pool_input = net.checked_add(self.pool_fee_up(first_too_large))?;
+        self.largest_before_hook(side, net.checked_add(self.pool_fee_up(first_too_large))?)
+    }
+
+    /// The largest input of which at most `pool_input` reaches the pool.
+    pub(crate) fn largest_before_hook(self, side: Side, pool_input: u128) -> Option<u128> {
         if side == Side::Sell {
             return Some(pool_input);
         }
@@ -98,6 +149,15 @@ mod tests {
         assert_eq!(split(3_000_000), (3_000, 0));
         assert_eq!(split(1_000_500), (1_000, 501));
         assert_eq!(split(0), (0, 0));
+    }
+
+    #[test]
+    fn a_launch_fee_falls_in_a_straight_line_block_by_block() {
+        let launch = Some((Time(100), LaunchFee { start: Share::percent(80), decays_over: Span(600) }));
+        let schedule = FeeSchedule { usual: Fees::split(Share::percent(2)), launch, block: Span(2) };
+        for (time, percent) in [(99, 2.0), (100, 80.0), (399, 41.0), (400, 41.0), (698, 2.26), (699, 2.0)] {
+            assert!((schedule.at(Time(time)).total.to_f64() - percent / 100.0).abs() < 3e-9, "at {time}");
+        }
     }
 
     proptest! {

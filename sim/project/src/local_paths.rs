@@ -4,7 +4,8 @@
 
 use std::collections::BTreeSet;
 
-const FILE_KEYS: [&str; 8] = [
+const FILE_KEYS: [&str; 9] = [
+    ".artefact",
     ".strategies_from.file",
     ".command",
     ".watch",
@@ -37,7 +38,7 @@ pub fn shareable_command(command: &str) -> String {
 /// The values of a sweep's axis. If they name files, those keep as many folders as it takes to tell them apart.
 pub fn shareable_values(key: &str, texts: &[String]) -> Vec<String> {
     let names_files = FILE_KEYS.iter().any(|name| key.ends_with(name)) || key.contains(".lookups.");
-    if !names_files && !texts.iter().any(|text| text.starts_with('{')) {
+    if !names_files && !texts.iter().any(|text| text.starts_with('{') || text.starts_with("[{")) {
         return texts.to_vec();
     }
     let distinct = |texts: &[String]| BTreeSet::from_iter(texts).len();

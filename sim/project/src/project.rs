@@ -6,7 +6,7 @@ use std::path::Path;
 use prelaunch_core::Metric;
 use prelaunch_scenario::{Experiment, Study};
 
-use crate::{Error, Invocation, Options, Setup, Update, hash_experiment};
+use crate::{Error, Invocation, Options, Setup, Update, has_program, hash_experiment};
 
 /// A scenario file, with every variant ready to run.
 pub struct Project {
@@ -26,8 +26,10 @@ impl Project {
         let load = |sets: &[String]| Study::load_seated(path, sets, &options.policies.seats());
         let mut study = load(&options.all_sets())?;
         let mut setups: Vec<Setup> = study.variants.iter().map(Setup::load).collect::<Result<_, _>>()?;
+        setups.iter().try_for_each(|setup| setup.check_chain(options.chain))?;
         options.policies.hand_to(&mut setups)?;
-        for warning in setups.iter().map(Setup::review).collect::<Result<Vec<_>, _>>()?.concat() {
+        let reviews = setups.iter().map(Setup::review).collect::<Result<Vec<_>, _>>()?;
+        for warning in reviews.concat().into_iter().chain(unlike_built_in_prompts(&setups)) {
             study.warnings.extend((!study.warnings.contains(&warning)).then_some(warning));
         }
         study.warnings.iter().for_each(|warning| options.tell(Update::Warning(warning)));
@@ -86,4 +88,21 @@ impl Project {
     pub fn seeds(&self) -> Vec<u64> {
         (self.setups[0].scenario.seed..).take(self.experiment().seeds as usize).collect()
     }
+}
+
+/// A difference in wording would then pass for an effect of the fees.
+fn unlike_built_in_prompts(setups: &[Setup]) -> Option<String> {
+    let reads_built_in = |Setup { scenario, .. }: &&Setup| {
+        let prompted = scenario.cohorts.iter().filter(|cohort| !has_program(scenario, cohort));
+        let mut wordings =
+            prompted.filter_map(|cohort| cohort.agent.model_agent()).flat_map(|agent| agent.wordings());
+        wordings.any(|wording| wording.prompt.is_none())
+    };
+    let uneven =
+        Vec::from_iter(setups.iter().filter(reads_built_in).map(|it| it.scenario.market.has_uneven_fees()));
+    (uneven.contains(&true) && uneven.contains(&false)).then(|| {
+        "the built-in prompt lists each token's fee only in the variants where fees differ, so its wording differs too. \
+         To keep that the same, set `prompt` to a file that holds {% extends \"builtin/each-fee.md\" %}"
+            .to_owned()
+    })
 }

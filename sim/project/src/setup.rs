@@ -6,10 +6,12 @@ use std::sync::Arc;
 
 use prelaunch_agents::{CustomMetrics, Lookups, Profile, Prompt, PromptError};
 use prelaunch_core::Metric;
-use prelaunch_market::Decider;
+use prelaunch_market::{Decider, HookTrial, try_hook};
 use prelaunch_scenario::{Agent, Cohort, Model, Scenario, Variant};
 
-use crate::{Error, LlmPolicy, PolicySource, StoredActions, has_program, hash, hash_file, prompt_identity};
+use crate::{
+    Chain, Error, LlmPolicy, PolicySource, StoredActions, has_program, hash, hash_file, prompt_identity,
+};
 
 /// All that defines one run.
 #[derive(Clone)]
@@ -21,6 +23,8 @@ pub struct Setup {
     /// By the name of each model that has any.
     pub lookups: BTreeMap<String, Lookups>,
     pub custom: CustomMetrics,
+    /// A stored run's hook is not tried again.
+    pub hook_trial: Option<Arc<HookTrial>>,
 }
 
 type LoadPrompt = fn(&Path) -> Result<Prompt, PromptError>;
@@ -39,12 +43,19 @@ pub struct AgentFiles {
 
 impl Setup {
     pub fn load(variant: &Variant) -> Result<Self, Error> {
-        Self::load_with(
-            &variant.name,
-            &variant.scenario,
-            Prompt::load,
-            CustomMetrics::checked(&variant.scenario)?,
-        )
+        let Variant { name, scenario, .. } = variant;
+        let setup = Self::load_with(name, scenario, Prompt::load, CustomMetrics::checked(scenario)?)?;
+        Ok(Self { hook_trial: try_hook(scenario).map_err(Error::input)?.map(Arc::new), ..setup })
+    }
+
+    pub fn check_chain(&self, chain: Chain) -> Result<(), Error> {
+        match (chain, &self.scenario.market.hook) {
+            (Chain::Native, Some(_)) => Err(Error::input(
+                "the chain `native` cannot run the hook in `market.hook`, since only the EVM runs bytecode. Use `evm`, \
+                 which is the default",
+            )),
+            _ => Ok(()),
+        }
     }
 
     /// From the scenario in a run's folder.
@@ -70,14 +81,15 @@ impl Setup {
             agent_files,
             lookups,
             custom,
+            hook_trial: None,
         };
         setup.check_given_profiles()?;
         Ok(setup)
     }
 
-    /// The warnings of [`Prompt::review`], which a command gives before it spends anything.
+    /// The warnings of [`Prompt::review`] and of the hook's trial, which a command gives before it spends anything.
     pub fn review(&self) -> Result<Vec<String>, Error> {
-        let mut warnings = Vec::new();
+        let mut warnings = self.hook_trial.as_ref().map_or(Vec::new(), |trial| trial.warnings.clone());
         for policy in LlmPolicy::by_cohort(self).iter().flatten().filter(|policy| !policy.is_program()) {
             let found =
                 policy.prompt.review(&self.scenario, policy.cohort, &policy.wording.vars, policy.lookups);
@@ -152,6 +164,12 @@ impl Setup {
             ("scenario".to_owned(), hash(&scenario.to_toml())),
             ("seed".to_owned(), self.scenario.seed.to_string()),
         ]);
+        if let Some(hook) = &scenario.market.hook {
+            parts.insert(
+                "hook".to_owned(),
+                hook.artefacts().map(|artefact| artefact.code.hash.as_str()).collect(),
+            );
+        }
         for (model, lookups) in &self.lookups {
             parts.insert(
                 format!("lookups of {model}"),
@@ -202,9 +220,9 @@ impl AgentFiles {
         let Some(agent) = cohort.agent.model_agent() else { return Ok(files) };
         for wording in agent.wordings() {
             let prompt = match &wording.prompt {
-                _ if has_program(scenario, cohort) => Prompt::of_program(),
+                _ if has_program(scenario, cohort) => Prompt::of_program(scenario),
                 Some(path) => load_prompt(path).map_err(Error::input)?,
-                None => Prompt::built_in(),
+                None => Prompt::built_in_for(scenario),
             };
             prompt.check(scenario, cohort, &wording.vars, lookups.get(&agent.model)).map_err(Error::input)?;
             files.prompts.push(prompt);

@@ -8,6 +8,7 @@ serve(lambda request: {"tool": "record_observation", "content": "Waiting."})
 import asyncio
 import inspect
 import json
+import math
 import os
 import sys
 import threading
@@ -40,28 +41,46 @@ def serve(decide: _Decide, *, threads: int = 64) -> None:
 
 def buy_quote(observation: Mapping[str, Any], symbol: str, eth: float) -> float:
     """The tokens that spending `eth` would fetch at the poll, after the fee and the price impact."""
-    pool_eth, pool_tokens = _reserves(observation, symbol)
-    spent = eth * _kept(observation)
-    return pool_tokens * spent / (pool_eth + spent)
+    return _exchange(observation, symbol, eth * _kept(observation, symbol, "buy"), 1)
 
 
 def sell_quote(observation: Mapping[str, Any], symbol: str, tokens: float) -> float:
     """The ETH that selling `tokens` would fetch at the poll, after the fee and the price impact."""
-    pool_eth, pool_tokens = _reserves(observation, symbol)
-    kept_by_pool = max(_kept(observation), 1 - _POOL_FEE)
-    sold = tokens * kept_by_pool
-    return pool_eth * sold / (pool_tokens + sold) * _kept(observation) / kept_by_pool
+    kept = _kept(observation, symbol, "sell")
+    kept_by_pool = max(kept, 1 - _POOL_FEE)
+    return _exchange(observation, symbol, tokens * kept_by_pool, -1) * kept / kept_by_pool
 
 
-def _kept(observation: Mapping[str, Any]) -> float:
-    return 1 - float(observation["market"]["fee_pct"]) / 100
+def _pool(observation: Mapping[str, Any], symbol: str) -> Mapping[str, Any]:
+    pools: Mapping[str, Mapping[str, Any]] = observation.get("pools", {})
+    return pools.get(symbol, {})
 
 
-def _reserves(observation: Mapping[str, Any], symbol: str) -> tuple[float, float]:
-    for token in observation["market"]["tokens"]:
-        if token["symbol"] == symbol:
-            return token["pool_eth"], token["pool_eth"] / token["price_eth"]
-    raise KeyError(f"no token {symbol!r} trades now")
+def _kept(observation: Mapping[str, Any], symbol: str, side: str) -> float:
+    return 1 - float(_pool(observation, symbol).get(f"{side}_fee_pct", observation["market"]["fee_pct"])) / 100
+
+
+def _exchange(observation: Mapping[str, Any], symbol: str, amount: float, direction: int) -> float:
+    """What the pool gives before fees. `direction` is 1 for a buy, and -1 for a sale."""
+    token = next((token for token in observation["market"]["tokens"] if token["symbol"] == symbol), None)
+    if token is None:
+        raise KeyError(f"no token {symbol!r} trades now")
+
+    def root(price_eth: float) -> float:
+        """Of the output's price in the input, which the swap raises."""
+        return math.pow(price_eth, direction / 2)
+
+    ranges = [
+        (*sorted([root(each["from_price_eth"]), root(each["to_price_eth"])]), each["liquidity"])
+        for each in _pool(observation, symbol).get("ranges", [])
+    ] or [(0.0, math.inf, token["pool_eth"] / math.sqrt(token["price_eth"]))]
+    here, fetched = root(token["price_eth"]), 0.0
+    for edge in sorted({end for *ends, _ in ranges for end in ends if end > here}):
+        liquidity = sum(liquidity for low, high, liquidity in ranges if low <= here < high)
+        if spent := min(amount, liquidity * (edge - here) if liquidity else 0):
+            fetched += spent / here / (here + spent / liquidity)
+        amount, here = amount - spent, edge
+    return fetched
 
 
 class _Answerer:

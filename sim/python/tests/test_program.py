@@ -31,8 +31,15 @@ def alone(program):
     Path("mine.py").write_text(f"from prelaunch.program import *\n{program}\nserve(decide)\n")
 
 
-@pytest.mark.parametrize("fee", ["2.3%", "0.1%"])
-def test_quotes_are_what_a_trade_then_fetches_and_prints_do_no_harm(project, cli, fee):
+@pytest.mark.parametrize(
+    "setting",
+    [
+        *(f"market.fee={fee}" for fee in ["2.3%", "0.1%"]),
+        "token.OTTER.fee=9%",
+        "token.OTTER.ranges=[{from=0.9, to=1.1, share='5%'}, {from=1.2, to=9, share='95%'}]",
+    ],
+)
+def test_quotes_are_what_a_trade_then_fetches_and_prints_do_no_harm(project, cli, setting):
     alone("""
 async def decide(request):
     print("Thinking.")
@@ -42,7 +49,7 @@ async def decide(request):
     fetched = sell_quote(seen, "OTTER", seen["portfolio"][0]["balance"])
     return {"tool": "sell_token", "token": "OTTER", "spend_pct": 100, "content": fetched}
 """)
-    cli("run", "mine.toml", "--out", "run", "--set", f"market.fee={fee}")
+    cli("run", "mine.toml", "--out", "run", "--set", setting)
     buy, sell = map(json.loads, cli("trace", "run", "--json").stdout.splitlines())
     assert [buy["tokens"], sell["eth"]] == pytest.approx([float(buy["content"]), float(sell["content"])], rel=1e-8)
 

@@ -147,3 +147,25 @@ def test_gas_and_bots_are_in_the_rewards_of_an_episode_and_of_its_export():
     rows = prelaunch.export(saved, "transitions", cohorts=["learner"], out="rows").to_pandas()
     assert [infos[-1]["profit"], rows.reward.sum()] == pytest.approx([metrics["owner_profit_eth"]] * 2)
     assert rows.reward_fees.sum() == pytest.approx(infos[0]["reward_fees"])
+
+
+def test_a_users_hook_sets_the_rewards_of_an_episode_and_of_its_export():
+    hook = {
+        "artefact": str(LEARNING.parents[1] / "contracts/artefacts/SellTaxHook.json"),
+        "args": ["$pool_manager", 5000],
+        "flags": "0x0044",
+        "setup": [{"function": "setLargestBuy", "args": ["0.006 ether"]}],
+    }
+    settings = SMALL | {"market.hook": hook, "cohort.learner.deposit": 0.01}
+    with pytest.raises(prelaunch.InputError, match="only the EVM"):
+        prelaunch.gym_env(LEARNING, set=settings, chain="native")
+    env = prelaunch.gym_env(LEARNING, set=settings)
+    env.reset(seed=1)
+    refused, bought, *later = (env.step(action)[4] for action in [(1, 0, 100), BUY, *[OBSERVE] * 22])
+    assert (refused["outcome"], refused["reason"]) == ("reverted", "hook: BuyTooLarge")
+    assert bought["reward_exit_cost"] == pytest.approx(-0.005 / 2, rel=0.05)
+    saved = env.save("episode")
+    profit = saved.data["cohorts"]["learner"]["metrics"]["owner_profit_eth"]
+    rows = prelaunch.export(saved, "transitions", cohorts=["learner"], out="rows").to_pandas()
+    assert saved.digest == env.digest
+    assert [later[-1]["profit"], rows.reward.sum()] == pytest.approx([profit] * 2)

@@ -6,6 +6,7 @@
 //! other crates need of them is marked `#[doc(hidden)]`.
 
 mod bots;
+mod buybacks;
 mod check;
 mod comparison;
 mod contents;
@@ -31,6 +32,7 @@ mod trace;
 mod valuation;
 mod why;
 
+pub use buybacks::unspent_buybacks;
 pub use check::{CaseKind, CaseOutcome, Check, CheckCase, MovedMetric, ScenarioCheck};
 pub use comparison::{Comparison, RunEntry};
 pub use contents::{Contents, HasContents};

@@ -40,6 +40,9 @@ pub struct TraceRow {
     pub raw_text: Option<String>,
     pub outcome: &'static str,
     pub reason: Option<&'static str>,
+    /// Where a user's hook reverted the order: its error, with the arguments.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hook_error: Option<String>,
     /// When the outcome was known, in seconds.
     pub ended: u32,
     /// By how much the vault's balances changed, in the smallest unit.
@@ -175,7 +178,11 @@ fn state(decision: &Decision, world: &World, policy: Option<&LlmPolicy<'_>>) -> 
         by_model: policy.is_some(),
         seen: Some(Seen { snapshot: &snapshot, cohort: world.cohort(vault), wording }),
     };
-    scored.variables(|name| name != "candles" || policy.is_some_and(LlmPolicy::shows_candles))
+    scored.variables(|name| match name {
+        "candles" => policy.is_some_and(LlmPolicy::shows_candles),
+        "pools" => !snapshot.pools.is_empty(),
+        _ => true,
+    })
 }
 
 pub fn has_model_decisions(scenario: &Scenario) -> bool {
@@ -229,6 +236,7 @@ impl TraceRow {
             raw_text: None,
             outcome: decision.outcome.name(),
             reason,
+            hook_error: decision.hook_error.map(Into::into),
             ended: ended.0,
             eth_wei: eth.0.to_string(),
             token_wei: tokens.0.to_string(),

@@ -28,7 +28,7 @@ pub fn with_prompts(setup: &Setup) -> Setup {
         if agent.is_none() || has_program(&setup.scenario, cohort) {
             let wording = Wording { prompt: None, vars: Map::new(), profile: None };
             let rollout = agent.and_then(|agent| agent.rollout.clone());
-            files.prompts = vec![Prompt::built_in(); 1 + usize::from(rollout.is_some())];
+            files.prompts = vec![Prompt::built_in_for(&setup.scenario); 1 + usize::from(rollout.is_some())];
             cohort.agent = Agent::Llm(ModelAgent { model: NO_MODEL.to_owned(), wording, rollout });
         }
     }

@@ -6,12 +6,10 @@
 
 use std::array::from_fn;
 use std::ops::Sub;
-use std::sync::Arc;
 
 use prelaunch_core::{Decision, Event, EventKind, Outcome, OwnerAct, Side, TokenId, Tokens, VaultId, Wei};
 pub use prelaunch_market::to_eth;
 use prelaunch_market::{Account, JointSale, Sellers, World, signed};
-use prelaunch_pool::{Fees, Pool};
 use prelaunch_scenario::Scenario;
 
 /// In ETH: what an invalid reply costs unless the user says otherwise. It is never part of a [`Reward`].
@@ -82,21 +80,12 @@ pub struct Ledger {
     booked: Vec<Reward>,
     /// The same in ETH.
     booked_eth: Vec<Reward<f64>>,
-    opening_pools: Arc<[Pool]>,
-    /// What the pool's fee leaves of a sale, and what the hook's does.
-    kept: [f64; 2],
 }
 
 impl Ledger {
     pub fn new(scenario: &Scenario) -> Self {
-        let (fees, vaults) = (Fees::split(scenario.market.fee), scenario.vault_count() as usize);
-        let tokens = scenario.market.tokens.iter();
-        Self {
-            booked: vec![Reward::default(); vaults],
-            booked_eth: vec![Reward::default(); vaults],
-            opening_pools: tokens.map(|token| Pool::open(token.pool_eth, token.pool_tokens, fees)).collect(),
-            kept: [1.0 - f64::from(fees.pool_pips()) / 1e6, fees.hook().rest().to_f64()],
-        }
+        let vaults = scenario.vault_count() as usize;
+        Self { booked: vec![Reward::default(); vaults], booked_eth: vec![Reward::default(); vaults] }
     }
 
     /// `world` is as it was before the event.
@@ -117,17 +106,14 @@ impl Ledger {
     }
 
     /// In floats, which is many times faster, and off by about 1e-15 of the vault's value. Its positions are part of
-    /// a sale of `offered` whole tokens, by token. All else is as if it alone sold.
+    /// a sale in which each whole token fetches `sale_prices`. All else is as if it alone sold.
     #[inline]
-    pub(crate) fn earned_eth(&self, world: &World, vault: VaultId, offered: &[f64]) -> Reward<f64> {
-        let (mut earned, [after_pool, after_hook]) = (self.booked_eth[vault.index()], self.kept);
+    pub(crate) fn earned_eth(&self, world: &World, vault: VaultId, sale_prices: &[f64]) -> Reward<f64> {
+        let mut earned = self.booked_eth[vault.index()];
         for position in &world.account(vault).positions {
-            let row = world.board().row(position.token);
-            let spot = position.units * row.price_eth;
-            let (sold, all) =
-                (spot * after_pool, offered[position.token.index()] * row.price_eth * after_pool);
+            let spot = position.units * world.board().row(position.token).price_eth;
             earned.spot += spot;
-            earned.exit_cost += after_hook * sold * row.pool_eth / (row.pool_eth + all) - spot;
+            earned.exit_cost += position.units * sale_prices[position.token.index()] - spot;
         }
         earned
     }
@@ -146,12 +132,12 @@ impl Ledger {
             }
             EventKind::Owner { vault, act: OwnerAct::Presale { token, tokens } } => {
                 // It may be a second lot, and the two are valued as one.
-                let (pool, had) = (self.opening_pools[token.index()], world.account(vault).balance(token));
+                let (pool, had) = (world.opening_pool(token), world.account(vault).balance(token));
                 let added = |value: &dyn Fn(Tokens) -> i128| value(had + tokens) - value(had);
                 let spot = added(&|held| at_price(held, pool.price().eth_per_token()));
                 self.book(vault, |booked| {
                     booked.spot -= spot;
-                    booked.exit_cost += spot - added(&|held| signed(pool.sale_value(held)));
+                    booked.exit_cost += spot - added(&|held| signed(world.opening_value(token, held)));
                 });
             }
             EventKind::Owner { vault, act: OwnerAct::Close } => {
@@ -200,7 +186,7 @@ fn add_holdings(reward: &mut Reward, world: &World, account: &Account) {
     for position in &account.positions {
         let spot = spot_value(world, position.token, position.balance);
         reward.spot += spot;
-        reward.exit_cost += signed(world.pool(position.token).sale_value(position.balance)) - spot;
+        reward.exit_cost += signed(world.sale_value(position.token, position.balance)) - spot;
     }
 }
 

@@ -62,7 +62,7 @@ pub use sweep::{
     Axis, Estimate, Rank, RankOrder, RunStatus, Selection, Setting, Shard, Sweep, SweepRun, sweep,
 };
 pub use trace::{TraceRow, TraceTurn, trace, trace_with_state};
-pub use validate::{Validation, validate};
+pub use validate::{HookTrial, SwapCost, TokenTrial, Validation, validate};
 pub use why::{Change, EditKind, Finding, PairedReplies, Together, TogetherKind, Why, WhyQuery, why};
 
 /// The terms of the Uniswap PoolManager, which is compiled into this library.

@@ -1,9 +1,10 @@
-//! `validate`: checks a scenario and every file that it names, and runs nothing.
+//! `validate`: checks a scenario and every file that it names, tries a user's hook, and runs nothing.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use prelaunch_project::Project;
+pub use prelaunch_market::{Cost as SwapCost, HookTrial, TokenTrial};
+use prelaunch_project::{Project, Setup};
 use prelaunch_study::{Fits, check_grid};
 use serde::Serialize;
 
@@ -21,6 +22,9 @@ pub struct Validation {
     pub tokens: usize,
     pub agents: BTreeMap<String, AgentSource>,
     pub warnings: Vec<String>,
+    /// By variant, for each that has a user's hook.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub hooks: BTreeMap<String, HookTrial>,
 }
 
 /// It refuses what `run`, `compare` or `sweep` would refuse.
@@ -36,6 +40,7 @@ pub fn validate(scenario: &Path, options: &Options) -> Result<Validation, Error>
             .and_then(|mut replies| replies.try_for_each(|reply| reply.map(drop)));
         read.map_err(Error::input)?;
     }
+    let trial = |setup: &Setup| Some((setup.variant.clone(), setup.hook_trial.as_deref()?.clone()));
     let baseline = &project.setups[0];
     Ok(Validation {
         variants: project.setups.iter().map(|setup| setup.variant.clone()).collect(),
@@ -44,5 +49,6 @@ pub fn validate(scenario: &Path, options: &Options) -> Result<Validation, Error>
         tokens: baseline.scenario.market.tokens.len(),
         agents: AgentSource::of(baseline),
         warnings: project.study.warnings.clone(),
+        hooks: project.setups.iter().filter_map(trial).collect(),
     })
 }

@@ -44,6 +44,7 @@ pub use tables::experiment::Experiment;
 pub use tables::funding::{Deposit, Presale};
 pub use tables::gate::{Bound, Gate};
 pub use tables::harvest::HarvestPlan;
+pub use tables::hook::to_json as artefact_json;
 pub use tables::market::{LaunchCap, Market};
 pub use tables::model::own_tools::{AmountUnit, OwnTools, ToolMapping, ToolMeaning, argument};
 pub use tables::model::price::{Money, Price};

@@ -19,6 +19,13 @@ pub const DECISIONS: u64 = 10_000_000_000;
 pub const TOKENS: usize = TokenId::LIMIT;
 pub const COHORTS: usize = 1000;
 pub const BOTS: usize = BotId::LIMIT;
+/// Of one token's pool.
+pub const RANGES: usize = 16;
+/// A range's ends, as multiples of the opening price.
+pub const MULTIPLE: std::ops::RangeInclusive<f64> = 1e-9..=1e9;
+pub const ARTEFACT_BYTES: usize = 64 << 20;
+/// In a hook's `setup`, and likewise in one list of `args`.
+pub const HOOK_STEPS: usize = 100;
 pub const MODELS: usize = 100;
 pub const TURNS: u32 = 50;
 pub const LOOKUPS: usize = 100;

@@ -52,6 +52,7 @@ fn of(shape: &Shape) -> Value {
         }
         Shape::Named(_, each) => json!({ "type": "object", "additionalProperties": of(each) }),
         Shape::FreeTable => json!({ "type": "object" }),
+        Shape::Anything => json!({}),
         Shape::SameAs(key) => json!({ "$ref": format!("#/properties/{key}") }),
         Shape::Called(_, shape) => of(shape),
     }

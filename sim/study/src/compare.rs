@@ -7,7 +7,9 @@ use prelaunch_analysis::{Arm, Refits, Run, between_variants, by_strategy};
 use prelaunch_core::Metric;
 use prelaunch_drive::{Session, coverage_warnings};
 use prelaunch_project::{Error, Options, Project, Setup, Update, hash};
-use prelaunch_results::{AgentSource, Comparison, Finished, RUNS, RunEntry, Summary, folder_inputs};
+use prelaunch_results::{
+    AgentSource, Comparison, Finished, RUNS, RunEntry, Summary, folder_inputs, unspent_buybacks,
+};
 use prelaunch_scenario::Gate;
 use serde_json::{Value, json};
 
@@ -170,7 +172,10 @@ fn judge(
             .chain(rejected.concat())
             .chain(idle)
             .chain(weak)
-            .chain(arms.iter().filter_map(|arm| unreadable(arm, None))),
+            .chain(arms.iter().filter_map(|arm| unreadable(arm, None)))
+            .chain(
+                arms.iter().filter_map(|arm| unspent_buybacks(&format!("`{}`", arm.name), arm.measures())),
+            ),
     );
     comparison.results = prelaunch_analysis::compare(&arms, project.experiment());
     let gated = project.study.gates.iter().map(|gate| gate.metric);

@@ -39,10 +39,13 @@ fn the_manual_names_every_variable_and_no_other() {
     let scenario = scenario();
     let mut fullest = synthetic::fullest(&scenario, &scenario.cohorts[0]);
     assert!(!observation_json(&fullest, MEMORY, &Vars::new()).contains("gas_eth"));
-    fullest.gas = Some(prelaunch_core::Wei(1));
+    assert!(!observation_json(&fullest, MEMORY, &Vars::new()).contains("pools"));
+    (fullest.gas, fullest.pools) = (Some(prelaunch_core::Wei(1)), scenario.genesis().pools().unwrap());
     let mut all: Value = serde_json::from_str(&observation_json(&fullest, MEMORY, &Vars::new())).unwrap();
     // Their fields are the symbols.
-    (all["aliases"], all["candles"]) = (all["aliases"].is_object().into(), all["candles"].is_object().into());
+    for name in ["aliases", "candles", "pools"] {
+        all[name] = all[name].is_object().into();
+    }
     assert_eq!(named, paths(&all, ""));
     for filter in filters::NAMES {
         assert!(rest.contains(&format!("| `{filter}")), "{filter}");

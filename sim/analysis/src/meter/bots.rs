@@ -31,7 +31,7 @@ impl Bots {
         Self(vec![Takings { cost, taken, ..Takings::default() }; scenario.bots.len()])
     }
 
-    /// Gives the profit that the act realises. A bot only ever sells all that it has of a token.
+    /// Gives the profit that the act realises. Tokens that a sale leaves unsold have no cost after it.
     pub fn record(&mut self, bot: BotId, act: BotAct, world: &World) -> i128 {
         let takings = &mut self.0[bot.index()];
         let realised = match act {

@@ -2,7 +2,7 @@
 
 use std::iter::zip;
 
-use prelaunch_core::{Level, Metric, Slider, TokenSet, VaultId};
+use prelaunch_core::{Level, Metric, Slider, Time, TokenSet, VaultId};
 use prelaunch_market::World;
 
 use super::groups::Groups;
@@ -33,12 +33,15 @@ struct Holdings {
 }
 
 impl Census {
-    pub fn take(world: &World, groups: &Groups, by_vault: bool) -> Self {
+    pub fn take(world: &World, time: Time, groups: &Groups, by_vault: bool) -> Self {
+        // A dry run for each position would cost far more than the run, so a user's hook is known only by its fees here.
+        let pools = world.pools_at(time);
         let mut each = Vec::new();
         let mut samples = vec![Sample::default(); groups.len()];
         let mut sets: Vec<Vec<TokenSet>> = vec![Vec::new(); groups.len()];
         for (vault, account) in world.accounts().filter(|(_, account)| account.status.is_open()) {
-            let (deployed, held) = (world.token_value(account), account.held());
+            let deployed = account.token_value(|token, tokens| pools[token.index()].sale_value(tokens));
+            let held = account.held();
             let value = account.eth + deployed;
             let mut own = Holdings::default();
             own.deployment.extend((!value.is_zero()).then(|| deployed.to_f64() / value.to_f64()));

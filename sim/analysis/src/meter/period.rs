@@ -71,11 +71,11 @@ impl Period {
         }
         match (was_open, self.is_open) {
             (false, true) => {
-                self.scopes.iter_mut().for_each(|scope| scope.returns.open(world));
+                self.scopes.iter_mut().for_each(|scope| scope.returns.open(world, now));
                 self.drawdown.restart(world);
                 zip(&mut self.scopes, holders).for_each(|(scope, holders)| scope.crowding.restart(holders));
             }
-            (true, false) => self.scopes.iter_mut().for_each(|scope| scope.returns.close(world)),
+            (true, false) => self.scopes.iter_mut().for_each(|scope| scope.returns.close(world, now)),
             _ => {}
         }
     }

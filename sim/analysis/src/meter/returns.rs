@@ -3,7 +3,7 @@
 use std::iter::zip;
 use std::ops::Range;
 
-use prelaunch_core::{Metric, VaultId, Wei};
+use prelaunch_core::{Metric, Time, VaultId, Wei};
 use prelaunch_market::{Sellers, Status, World, Worth, to_eth};
 
 use super::groups::Group;
@@ -33,8 +33,8 @@ impl Returns {
         Self { sellers: group.sellers, vaults: group.vaults.clone(), stakes, profit: 0 }
     }
 
-    pub fn open(&mut self, world: &World) {
-        let worths = self.worths(world);
+    pub fn open(&mut self, world: &World, time: Time) {
+        let worths = self.worths(world, time);
         for (stake, (vault, worth)) in zip(&mut self.stakes, worths) {
             self.profit -= worth.profit();
             stake.before = None;
@@ -45,8 +45,8 @@ impl Returns {
         }
     }
 
-    pub fn close(&mut self, world: &World) {
-        let worths = self.worths(world);
+    pub fn close(&mut self, world: &World, time: Time) {
+        let worths = self.worths(world, time);
         for (stake, (_, worth)) in zip(&mut self.stakes, worths) {
             self.profit += worth.profit();
             if let Some((put_in, taken_out)) = stake.before {
@@ -74,8 +74,8 @@ impl Returns {
         [(Metric::ProfitableShare, ratio(profitable, count as u64)), (Metric::MedianReturn, median)]
     }
 
-    fn worths<'a>(&self, world: &'a World) -> impl Iterator<Item = (VaultId, Worth)> + use<'a> {
-        let sale = world.joint_sale(self.sellers);
+    fn worths<'a>(&self, world: &'a World, time: Time) -> impl Iterator<Item = (VaultId, Worth)> + use<'a> {
+        let sale = world.joint_sale(self.sellers).at(time);
         self.vaults.clone().map(|vault| VaultId(vault as u32)).map(move |vault| (vault, sale.worth(vault)))
     }
 }

@@ -86,6 +86,7 @@ impl Market {
             action: Action::Observe,
             words: None,
             obedience: None,
+            hook_error: None,
             outcome: Outcome::Observed,
         };
         change(&mut decision);

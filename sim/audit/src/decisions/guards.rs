@@ -4,8 +4,9 @@ use prelaunch_core::{Cut, Decision, Guard, Order, Rejection, Side, Time, TokenId
 
 use super::symbol;
 use crate::disagreement::{Check, Disagreement, require, same};
+use crate::fees::Fees;
 use crate::ledger::{Ledger, Status};
-use crate::pool::{BILLION, Pool, part};
+use crate::pool::{BILLION, part};
 
 pub fn check_order(time: Time, decision: &Decision, trade: &Trade, order: &Order, ledger: &Ledger) -> Check {
     same("the order's side, against the proposal's", order.side, trade.side)?;
@@ -27,11 +28,11 @@ pub fn check_order(time: Time, decision: &Decision, trade: &Trade, order: &Order
     }
     // The guards looked at some moment since the last block. Which, the events do not say.
     let looked = time.back(ledger.scenario.timing.block).max(decision.polled_at);
-    for &cut in Cut::ALL {
+    for &cut in Cut::ALL.iter().filter(|&&cut| cut != Cut::PriceImpact || ledger.hook.is_none()) {
         let limits = limits(cut, looked..=time, decision, (order.side, order.token), ledger);
         let fits = |&limit: &u128| match order.cut == Some(cut) {
-            true => size.0.abs_diff(limit) <= leeway(cut, limit),
-            false => size.0 <= limit.saturating_add(leeway(cut, limit)),
+            true => size.0.abs_diff(limit) <= leeway(cut, limit, decision, ledger),
+            false => size.0 <= limit.saturating_add(leeway(cut, limit, decision, ledger)),
         };
         if !limits.iter().any(fits) {
             let limit =
@@ -39,7 +40,7 @@ pub fn check_order(time: Time, decision: &Decision, trade: &Trade, order: &Order
             return Err(Disagreement::new(format!("the order's size, against `{cut}`"), size, limit));
         }
     }
-    let quote = coin.pool.at(decision.polled_at).fetches(order.side, order.amount_in);
+    let quote = ledger.quote(decision.polled_at, order.token, order.side, order.amount_in);
     same("the order's quote at the poll", Wei(order.quoted_out), Wei(quote))
 }
 
@@ -74,11 +75,13 @@ pub fn check_rejection(
         Rejection::TooSmall => {
             let limit = |&cut: &Cut| {
                 let limit = limits(cut, time..=time, decision, (trade.side, token), ledger).pop()?;
-                Some(limit.saturating_sub(leeway(cut, limit)))
+                Some(limit.saturating_sub(leeway(cut, limit, decision, ledger)))
             };
             let size = Cut::ALL.iter().filter_map(limit).fold(amount, u128::min);
-            let fetched = coin.pool.at(decision.polled_at).fetches(trade.side, size);
-            confirm(fetched == 0 || trade.side == Side::Sell && cash + fetched < gas)
+            let fetched = ledger.quote(decision.polled_at, token, trade.side, size);
+            // With a user's hook the size may have been cut by more than can be known here.
+            let may_be_cut = ledger.hook.is_some() && limit(&Cut::PriceImpact) == Some(size);
+            confirm(may_be_cut || fetched == 0 || trade.side == Side::Sell && cash + fetched < gas)
         }
         _ => confirm(ledger.scenario.guards.has(Guard::OneOrderInFlight)),
     }
@@ -101,6 +104,14 @@ fn limits(
 ) -> Vec<u128> {
     let (cohort, market) = (ledger.cohort(decision.vault), &ledger.scenario.market);
     let (from, to) = during.into_inner();
+    let pools = || {
+        let mut fees = Vec::from_iter(
+            (from.0..=to.0).map(|second| Fees::of(ledger.scenario, token, Some(Time(second)))),
+        );
+        fees.dedup_by_key(|fees| fees.hook);
+        let pools = ledger.coin(token).pool.since(from);
+        pools.flat_map(move |pool| Vec::from_iter(fees.iter().map(|&fees| pool.charging(fees))))
+    };
     match (cut, side, market.token(token).launch_at) {
         (Cut::MaxTrade, Side::Buy, _) => {
             let accounts = ledger.account(decision.vault).since(from);
@@ -111,13 +122,12 @@ fn limits(
             accounts.map(|account| account.eth.saturating_sub(market.gas_eth.0)).collect()
         }
         (Cut::PriceImpact, ..) if u128::from(cohort.max_price_impact.0) < BILLION => {
-            let (impact, kept) = (u128::from(cohort.max_price_impact.0), BILLION - u128::from(market.fee.0));
-            let largest = |pool: &Pool| {
-                let after_fees = part(pool.reserve(side), impact, BILLION - impact);
-                // The hook charges a sale only once it has left the pool.
-                part(after_fees, BILLION, if side == Side::Buy { kept } else { BILLION - pool.pool_fee() })
-            };
-            ledger.coin(token).pool.since(from).map(largest).collect()
+            let is_full_range = market.token(token).ranges.is_empty();
+            let impact = u128::from(cohort.max_price_impact.0);
+            pools().map(|pool| pool.largest_within(side, impact, is_full_range)).collect()
+        }
+        (Cut::Liquidity, ..) if !market.token(token).ranges.is_empty() => {
+            pools().map(|pool| pool.capacity(side)).collect()
         }
         (Cut::LaunchCap, Side::Buy, Some(launch)) => {
             let cap = market.launch_cap;
@@ -131,7 +141,13 @@ fn limits(
     }
 }
 
-/// The limit on price impact depends on how each fee was rounded.
-fn leeway(cut: Cut, limit: u128) -> u128 {
-    if cut == Cut::PriceImpact { 8 + limit / 100_000_000 } else { 0 }
+/// The limit on price impact depends on how each fee was rounded, and a launch fee can make one wei a hundred. Through
+/// ranges it is worked out in floats, which lose digits when the impact is tiny.
+fn leeway(cut: Cut, limit: u128, decision: &Decision, ledger: &Ledger) -> u128 {
+    let impact = u128::from(ledger.cohort(decision.vault).max_price_impact.0);
+    match (cut, ledger.scenario.market.is_plain()) {
+        (Cut::PriceImpact, true) => 8 + limit / 100_000_000,
+        (Cut::PriceImpact, false) => 400 + limit / 100_000_000 + limit / (100_000 * impact.max(1)),
+        _ => 0,
+    }
 }

@@ -104,18 +104,18 @@ impl Owners {
             self.scopes[scope][at].closed += 1;
             let Group { vaults, closed, .. } = &self.scopes[scope][at];
             if *closed == vaults.len() {
-                self.scopes[scope][at].sold = Some(self.sell(vaults.clone(), ledger));
+                self.scopes[scope][at].sold = Some(self.sell(vaults.clone(), ledger, event.time));
             }
         }
     }
 
     /// By vault: in the whole market's scope, and in its cohort's.
-    pub fn balances(&self, ledger: &Ledger) -> [Vec<Balance>; 2] {
+    pub fn balances(&self, ledger: &Ledger, time: Time) -> [Vec<Balance>; 2] {
         let of_group = |group: &Group| {
             let presales: Vec<Bag> =
                 self.owners[group.vaults.clone()].iter().map(|it| it.presale.clone()).collect();
-            let paid = divide(&presales, |token, all| ledger.coin(token).opening.fetches(Side::Sell, all));
-            let fetched = group.sold.clone().unwrap_or_else(|| self.sell(group.vaults.clone(), ledger));
+            let paid = divide(&presales, |token, all| ledger.sale_value(token, all, None));
+            let fetched = group.sold.clone().unwrap_or_else(|| self.sell(group.vaults.clone(), ledger, time));
             let balance = |(at, vault): (usize, usize)| {
                 let (owner, account) = (&self.owners[vault], ledger.vaults[vault].account.now());
                 Balance {
@@ -131,13 +131,13 @@ impl Owners {
     }
 
     /// What each of these owners would get for its tokens and its claim, if they all sold now.
-    fn sell(&self, vaults: Range<usize>, ledger: &Ledger) -> Vec<u128> {
+    fn sell(&self, vaults: Range<usize>, ledger: &Ledger, time: Time) -> Vec<u128> {
         let bag = |vault: usize| match ledger.vaults[vault].account.now() {
             account if account.status == Status::Closed => self.owners[vault].took.clone(),
             account => account.tokens.clone(),
         };
         let mut bags: Vec<Bag> = vaults.map(bag).collect();
-        let fetches = |token, all| ledger.coin(token).pool.now().fetches(Side::Sell, all);
+        let fetches = |token, all| ledger.sale_value(token, all, Some(time));
         let Some(harvest) = ledger.open_harvest() else { return divide(&bags, fetches) };
 
         let claims: Vec<u128> = bags.iter_mut().map(|bag| bag.remove(&harvest.source).unwrap_or(0)).collect();
@@ -146,8 +146,11 @@ impl Owners {
         let in_target = |bag: &Bag| bag.get(&target).copied().unwrap_or(0);
         if let ([bag], [claim]) = (&bags[..], &claims[..]) {
             let in_pool = ledger.coin(target).pool.now().reserve(Side::Buy);
-            let most =
-                if self.each_alone { u128::MAX } else { unspent + in_pool - fetches(target, in_target(bag)) };
+            let most = if self.each_alone {
+                u128::MAX
+            } else {
+                unspent + in_pool.saturating_sub(fetches(target, in_target(bag)))
+            };
             return vec![
                 divide(&bags, fetches)[0] + owed(harvest.eth - harvest.lost_to_bots, *claim).min(most),
             ];

@@ -25,6 +25,19 @@ const CONTRACTS: [Address; 5] = [POOL_MANAGER, HOOK, TREASURY, VAULTS, HARVESTER
 /// All that exists before the first transaction.
 pub const FUNDS: [(Address, Wei); 2] = [(ADMIN, EthBooks::ADMIN_START), (OWNER, EthBooks::OWNERS_START)];
 
+/// Where Base and the other OP Stack chains have it.
+pub const WETH: Address = address!("0x4200000000000000000000000000000000000006");
+
+/// Accounts that only deploy, so that one can be picked for the address that its contract gets.
+pub(super) fn deployers(family: u8) -> impl Iterator<Item = Address> {
+    (0u64..).map(move |number| {
+        let mut address = Address::left_padding_from(&number.to_be_bytes());
+        address.0[..2].copy_from_slice(&[0xde, family]);
+        address
+    })
+}
+
+/// Where pools hold native ETH.
 pub fn token(id: TokenId) -> Address {
     ADMIN.create((CONTRACTS.len() + id.index()) as u64)
 }

@@ -7,16 +7,16 @@ use std::mem;
 use alloy_primitives::{Bytes, U256};
 use revm::context::TxEnv;
 use revm::context::result::{EVMError, ExecutionResult};
-use revm::database::InMemoryDB;
 use revm::handler::{MainnetContext, MainnetEvm};
 use revm::primitives::hardfork::SpecId;
-use revm::state::AccountInfo;
+use revm::state::{AccountInfo, Bytecode};
 use revm::{Context, ExecuteCommitEvm, MainBuilder, MainContext};
 
+use super::state::State;
 use super::{Encoder, Transaction, accounts, decode};
 use crate::{ChainError, Refusal};
 
-type Machine = MainnetEvm<MainnetContext<InMemoryDB>>;
+type Machine = MainnetEvm<MainnetContext<State>>;
 pub(super) type Outcome = Result<ExecutionResult, EVMError<Infallible>>;
 
 /// One revm instance with nothing around it: the floor that the simulator's speed is measured against.
@@ -36,18 +36,7 @@ pub struct Sent {
 impl BareEvm {
     /// Deploys the genesis.
     pub fn new(encoder: &Encoder) -> Result<Self, ChainError> {
-        let mut world = InMemoryDB::default();
-        for (address, eth) in accounts::FUNDS {
-            world.insert_account_info(address, AccountInfo::from_balance(U256::from(eth.0)));
-        }
-        let mut evm = Self { machine: machine(world) };
-        for (index, transaction) in encoder.deployment().iter().enumerate() {
-            let sent = evm.send(transaction)?;
-            if !sent.succeeded {
-                return Err(ChainError::Evm(format!("deployment {index} ended in {sent:?}")));
-            }
-        }
-        Ok(evm)
+        Ok(Self { machine: machine(super::deploy(encoder)?) })
     }
 
     /// Executes and commits, and decodes nothing. It is an error only if no node would accept the transaction.
@@ -57,10 +46,6 @@ impl BareEvm {
         let (succeeded, gas) = (result.is_success(), result.tx_gas_used());
         Ok(Sent { succeeded, gas, output: result.into_output().unwrap_or_default() })
     }
-
-    pub(super) fn into_world(self) -> InMemoryDB {
-        self.machine.ctx.journaled_state.database
-    }
 }
 
 impl Sent {
@@ -69,11 +54,23 @@ impl Sent {
     }
 }
 
+/// All that exists before the first transaction.
+pub(super) fn first_state(encoder: &Encoder) -> State {
+    let mut state = State::default();
+    for (address, eth) in accounts::FUNDS {
+        state.set_account(address, AccountInfo::from_balance(U256::from(eth.0)));
+    }
+    if let Some((address, code)) = encoder.placed_code() {
+        state.set_account(address, AccountInfo::default().with_code(Bytecode::new_raw(code)));
+    }
+    state
+}
+
 /// Executes on a machine that the thread keeps, because one is costly to build and neither `Clone` nor `Send`.
 /// Nothing but its buffers outlives a transaction.
-pub(super) fn transact(world: &mut InMemoryDB, transaction: &Transaction) -> Outcome {
+pub(super) fn transact(world: &mut State, transaction: &Transaction) -> Outcome {
     thread_local! {
-        static MACHINE: RefCell<Machine> = RefCell::new(machine(InMemoryDB::default()));
+        static MACHINE: RefCell<Machine> = RefCell::new(machine(State::default()));
     }
     MACHINE.with_borrow_mut(|machine| {
         mem::swap(&mut machine.ctx.journaled_state.database, world);
@@ -83,7 +80,7 @@ pub(super) fn transact(world: &mut InMemoryDB, transaction: &Transaction) -> Out
     })
 }
 
-fn machine(world: InMemoryDB) -> Machine {
+fn machine(world: State) -> Machine {
     Context::mainnet()
         .with_db(world)
         .modify_cfg_chained(|config| {
@@ -94,6 +91,9 @@ fn machine(world: InMemoryDB) -> Machine {
 }
 
 fn commit(machine: &mut Machine, transaction: &Transaction) -> Outcome {
+    let block = &mut machine.ctx.block;
+    (block.number, block.timestamp) =
+        (U256::from(transaction.block.number), U256::from(transaction.block.timestamp));
     machine.transact_commit(TxEnv {
         caller: transaction.from,
         kind: transaction.to.into(),

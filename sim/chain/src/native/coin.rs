@@ -1,7 +1,7 @@
 //! One token and its pool, as `Memecoin.sol`, `Treasury.sol` and the PoolManager keep them.
 
-use prelaunch_core::{Fill, Side, Tokens, Wei};
-use prelaunch_pool::{FeeGrowth, Pool};
+use prelaunch_core::{Fill, Side, Time, Tokens, Wei};
+use prelaunch_pool::{FeeGrowth, FeeSchedule, Pool};
 
 use crate::{Listing, Refusal};
 
@@ -9,6 +9,7 @@ use crate::{Listing, Refusal};
 pub(super) struct Coin {
     pub stage: Stage,
     pool: Pool,
+    fees: FeeSchedule,
     growth: FeeGrowth,
     pub pool_eth: Wei,
     pub hook_fees: Wei,
@@ -26,11 +27,12 @@ pub(super) enum Stage {
 }
 
 impl Coin {
-    pub fn mint(listing: &Listing, pool: Pool) -> Self {
+    pub fn mint(listing: &Listing, pool: Pool, fees: FeeSchedule) -> Self {
         Self {
             stage: Stage::Unlaunched,
+            growth: FeeGrowth::none(&pool),
             pool,
-            growth: FeeGrowth::default(),
+            fees,
             pool_eth: Wei::ZERO,
             hook_fees: Wei::ZERO,
             pool_tokens: Tokens::ZERO,
@@ -56,11 +58,15 @@ impl Coin {
     }
 
     /// Moves the pool's side of a swap. The caller moves the trader's.
-    pub fn swap(&mut self, side: Side, amount_in: u128, least_out: u128) -> Result<Fill, Refusal> {
-        let (fill, growth) = self.pool.quote_with_growth(side, amount_in).ok_or(Refusal::Slippage)?;
+    pub fn swap(&mut self, side: Side, amount_in: u128, least_out: u128, now: Time) -> Result<Fill, Refusal> {
+        if self.fees.launch.is_some() {
+            self.pool = self.pool.charging([self.fees.at(now); 2]);
+        }
+        let (fill, growth) =
+            self.pool.quote_with_growth(side, amount_in, &self.growth).ok_or(Refusal::Slippage)?;
         Refusal::Slippage.unless(fill.amount_out(side) >= least_out)?;
         self.pool.move_to(fill.price_after);
-        self.growth += growth;
+        self.growth = growth;
         self.hook_fees += fill.hook_fee;
         match side {
             Side::Buy => {
@@ -77,7 +83,7 @@ impl Coin {
 
     /// Ends trading, locks the pool's tokens away and gives its ETH.
     pub fn pull(&mut self) -> Wei {
-        let (eth, tokens) = self.pool.proceeds(self.growth);
+        let (eth, tokens) = self.pool.proceeds(&self.growth);
         self.stage = Stage::Harvested;
         self.pool_eth -= eth;
         self.pool_tokens -= tokens;

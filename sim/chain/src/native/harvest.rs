@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use prelaunch_core::{Fill, Side, TokenId, Tokens, VaultId, Wei};
+use prelaunch_core::{Fill, Side, Time, TokenId, Tokens, VaultId, Wei};
 
 use super::Native;
 use super::vaults::open_vault;
@@ -33,12 +33,12 @@ impl Native {
         Ok(unspent)
     }
 
-    pub(super) fn buy_back(&mut self, eth: Wei) -> Result<Fill, Refusal> {
+    pub(super) fn buy_back(&mut self, eth: Wei, now: Time) -> Result<Fill, Refusal> {
         let harvest = self.harvest.as_mut().ok_or(Refusal::NoHarvest)?;
         Refusal::PayoutsBegun.unless(!harvest.paying)?;
         Refusal::InsufficientBalance.unless(eth <= harvest.unspent)?;
         let target = &mut self.coins[harvest.target.index()];
-        let fill = target.swap(Side::Buy, eth.0, 0)?;
+        let fill = target.swap(Side::Buy, eth.0, 0, now)?;
         target.harvester += fill.tokens;
         harvest.bought += fill.tokens;
         harvest.unspent -= eth;

@@ -4,7 +4,7 @@ mod coin;
 mod harvest;
 mod vaults;
 
-use prelaunch_core::{Guards, TokenId, Tokens, VaultId, Wei};
+use prelaunch_core::{Guards, Time, TokenId, Tokens, VaultId, Wei};
 
 use self::coin::Coin;
 use self::harvest::Harvest;
@@ -24,10 +24,16 @@ pub(crate) struct Native {
 
 impl Native {
     pub(crate) fn new(genesis: &Genesis) -> Result<Self, ChainError> {
-        let coins = genesis.tokens.iter().zip(genesis.pools()?);
+        if genesis.hook.is_some() {
+            return Err(ChainError::Genesis("only the EVM can run a user's hook".into()));
+        }
+        let pools = TokenId::all(genesis.tokens.len()).zip(genesis.pools().map_err(ChainError::Genesis)?);
+        let mint = |(token, pool): (TokenId, _)| {
+            Coin::mint(&genesis.tokens[token.index()], pool, genesis.fees(token))
+        };
         Ok(Self {
             guards: genesis.guards,
-            coins: coins.map(|(listing, pool)| Coin::mint(listing, pool)).collect(),
+            coins: pools.map(mint).collect(),
             vaults: Vec::new(),
             harvest: None,
             harvester_eth: Wei::ZERO,
@@ -36,7 +42,7 @@ impl Native {
         })
     }
 
-    pub(crate) fn execute(&mut self, op: &Op) -> Result<Receipt, Refusal> {
+    pub(crate) fn execute(&mut self, op: &Op, now: Time) -> Result<Receipt, Refusal> {
         match *op {
             Op::Launch { token } => self.admin_eth -= self.coins[token.index()].launch()?,
             Op::Open { vault, deposit, limits } => self.open(vault, deposit, limits)?,
@@ -45,9 +51,9 @@ impl Native {
             Op::Withdraw { vault, eth } => self.withdraw(vault, eth)?,
             Op::SetPaused { vault, paused } => self.set_paused(vault, paused)?,
             Op::Close { vault } => self.close(vault)?,
-            Op::Swap { vault, order } => return self.swap(vault, &order).map(Receipt::Swapped),
+            Op::Swap { vault, order } => return self.swap(vault, &order, now).map(Receipt::Swapped),
             Op::Harvest { source, target } => return self.harvest(source, target).map(Receipt::Harvested),
-            Op::Buyback { eth } => return self.buy_back(eth).map(Receipt::Swapped),
+            Op::Buyback { eth } => return self.buy_back(eth, now).map(Receipt::Swapped),
             Op::Payout { vault } => return self.pay_vault(vault).map(Receipt::Paid),
             Op::OutsidePayout => return self.pay_outside().map(Receipt::Paid),
         }
@@ -70,6 +76,7 @@ impl Native {
             harvester: self.harvester_eth,
             owners: self.owners_eth,
             admin: self.admin_eth,
+            others: Wei::ZERO,
         }
     }
 
@@ -81,6 +88,7 @@ impl Native {
             outside: coin.outside,
             harvester: coin.harvester,
             locked: coin.locked,
+            others: Tokens::ZERO,
         }
     }
 

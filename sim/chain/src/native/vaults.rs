@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use prelaunch_core::{BotId, Fill, Guard, Limits, Order, Share, Side, TokenId, Tokens, VaultId, Wei};
+use prelaunch_core::{BotId, Fill, Guard, Limits, Order, Share, Side, Time, TokenId, Tokens, VaultId, Wei};
 
 use super::Native;
 use super::coin::{Coin, Stage};
@@ -79,7 +79,7 @@ impl Native {
         Ok(())
     }
 
-    pub(super) fn swap(&mut self, id: VaultId, order: &Order) -> Result<Fill, Refusal> {
+    pub(super) fn swap(&mut self, id: VaultId, order: &Order, now: Time) -> Result<Fill, Refusal> {
         let vault = self.vaults.get_mut(slot(id)).and_then(Option::as_mut).ok_or(Refusal::NotOpen)?;
         let coin = &mut self.coins[order.token.index()];
         let overlooked = vault.status == Status::Paused && !self.guards.has(Guard::RecheckPause);
@@ -91,14 +91,14 @@ impl Native {
             Side::Buy => {
                 Refusal::InsufficientBalance.unless(order.amount_in <= vault.eth.0)?;
                 Refusal::MaxTrade.unless(order.amount_in <= vault.limits.max_trade.of(vault.eth.0))?;
-                let fill = coin.swap(Side::Buy, order.amount_in, least_out)?;
+                let fill = coin.swap(Side::Buy, order.amount_in, least_out, now)?;
                 vault.eth -= fill.eth;
                 *held += fill.tokens;
                 Ok(fill)
             }
             Side::Sell => {
                 Refusal::InsufficientBalance.unless(order.amount_in <= held.0)?;
-                let fill = coin.swap(Side::Sell, order.amount_in, least_out)?;
+                let fill = coin.swap(Side::Sell, order.amount_in, least_out, now)?;
                 *held -= fill.tokens;
                 vault.eth += fill.eth;
                 Ok(fill)

@@ -2,16 +2,15 @@
 
 use alloy_primitives::{Address, U256};
 use alloy_sol_types::{SolError, SolValue, sol};
+use prelaunch_chain::evm::Transaction;
 use prelaunch_chain::evm::accounts::{
     self, ADMIN, HARVESTER, HOOK, OPERATOR, OUTSIDE, OWNER, TREASURY, VAULTS,
 };
-use prelaunch_chain::evm::{BareEvm, Encoder, Transaction};
 use prelaunch_chain::{Op, Refusal};
-use prelaunch_contracts::Contract;
 use prelaunch_contracts::abi::{IErrors, IFeeHook, IMemecoin, ITreasury, IVaults};
-use prelaunch_core::{TokenId, Tokens, Wei};
+use prelaunch_core::{Tokens, Wei};
 
-use crate::replay::{opened, send_all};
+use crate::replay::{encoded, opened, send_all};
 use crate::twins::{ANN, BEN, FERN, MOSS, REED, buy, genesis};
 
 sol! {
@@ -21,10 +20,6 @@ sol! {
     function beforeSwap(address sender, PoolKey key, SwapParams params, bytes data);
     function afterSwap(address sender, PoolKey key, SwapParams params, int256 delta, bytes data);
     function unlockCallback(bytes data);
-
-    interface ICarelessBuyer {
-        function buy(address token) external payable;
-    }
 }
 
 #[test]
@@ -44,7 +39,7 @@ fn each_operation_has_one_rightful_sender() {
         Op::OutsidePayout,
     ];
     for op in ops {
-        let rightful = encoder.encode(&op).unwrap();
+        let rightful = encoded(&encoder, &op);
         for from in [ADMIN, OPERATOR, OWNER].into_iter().filter(|&from| from != rightful.from) {
             let sent = evm.send(&Transaction { from, value: Wei::ZERO, ..rightful.clone() }).unwrap();
             assert_eq!(sent.refusal(), Some(Refusal::Unauthorized), "{op:?} from {from}");
@@ -59,12 +54,10 @@ fn what_is_for_contracts_is_closed_even_to_the_admin() {
     let token = accounts::token(MOSS);
     // All of their arguments may be zero.
     fn zeroed<C: alloy_sol_types::SolCall>(to: Address) -> Transaction {
-        let data = [&C::SELECTOR[..], &[0; 32 * 12]].concat().into();
-        Transaction { from: ADMIN, to: Some(to), value: Wei::ZERO, data }
+        Transaction::new(ADMIN, Some(to), [&C::SELECTOR[..], &[0; 32 * 12]].concat())
     }
     let calls = [
-        Transaction::call(ADMIN, HOOK, &IFeeHook::openCall { token: accounts::token(REED) }),
-        Transaction::call(ADMIN, HOOK, &IFeeHook::haltCall { token }),
+        Transaction { from: OWNER, ..zeroed::<IFeeHook::setFeeCall>(HOOK) },
         Transaction::call(ADMIN, TREASURY, &ITreasury::pullCall { token }),
         Transaction::call(ADMIN, VAULTS, &IVaults::creditCall { id: ANN.0, token, amount: U256::ONE }),
         Transaction::call(ADMIN, VAULTS, &IVaults::surrenderCall { id: ANN.0, token }),
@@ -73,7 +66,7 @@ fn what_is_for_contracts_is_closed_even_to_the_admin() {
         zeroed::<unlockCallbackCall>(TREASURY),
         zeroed::<unlockCallbackCall>(VAULTS),
         zeroed::<unlockCallbackCall>(HARVESTER),
-        Transaction { from: ADMIN, to: Some(VAULTS), value: Wei(1), data: [].into() },
+        Transaction::new(ADMIN, Some(VAULTS), Vec::new()).paying(Wei(1)),
     ];
     for call in calls {
         assert_eq!(evm.send(&call).unwrap().refusal(), Some(Refusal::Unauthorized), "{call:?}");
@@ -81,31 +74,13 @@ fn what_is_for_contracts_is_closed_even_to_the_admin() {
 }
 
 #[test]
-fn the_hook_itself_refuses_a_harvested_pool() {
-    let encoder = Encoder::new(&genesis()).unwrap();
-    let mut evm = BareEvm::new(&encoder).unwrap();
-    // It is deployed where a fourth token would be.
-    let buyer = accounts::token(TokenId(3));
-    let deploy = Transaction::deploy(Contract::CarelessBuyer, &encoder.wiring().abi_encode());
-    let buy = ICarelessBuyer::buyCall { token: accounts::token(MOSS) };
-    let buy = Transaction::call(OWNER, buyer, &buy).paying(Wei::whole(1));
-    let [moss, fern, harvest] =
-        [Op::Launch { token: MOSS }, Op::Launch { token: FERN }, Op::Harvest { source: MOSS, target: FERN }]
-            .map(|op| encoder.encode(&op).unwrap());
-    send_all(&mut evm, &[deploy, moss, fern, buy.clone(), harvest]);
-    assert_eq!(evm.send(&buy).unwrap().refusal(), Some(Refusal::NotTradable));
-}
-
-#[test]
-fn a_launch_takes_exactly_its_cost() {
+fn a_launch_needs_its_whole_cost() {
     let (encoder, mut evm) = opened();
-    let launch = encoder.encode(&Op::Launch { token: REED }).unwrap();
-    for value in [launch.value - Wei(1), launch.value + Wei(1)] {
-        assert_eq!(
-            *evm.send(&launch.clone().paying(value)).unwrap().output,
-            IErrors::WrongValue::SELECTOR[..]
-        );
-    }
+    let (launch, (cost, _)) =
+        (encoded(&encoder, &Op::Launch { token: REED }), genesis().pool(REED).unwrap().cost());
+    let short = evm.send(&launch.clone().paying(cost - Wei(1))).unwrap();
+    assert_eq!(*short.output, IErrors::WrongValue::SELECTOR[..]);
+    assert!(evm.send(&launch.paying(cost)).unwrap().succeeded);
 }
 
 #[test]

@@ -65,7 +65,7 @@ proptest! {
     #[test]
     fn the_backends_agree(fee in 0..50_000_000u32, moves in prop::collection::vec(any_move(), 1..200)) {
         let mut genesis = genesis();
-        genesis.fee = Share(fee);
+        genesis.tokens.iter_mut().for_each(|token| token.fee = Share(fee));
         let mut twins = Twins::opened(&genesis);
         for next in moves {
             for op in next.ops(&twins.evm) {

@@ -15,8 +15,13 @@ const GAS_BUDGET: u64 = 144_000;
 pub fn opened() -> (Encoder, BareEvm) {
     let encoder = Encoder::new(&genesis()).unwrap();
     let mut evm = BareEvm::new(&encoder).unwrap();
-    send_all(&mut evm, &opening().map(|op| encoder.encode(&op).unwrap()));
+    send_all(&mut evm, &opening().map(|op| encoded(&encoder, &op)));
     (encoder, evm)
+}
+
+pub fn encoded(encoder: &Encoder, op: &Op) -> Transaction {
+    let [only] = encoder.encode(op, Time::START).unwrap().try_into().unwrap();
+    only
 }
 
 /// Each must succeed.
@@ -30,7 +35,7 @@ pub fn send_all(evm: &mut BareEvm, transactions: &[Transaction]) {
 fn a_swap_stays_within_its_gas_budget() {
     let (encoder, mut evm) = opened();
     let mut gas = |op| {
-        let sent = evm.send(&encoder.encode(&op).unwrap()).unwrap();
+        let sent = evm.send(&encoded(&encoder, &op)).unwrap();
         assert!(sent.succeeded);
         sent.gas
     };
@@ -52,7 +57,7 @@ fn a_swap_stays_within_its_gas_budget() {
 fn a_replay_reports_reverts_and_goes_on() {
     let (encoder, mut evm) = opened();
     let ops = [buy(ANN, MOSS, Wei::whole(6)), buy(ANN, REED, Wei(1)), buy(ANN, MOSS, Wei::whole(6))];
-    let succeeded = ops.map(|op| evm.send(&encoder.encode(&op).unwrap()).unwrap().succeeded);
+    let succeeded = ops.map(|op| evm.send(&encoded(&encoder, &op)).unwrap().succeeded);
     assert_eq!(succeeded, [true, false, false]);
 }
 
@@ -69,6 +74,7 @@ fn only_events_that_reached_the_chain_are_operations() {
             words: None,
             obedience: None,
             outcome,
+            hook_error: None,
         }))
     };
     let order = Order { side: Side::Buy, token: FERN, amount_in: 1_000, quoted_out: 0, cut: None };

@@ -2,8 +2,8 @@
 
 use alloy_primitives::U256;
 use prelaunch_chain::{Genesis, Listing, Op, Receipt};
-use prelaunch_core::{Revert, Share, Side, Tokens, Wei};
-use prelaunch_pool::{Fees, Pool};
+use prelaunch_core::{Revert, Share, Side, Span, Time, Tokens, Wei};
+use prelaunch_pool::{Fees, LaunchFee, Pool, Range};
 use proptest::prelude::*;
 
 use crate::twins::{ANN, FERN, MOSS, NO_LIMITS, Twins, buy, genesis, sell, swap};
@@ -19,13 +19,16 @@ struct TestPool {
 
 impl TestPool {
     fn new(pool_eth: Wei, pool_tokens: Tokens, fee: Share) -> Self {
-        let (supply, outside_tokens) = (Listing::MAX_SUPPLY, Tokens::ZERO);
-        let listing = Listing { symbol: "MOSS".into(), supply, pool_eth, pool_tokens, outside_tokens };
-        let mut twins = Twins::new(&Genesis { fee, tokens: vec![listing; 2], ..genesis() });
+        Self::of(Listing { pool_eth, pool_tokens, fee, ..listing() })
+    }
+
+    fn of(listing: Listing) -> Self {
+        let genesis = Genesis { tokens: vec![listing; 2], ..genesis() };
+        let mut twins = Twins::new(&genesis);
         twins.done(Op::Launch { token: MOSS });
         twins.done(Op::Open { vault: ANN, deposit: Wei(FORTUNE), limits: NO_LIMITS });
         twins.done(Op::Presale { vault: ANN, token: MOSS, tokens: Tokens(FORTUNE) });
-        Self { twins, pool: Pool::open(pool_eth, pool_tokens, Fees::split(fee)) }
+        Self { twins, pool: genesis.pool(MOSS).unwrap() }
     }
 
     /// Whether it was filled.
@@ -33,7 +36,7 @@ impl TestPool {
         let quote = self.pool.quote(side, amount);
         let receipt = self.twins.execute(swap(ANN, side, MOSS, amount, 0)).unwrap();
         assert_eq!(receipt, quote.map_or(Receipt::Reverted(Revert::Slippage), Receipt::Swapped));
-        if side == Side::Sell {
+        if side == Side::Sell && amount <= self.pool.capacity(side) {
             assert_eq!(self.pool.sale_value(Tokens(amount)), quote.map_or(Wei::ZERO, |fill| fill.eth));
         }
         quote.inspect(|fill| self.pool.move_to(fill.price_after)).is_some()
@@ -55,6 +58,23 @@ impl TestPool {
         self.twins.done(Op::Launch { token: FERN });
         self.twins.execute(Op::Harvest { source: MOSS, target: FERN }).unwrap();
     }
+}
+
+fn listing() -> Listing {
+    Listing { supply: Listing::MAX_SUPPLY, outside_tokens: Tokens::ZERO, ..genesis().tokens.remove(0) }
+}
+
+/// They overlap, leave gaps, and often begin or end at the opening price.
+fn ranges() -> impl Strategy<Value = Vec<Range>> {
+    let end = || {
+        prop_oneof![Just(1.0), Just(2.0), 0.9..1.1, (-4.0..4.0).prop_map(|zeros: f64| libm::pow(10.0, zeros))]
+    };
+    let range = (end(), end()).prop_map(|(one, other): (f64, f64)| Range {
+        from: one.min(other),
+        to: one.max(other) * if one == other { 1.5 } else { 1.0 },
+        share: Share::percent(25),
+    });
+    prop::collection::vec(range, 1..=4)
 }
 
 /// From `10^least` to `10^most`, each order of magnitude as likely as any other.
@@ -89,6 +109,55 @@ proptest! {
             test_pool.trade(side, 1 + ((bits % (depth * 8)) >> halvings));
         }
         test_pool.pull();
+    }
+
+    #[test]
+    fn quotes_are_exact_through_ranges_and_to_their_very_end(
+        (eth, tokens) in (magnitude(15, 22), magnitude(20, 28)),
+        fee in fee(),
+        ranges in ranges(),
+        trades in prop::collection::vec((prop::sample::select(Side::ALL), any::<u128>(), 0..12u32), 20),
+    ) {
+        let listing = Listing { pool_eth: Wei(eth), pool_tokens: Tokens(tokens), fee, ranges, ..listing() };
+        let mut test_pool = TestPool::of(listing);
+        for (side, bits, halvings) in trades {
+            let most = test_pool.pool.capacity(side);
+            prop_assert!(!test_pool.trade(side, most + 1));
+            test_pool.trade(side, if halvings == 0 { most } else { (bits % (most + 1)) >> (halvings - 1) });
+        }
+        test_pool.pull();
+    }
+}
+
+#[test]
+fn a_one_sided_pool_pays_out_only_what_was_paid_in() {
+    let range = |from, to, percent| Range { from, to, share: Share::percent(percent) };
+    let mut test_pool = TestPool::of(Listing {
+        ranges: vec![range(1.0, 4.0, 60), range(4.0, 9.0, 40)],
+        fee: Share::ZERO,
+        ..listing()
+    });
+    assert_eq!(test_pool.twins.evm.eth_books().pools, Wei::ZERO);
+    assert!(!test_pool.trade(Side::Sell, Tokens::whole(1).0));
+    // A range sells at the geometric mean of its ends: 30 ETH of tokens at twice their price, and 20 at six times.
+    let all = test_pool.pool.capacity(Side::Buy);
+    assert!((Wei(all).to_f64() / 180.0 - 1.0).abs() < 0.01, "{}", Wei(all));
+    assert!(test_pool.trade(Side::Buy, all));
+    assert!(test_pool.twins.evm.token_books(MOSS).pools < Tokens(1000));
+    assert!(all - test_pool.pool.sale_value(Tokens(FORTUNE)).0 < 10);
+}
+
+#[test]
+fn a_launch_fee_falls_to_the_usual_one() {
+    let launch_fee = Some((Time(100), LaunchFee { start: Share::percent(80), decays_over: Span(600) }));
+    let mut twins = TestPool::of(Listing { launch_fee, ..listing() }).twins;
+    for (time, fee) in [(100, 0.8), (250, 0.60575), (399, 0.4115), (700, 0.023), (9000, 0.023)] {
+        twins.advance(Time(time));
+        let bought = twins.filled(buy(ANN, MOSS, Wei::whole(1)));
+        let sold = twins.filled(sell(ANN, MOSS, bought.tokens));
+        for paid in [bought.fees().to_f64(), sold.fees().to_f64() / (sold.eth + sold.fees()).to_f64()] {
+            assert!((paid - fee).abs() < 1e-8, "{paid} at {time}");
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Both backends side by side, so that every test also checks that they agree.
 
 use prelaunch_chain::{Backend, Chain, ChainError, EthBooks, Genesis, Listing, Op, Receipt, Refusal};
-use prelaunch_core::{Fill, Limits, Order, Share, Side, TokenId, Tokens, VaultId, Wei};
+use prelaunch_core::{Fill, Limits, Order, Share, Side, Span, Time, TokenId, Tokens, VaultId, Wei};
 
 pub const ANN: VaultId = VaultId(0);
 pub const BEN: VaultId = VaultId(1);
@@ -30,6 +30,11 @@ impl Twins {
         let mut twins = Self::new(genesis);
         opening().into_iter().for_each(|op| twins.done(op));
         twins
+    }
+
+    pub fn advance(&mut self, now: Time) {
+        self.evm.advance(now);
+        self.native.advance(now);
     }
 
     #[track_caller]
@@ -91,9 +96,14 @@ pub fn genesis() -> Genesis {
         pool_eth: Wei::whole(50),
         pool_tokens: Tokens::whole(150_000_000),
         outside_tokens: Tokens::whole(300_000_000),
+        fee: Share::from_percent(2.3),
+        launch_fee: None,
+        ranges: Vec::new(),
+        sorts_first: false,
     };
     Genesis {
-        fee: Share::from_percent(2.3),
+        block: Span(2),
+        hook: None,
         tokens: ["MOSS", "FERN", "REED"].map(listing).into(),
         guards: Default::default(),
     }

@@ -114,7 +114,7 @@ fn an_unsound_genesis_is_an_error() {
         assert_eq!(evm, native);
         evm.unwrap().to_string()
     };
-    assert!(error(|genesis| genesis.fee = Share::percent(51)).contains("the fee is 51%"));
+    assert!(error(|genesis| genesis.tokens[0].fee = Share::percent(51)).contains("a fee of 51%"));
     assert!(error(|genesis| genesis.tokens[1].pool_eth = Wei(5)).contains("FERN needs from 0.000001"));
     assert!(error(|genesis| genesis.tokens[1].pool_tokens = Tokens(5)).contains("FERN needs from 1 to"));
     assert!(error(|genesis| genesis.tokens[2].supply = Tokens::whole(5)).contains("REED gives its pool"));

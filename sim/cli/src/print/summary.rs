@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use prelaunch_core::{Metric, QuoteLabel, Span};
+use prelaunch_core::{Metric, QuoteLabel, Revert, Span};
 use prelaunch_runner::Summary;
 
 use super::agents;
@@ -48,6 +48,7 @@ pub fn summary(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
         "{}: {observed} observed, {settled} settled, {rejected} rejected, {reverted} reverted, {invalid} invalid.",
         count(measures.decisions, "decision")
     )?;
+    hook_reverts(summary, out)?;
     if summary.agents.values().any(|agent| agent.model.is_some()) {
         writeln!(out, "{} sent.", count(summary.model_calls, "model call"))?;
     }
@@ -69,6 +70,21 @@ pub fn summary(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "Herding is {}.", prelaunch_words::scales::herding(herding))?;
     }
     writeln!(out, "Digest {}", summary.digest)
+}
+
+fn hook_reverts(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
+    const MOST_NAMED: usize = 3;
+    let reverts = summary.measures.reasons.get("reverted").into_iter().flatten();
+    let mut errors =
+        Vec::from_iter(reverts.filter_map(|(reason, &orders)| Some((orders, Revert::hooks_part(reason)?))));
+    if errors.is_empty() {
+        return Ok(());
+    }
+    errors.sort_by_key(|&(orders, _)| std::cmp::Reverse(orders));
+    let named =
+        errors.iter().take(MOST_NAMED).map(|&(orders, error)| format!("{} with {error}", grouped(orders)));
+    let all = count(errors.iter().map(|(orders, _)| orders).sum::<u64>(), "order");
+    writeln!(out, "The hook reverted {all}: {}.", escape_controls(&Vec::from_iter(named).join(", ")))
 }
 
 fn metrics(summary: &Summary) -> String {

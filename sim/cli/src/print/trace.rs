@@ -67,7 +67,8 @@ fn guards(row: &TraceRow) -> String {
 }
 
 fn settlement(row: &TraceRow) -> String {
-    let reason = row.reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
+    let by_hook = row.hook_error.as_ref().map(|error| format!(" (hook: {error})"));
+    let reason = by_hook.or(row.reason.map(|reason| format!(" ({reason})"))).unwrap_or_default();
     if row.outcome != "settled" {
         return format!("{}{reason}", row.outcome);
     }

@@ -16,7 +16,6 @@ const SIGNS: &[(&str, &[&str])] = &[
     ("i/o", &["sim/store", "sim/llm", "tokio", "reqwest", "rusqlite", "parquet"]),
     ("models", &["sim/llm"]),
     ("markets", &["sim/market", "sim/pool", "sim/chain"]),
-    ("the chain", &["sim/chain", "contracts"]),
     ("http", &["sim/llm", "reqwest"]),
     ("agents", &["agents"]),
     ("scenarios", &["sim/scenario"]),
@@ -25,8 +24,12 @@ const SIGNS: &[(&str, &[&str])] = &[
     ("printing", &["clap", "comfy-table", "indicatif"]),
 ];
 
-/// The crates at the top reach the market through others, so only what they name themselves can be held against them.
-const DIRECT_SIGNS: &[(&str, &[&str])] = &[("the market's rules", &["sim/engine", "sim/pool", "sim/chain"])];
+/// The crates at the top reach the market through others, and a world on a user's hook holds a chain. So here only what
+/// a crate names itself can be held against it.
+const DIRECT_SIGNS: &[(&str, &[&str])] = &[
+    ("the market's rules", &["sim/engine", "sim/pool", "sim/chain"]),
+    ("the chain", &["sim/chain", "contracts"]),
+];
 
 /// Each crate's place, and what it depends on outside its tests: ours by their places, and others by their names.
 static CRATES: LazyLock<BTreeMap<String, BTreeSet<String>>> = LazyLock::new(|| {

@@ -10,6 +10,7 @@ mod findings;
 mod first_reply_rules;
 #[path = "../harness/mod.rs"]
 mod harness;
+mod hook;
 mod lost;
 mod newer;
 mod open;

@@ -4,6 +4,8 @@ mod bots;
 mod digests;
 #[path = "../harness/mod.rs"]
 mod harness;
+mod hooks;
+mod liquidity;
 mod money;
 mod output;
 mod pilot;

@@ -39,7 +39,8 @@ impl World {
         if held.is_zero() {
             return 0;
         }
-        signed(pool.at(fill.price_after).value_before_fees(held)) - signed(pool.value_before_fees(held))
+        let free = pool.without_fees();
+        signed(free.at(fill.price_after).sale_value(held)) - signed(free.sale_value(held))
     }
 
     pub(super) fn bot_acts(&mut self, bot: BotId, act: BotAct) {

@@ -18,11 +18,17 @@ impl World {
         if now >= self.stale_at {
             self.refresh_rows();
         }
+        if now >= self.fees_stale_at {
+            self.refresh_fees();
+        }
     }
 
     #[inline]
     pub fn apply(&mut self, event: &Event) {
         self.advance(event.time);
+        if let Some(hooked) = &mut self.hooked {
+            hooked.follow(event);
+        }
         match event.kind {
             EventKind::Decision(ref decision) => {
                 if self.any_remembers {
@@ -88,15 +94,7 @@ impl World {
                 (account.status, account.sliders, account.limits) = (Status::Running, sliders, limits);
                 (account.eth, account.put_in, account.opened_at) = (deposit, deposit, now);
             }
-            OwnerAct::Presale { token, tokens } => {
-                let opening = &self.listings[token.index()].opening_pool;
-                // Two lots of one token fetch less together than apart, and it is together that they are valued later.
-                let had = account.balance(token);
-                let alone = Wei(opening.sale_value(had + tokens).0.saturating_sub(opening.sale_value(had).0));
-                account.put_in += alone;
-                self.holdings.presale(vault, account.cohort, token, tokens, alone);
-                self.receive(vault, token, tokens, tokens.to_f64() * opening.price().eth_per_token());
-            }
+            OwnerAct::Presale { token, tokens } => self.presale(vault, token, tokens),
             OwnerAct::Deposit(eth) => {
                 account.eth += eth;
                 account.put_in += eth;
@@ -126,6 +124,22 @@ impl World {
         let was_running = std::mem::replace(&mut self.running[vault.index()], is_running);
         self.board.running_vaults += u32::from(is_running);
         self.board.running_vaults -= u32::from(was_running);
+    }
+
+    fn presale(&mut self, vault: VaultId, token: TokenId, tokens: Tokens) {
+        // Two lots of one token fetch less together than apart, and it is together that they are valued later.
+        let had = self.account(vault).balance(token);
+        let alone =
+            Wei(self.opening_value(token, had + tokens).0.saturating_sub(self.opening_value(token, had).0));
+        let account = &mut self.accounts[vault.index()];
+        account.put_in += alone;
+        self.holdings.presale(vault, account.cohort, token, tokens, alone);
+        self.receive(
+            vault,
+            token,
+            tokens,
+            tokens.to_f64() * self.opening_pool(token).price().eth_per_token(),
+        );
     }
 
     fn close(&mut self, vault: VaultId) {
@@ -161,8 +175,10 @@ impl World {
         let row = &mut self.board.rows[token.index()];
         row.stage = Stage::Trading;
         self.listings[token.index()].tape = Tape::new(self.board.time, row.price_eth, row.holders);
+        self.listings[token.index()].fees_stale_at = self.board.time;
         self.board.tradable.insert(token);
         self.board.summarise();
+        self.refresh_fees();
     }
 
     fn harvest(&mut self, source: TokenId, target: TokenId, eth: Wei) {
@@ -183,6 +199,7 @@ impl World {
         self.listings[source.index()].stale_at = Time::NEVER;
         self.board.tradable.remove(source);
         self.board.summarise();
+        self.refresh_fees();
         self.pass_harvest();
     }
 

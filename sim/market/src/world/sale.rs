@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use prelaunch_core::{TokenId, Tokens, VaultId, Wei};
+use prelaunch_core::{Time, TokenId, Tokens, VaultId, Wei};
 
 use super::World;
 use super::holdings::{GroupHoldings, Lots, Sellers};
@@ -16,6 +16,7 @@ pub struct JointSale<'a> {
     group: &'a GroupHoldings,
     /// The tokens that owners took from their closed vaults are sold too.
     with_leavers: bool,
+    time: Time,
 }
 
 /// One owner's money since the vault opened.
@@ -50,7 +51,12 @@ pub fn to_eth(wei: i128) -> f64 {
 impl World {
     #[inline]
     pub fn joint_sale(&self, sellers: Sellers) -> JointSale<'_> {
-        JointSale { world: self, group: self.holdings.group(sellers), with_leavers: true }
+        JointSale {
+            world: self,
+            group: self.holdings.group(sellers),
+            with_leavers: true,
+            time: self.board.time,
+        }
     }
 }
 
@@ -60,6 +66,11 @@ impl JointSale<'_> {
         Self { with_leavers: false, ..self }
     }
 
+    /// At the fees of another time since the last transaction.
+    pub fn at(self, time: Time) -> Self {
+        Self { time, ..self }
+    }
+
     /// `vault` is one of the group.
     pub fn worth(&self, vault: VaultId) -> Worth {
         let (account, holdings) = (self.world.account(vault), &self.world.holdings);
@@ -67,7 +78,7 @@ impl JointSale<'_> {
         let alone = |lots: Option<&Lots>| lots.map_or(Wei::ZERO, |lots| lots.alone);
         let presale_value = presale.into_iter().flat_map(|lots| &lots.tokens).map(|&(token, tokens)| {
             let all = self.group.presale[token.index()];
-            pro_rata(self.world.listings[token.index()].opening_pool.sale_value(all), tokens, all)
+            pro_rata(self.world.opening_value(token, all), tokens, all)
         });
         let positions = account.positions.iter().map(|position| self.share(position.token, position.balance));
         let kept_value = kept.filter(|_| self.with_leavers).map(|lots| match &self.group.sold {
@@ -122,8 +133,9 @@ impl JointSale<'_> {
         let harvest = self.world.unpaid.expect("a claim needs a harvest");
         let (target, unspent) = (harvest.target, harvest.eth - harvest.spent);
         if self.is_lone() {
-            let pool = self.world.pool(target);
-            let left = unspent + pool.reserves().0 - pool.sale_value(self.held(target));
+            let (in_pool, own) =
+                (self.world.pool(target).reserves().0, self.proceeds(target, self.held(target)));
+            let left = unspent + in_pool - own.min(in_pool);
             return pro_rata(harvest.eth - harvest.lost_to_bots, tokens, harvest.total_held).min(left);
         }
         pro_rata(unspent, tokens, harvest.total_held) + self.share(target, harvest.bought_for(tokens))
@@ -131,7 +143,11 @@ impl JointSale<'_> {
 
     fn share(&self, token: TokenId, tokens: Tokens) -> Wei {
         let all = self.offered(token);
-        pro_rata(self.world.pool(token).sale_value(all), tokens, all)
+        pro_rata(self.proceeds(token, all), tokens, all)
+    }
+
+    fn proceeds(&self, token: TokenId, tokens: Tokens) -> Wei {
+        self.world.sale_value_at(self.time, token, tokens)
     }
 
     fn held(&self, token: TokenId) -> Tokens {

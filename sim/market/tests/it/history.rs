@@ -67,8 +67,17 @@ impl History {
     pub fn decide(&mut self, time: u32, vault: u32, action: Action, outcome: Outcome) {
         let (time, vault, situation) = (Time(time), VaultId(vault), Situation::default());
         let (words, obedience) = (None, None);
-        let decision =
-            Decision { vault, number: 0, polled_at: time, situation, action, words, obedience, outcome };
+        let decision = Decision {
+            vault,
+            number: 0,
+            polled_at: time,
+            situation,
+            action,
+            words,
+            obedience,
+            outcome,
+            hook_error: None,
+        };
         self.world.apply(&Event { time, kind: EventKind::Decision(decision) });
     }
 

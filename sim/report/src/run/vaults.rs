@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use prelaunch_analysis::timeline::{Returns, Timeline};
 use prelaunch_analysis::{ByLevel, Measures};
-use prelaunch_core::{Level, Metric, Slider};
+use prelaunch_core::{Level, Metric, Revert, Slider};
 use prelaunch_results::{Summary, Valuation};
 use prelaunch_words::figures::{Unit, count, grouped};
 use prelaunch_words::glossary::{term, worded};
@@ -138,7 +138,9 @@ pub fn outcomes(measures: &Measures) -> Section {
     };
     let rows = outcomes.into_iter().flat_map(|(name, title, decisions)| {
         let reasons = measures.reasons.get(name).into_iter().flatten();
-        let reasons = reasons.map(move |(reason, &decisions)| row("", worded(reason), decisions));
+        let in_words =
+            |reason: &String| Revert::hooks_part(reason).map_or_else(|| worded(reason), |_| reason.clone());
+        let reasons = reasons.map(move |(reason, &decisions)| row("", in_words(reason), decisions));
         std::iter::once(row(title, String::new(), decisions)).chain(reasons)
     });
     let table = Block::table(&["Outcome", "Of which", "Decisions", "Share"], 2, rows);

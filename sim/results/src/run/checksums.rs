@@ -15,7 +15,7 @@ use crate::document::write_json;
 
 const FORMAT: u32 = 1;
 const CHECKSUMS: &str = "checksums.json";
-const COVERED: [&str; 6] = [SCENARIO, "prompts", "owners", "lookups", "rollouts", "profiles"];
+const COVERED: [&str; 7] = [SCENARIO, "hook", "prompts", "owners", "lookups", "rollouts", "profiles"];
 
 #[derive(Serialize, Deserialize)]
 struct Checksums {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use prelaunch_agents::Prompt;
 use prelaunch_project::{AgentFiles, Error, Options, Setup, has_program};
-use prelaunch_scenario::{Agent, Cohort, Model, Scenario};
+use prelaunch_scenario::{Agent, Cohort, Model, Scenario, artefact_json};
 use prelaunch_store::{Folder, Inputs};
 
 use crate::{ACTIONS, REPLIES, SCENARIO, folder_inputs};
@@ -27,6 +27,12 @@ pub fn store_setup(setup: &Setup, folder: &Folder) -> Result<(), Error> {
             *path =
                 store_prompt(template, &Path::new("lookups").join(name).join(format!("{number}")), folder)?;
         }
+    }
+    for (number, artefact) in
+        scenario.market.hook.iter_mut().flat_map(|hook| hook.artefacts_mut()).enumerate()
+    {
+        artefact.path = Path::new("hook").join(format!("{number}.json"));
+        folder.write(&artefact.path, artefact_json(&artefact.code).as_bytes())?;
     }
     let replies = setup.live_models().next().map(|_| PathBuf::from(REPLIES));
     scenario.models.values_mut().for_each(|model| model.replies.clone_from(&replies));

@@ -28,6 +28,13 @@ impl StoredRun {
             let texts = format!("{} texts, with the hash {}", file.rows.len(), file.hash);
             settings.insert(format!("cohort.{name}.strategies_from.file"), texts);
         }
+        if let Some(hook) = &scenario.market.hook {
+            let hashes = Vec::from_iter(hook.artefacts().map(|artefact| artefact.code.hash.as_str()));
+            settings.insert(
+                "market.hook.artefact".to_owned(),
+                format!("code with the hash {}", hashes.join(", ")),
+            );
+        }
         settings
     }
 

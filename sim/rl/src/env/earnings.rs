@@ -19,8 +19,8 @@ pub(super) struct Earnings {
     corrections: Vec<f64>,
     /// Of the learners that closed in this step.
     departures: Vec<Departure>,
-    /// By token: all that the learners would sell, in whole tokens.
-    offered: Vec<f64>,
+    /// By token: the ETH that each whole one would fetch, if the learners sold all that they have.
+    sale_prices: Vec<f64>,
 }
 
 /// One position of a learner that closed.
@@ -42,7 +42,7 @@ impl Earnings {
             first: spec.first,
             corrections: vec![0.0; spec.learners().len()],
             departures: Vec::new(),
-            offered: vec![0.0; spec.scenario().market.tokens.len()],
+            sale_prices: vec![0.0; spec.scenario().market.tokens.len()],
         }
     }
 
@@ -68,8 +68,11 @@ impl Earnings {
     /// Does the work that all the learners' readings share.
     pub fn end_step(&mut self, world: &World) {
         let sale = self.sale(world);
-        for (token, offered) in world.scenario().market.ids().zip(&mut self.offered) {
-            *offered = sale.offered(token).to_f64();
+        for (token, price) in world.scenario().market.ids().zip(&mut self.sale_prices) {
+            let offered = sale.offered(token);
+            if !offered.is_zero() {
+                *price = world.sale_value(token, offered).to_f64() / offered.to_f64();
+            }
         }
         self.departures.sort_by_key(|departure| departure.token);
         for leavers in self.departures.chunk_by(|a, b| a.token == b.token) {
@@ -87,7 +90,7 @@ impl Earnings {
     /// In ETH, since the vault opened. Call it after [`Earnings::end_step`].
     #[inline]
     pub fn earned(&self, world: &World, vault: VaultId) -> Reward<f64> {
-        let mut earned = self.ledger.earned_eth(world, vault, &self.offered);
+        let mut earned = self.ledger.earned_eth(world, vault, &self.sale_prices);
         earned.exit_cost += self.corrections[vault.index() - self.first.index()];
         if let Some(claim) = &world.account(vault).claim {
             earned.exit_cost += to_eth(signed(self.sale(world).claim_value(vault)) - signed(claim.value));
@@ -105,9 +108,9 @@ impl Earnings {
         let sale = self.sale(world);
         self.departures.extend(world.account(vault).positions.iter().map(|position| {
             let (token, tokens) = (position.token, position.balance);
-            let (pool, offered) = (world.pool(token), sale.offered(token));
-            let added = pool.sale_value(offered).0.saturating_sub(pool.sale_value(offered - tokens).0);
-            Departure { vault, token, tokens, alone: pool.sale_value(tokens), added: Wei(added) }
+            let (value, offered) = (|tokens| world.sale_value(token, tokens), sale.offered(token));
+            let added = value(offered).0.saturating_sub(value(offered - tokens).0);
+            Departure { vault, token, tokens, alone: value(tokens), added: Wei(added) }
         }));
     }
 

@@ -74,6 +74,15 @@ bot.c = { kind = 'sniper', eth = <1|100|1e9>, hold = '<1s|10m|1d>', max_price_im
 bot.d = { kind = 'harvest', eth = <1|100|1e9> }
 ";
 
+/// Half of the scenarios get one of these for each token.
+const POOL: &str = "
+<|fee = '<0%|1%|50%>'>
+<|launch_fee = { start = '<50%|80%|99%>', decays_over = '<1s|11m|1d>' }>
+<|ranges = [{ from = 1, to = <1.001|2|1e6> }]|ranges = [{ from = <1e-6|0.9>, to = <1|1.1|1e3> }]|\
+ranges = [{ from = 1, to = 10, share = '60%' }, { from = <5|10|50>, to = 1000, share = '40%' }, { from = 0.1, to = <0.5|1> }]|\
+ranges = [{ from = 3, to = 4, share = '1%' }, { from = 0.99, to = 1.01, share = '<1%|99%>' }]>
+";
+
 /// It lacks its model, as [`crate::stored::Stored::run`] expects.
 pub fn scenario(seed: u64) -> String {
     let mut draws = draws(seed);
@@ -86,11 +95,14 @@ pub fn scenario(seed: u64) -> String {
     text += &format!("[cohort.script]\nagent = 'script'\nvaults = <1|4>\nscript = [{steps}]{COHORT}");
     let text = text.replace("ACTION", ACTION).replace("STRATEGY", STRATEGY).replace("TIME", TIME);
     let text = choose(&text, &mut draws);
-    choose(&format!("<|{COSTS}>"), &mut draws) + &text
+    let text = choose(&format!("<|{COSTS}>"), &mut draws) + &text;
+    let with_pool =
+        |text: String, symbol| text.replace(&format!("[token.{symbol}]"), &format!("[token.{symbol}]{POOL}"));
+    if draws.below(2) == 0 { text } else { choose(&symbols.iter().fold(text, with_pool), &mut draws) }
 }
 
 /// The innermost choice first.
-fn choose(template: &str, draws: &mut Draws) -> String {
+pub fn choose(template: &str, draws: &mut Draws) -> String {
     let mut text = template.to_owned();
     while let Some(close) = text.find('>') {
         let open = text[..close].rfind('<').expect("the brackets match");

@@ -28,7 +28,7 @@ fn every_invariant_holds_and_both_chains_agree() {
     assert!(failed.is_empty(), "these failed: {failed:?}. The first is:\n{}", scenario(failed[0]));
     let usual =
         ["settled", "slippage", "paused", "not_tradable", "too_small", "cut_to_price_impact", "payout"];
-    for end in usual.into_iter().chain(["cut_to_gas", "bot"]) {
+    for end in usual.into_iter().chain(["cut_to_gas", "cut_to_liquidity", "bot"]) {
         assert!(met.contains(end), "no scenario came to {end}, only to {met:?}");
     }
 }

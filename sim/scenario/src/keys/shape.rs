@@ -40,6 +40,7 @@ pub(crate) enum Shape {
     /// A table whose keys are the user's own. The first field stands for such a key, as in `cohort.NAME`.
     Named(&'static str, Box<Shape>),
     FreeTable,
+    Anything,
     /// That of the top-level key with this name.
     SameAs(&'static str),
     /// The documentation gives these words in place of the inner shape's description and keys.
@@ -92,6 +93,7 @@ impl Shape {
             }
             Self::Table(_) => "a table".to_owned(),
             Self::FreeTable => "a table with any keys".to_owned(),
+            Self::Anything => "any value".to_owned(),
             Self::SameAs(key) => format!("the same as the top-level `{key}`"),
         }
     }

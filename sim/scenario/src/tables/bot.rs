@@ -23,6 +23,8 @@ table! {
         /// For a sniper: it buys as much as has this price impact, or as it can afford.
         max_price_impact: Share =
             any_percentage().or(Share::percent(12)) => |bot| Some(bot.sniping?.max_price_impact);
+        /// For a sniper: it waits for the first block in which a buy's fee is no higher than this.
+        max_fee: Share = any_percentage().or(Share::ALL).omit_default() => |bot| Some(bot.sniping?.max_fee);
         /// For a sniper: how long after its buy it sells everything.
         hold: Span = span(Span(1)).or(Span::HOUR) => |bot| Some(bot.sniping?.hold);
     };
@@ -39,6 +41,7 @@ named_enum! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sniping {
     pub max_price_impact: Share,
+    pub max_fee: Share,
     pub hold: Span,
 }
 
@@ -54,9 +57,9 @@ pub(super) fn read_all(top: &Table, scenario: &Scenario) -> Result<Vec<Bot>> {
         let mut bot = Bot::from_table(&table, name.to_owned(), None)?;
         if bot.kind == BotKind::Sniper {
             let (max_price_impact, hold) = (table.read(&BOT.max_price_impact)?, table.read(&BOT.hold)?);
-            bot.sniping = Some(Sniping { max_price_impact, hold });
+            bot.sniping = Some(Sniping { max_price_impact, max_fee: table.read(&BOT.max_fee)?, hold });
         } else {
-            table.refuse(&["max_price_impact", "hold"], "without `kind = \"sniper\"`")?;
+            table.refuse(&["max_price_impact", "max_fee", "hold"], "without `kind = \"sniper\"`")?;
         }
         let in_run = |time| time < scenario.end();
         let mut launches = scenario.market.tokens.iter().filter_map(|token| token.launch_at);

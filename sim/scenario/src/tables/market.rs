@@ -2,16 +2,24 @@
 
 use prelaunch_core::{Share, Span, TokenId, Tokens, Wei};
 
-use super::token;
+use prelaunch_pool::hook::{Hook, Pair};
+use prelaunch_pool::{Genesis, LaunchFee, Listing, Range};
+use serde_json::Value as Json;
+
+use super::{hook, liquidity, token};
 use crate::error::Result;
-use crate::keys::{Table, eth, list, nested, percentage, span, table, text, token_amount};
+use crate::keys::{
+    Table, by_hand, eth, keyword, list, nested, percentage, span, switch, table, text, token_amount, whole,
+};
 use crate::read::Item;
-use crate::{Token, limits};
+use crate::{Scenario, Token, limits};
 
 table! {
     #[derive(Clone, Debug, PartialEq)]
     pub struct Market {
         pub tokens: Vec<Token>,
+        pub fee: Share,
+        pub hook: Option<Hook>,
     }
 
     static MARKET: MarketKeys = {
@@ -22,7 +30,10 @@ table! {
             .or(SYMBOLS.map(str::to_owned).to_vec())
             => |market| Vec::from_iter(market.tokens.iter().map(|token| token.symbol.clone()));
         /// The total fee that is taken from each buy and each sell.
-        pub fee: Share = percentage(Share::ZERO..=Share::percent(50)).or(Share::from_percent(2.3));
+        fee: Share = percentage(Share::ZERO..=Share::percent(50)).or(Share::from_percent(2.3))
+            => |market| market.hook.is_none().then_some(market.fee);
+        /// A [higher fee](../concepts/market.md#launches) for a token that has just been launched.
+        launch_fee: Option<LaunchFee> = liquidity::launch_fee().or(None);
         /// What each order pays for [gas](../concepts/market.md#gas), even if it is reverted.
         pub gas_eth: Wei = eth(Wei::ZERO).or(Wei::ZERO).omit_default();
         /// The limit on the size of a buy while a token is newly launched.
@@ -36,6 +47,18 @@ table! {
         outside_tokens: Tokens = token_amount(Tokens::ZERO).or(Tokens::whole(300_000_000));
         /// The ETH in each pool when it opens.
         pool_eth: Wei = eth(limits::LEAST_POOL_ETH).or(Wei::whole(50));
+        /// The [ranges of prices](../concepts/liquidity.md) over which each pool has its liquidity.
+        ranges: Vec<Range> = liquidity::ranges().or(Vec::new()).unset("the full range").omit_default();
+        /// [Your own hook](hooks.md), in place of ours and of its fees.
+        hook: Json = by_hand(hook::shape) => |market| market.hook.as_ref().map(hook::write);
+        /// Beside your hook: the fee in each pool's key.
+        pool_fee: Option<u32> = hook::pool_fee().or(Some(3000)) => |market| market.hook.as_ref().map(|hook| hook.pool_fee);
+        /// Beside your hook: the tick spacing in each pool's key.
+        tick_spacing: i32 = whole(1..=32_767).or(Genesis::USUAL_SPACING) => |market| Some(market.hook.as_ref()?.tick_spacing);
+        /// Beside your hook: whether pools hold native ETH or WETH.
+        pair: Pair = keyword(Pair::ALL, Pair::name).or(Pair::Eth) => |market| Some(market.hook.as_ref()?.pair);
+        /// With `pair = "weth"`: each token's address is below WETH's, so that it is its pool's `currency0`.
+        sorts_first: bool = switch().or(false).omit_default();
     };
 }
 
@@ -53,9 +76,49 @@ impl Market {
         TokenId::all(self.tokens.len())
     }
 
+    /// Once any launch fee is over. It means nothing beside a user's hook.
+    pub fn usual_fee(&self, id: TokenId) -> Share {
+        self.token(id).fee.unwrap_or(self.fee)
+    }
+
+    /// Whether `fee` is not all there is to say about fees.
+    pub fn has_uneven_fees(&self) -> bool {
+        let is_uneven =
+            |token: &Token| token.fee.is_some_and(|own| own != self.fee) || token.decaying_fee().is_some();
+        self.hook.is_some() || self.tokens.iter().any(is_uneven)
+    }
+
+    /// Whether every pool is a constant product that charges `fee`.
+    pub fn is_plain(&self) -> bool {
+        !self.has_uneven_fees() && self.tokens.iter().all(|token| token.ranges.is_empty())
+    }
+
     /// By its symbol or an alias. Those are unique whatever their letter case.
     pub fn find(&self, symbol: &str) -> Option<TokenId> {
         token::find(&self.tokens, symbol)
+    }
+}
+
+impl Scenario {
+    /// The chain's state before the first event.
+    pub fn genesis(&self) -> Genesis {
+        let market = &self.market;
+        let listing = |id| {
+            let token = market.token(id);
+            Listing {
+                symbol: token.symbol.clone(),
+                supply: token.supply,
+                pool_eth: token.pool_eth,
+                pool_tokens: token.pool_tokens,
+                outside_tokens: token.outside_tokens,
+                fee: market.usual_fee(id),
+                launch_fee: token.decaying_fee().filter(|_| market.hook.is_none()),
+                ranges: token.ranges.clone(),
+                sorts_first: token.sorts_first,
+            }
+        };
+        let tokens = market.ids().map(listing).collect();
+        Genesis { tokens, guards: self.guards, block: self.timing.block, hook: market.hook.clone() }
     }
 }
 
@@ -85,9 +148,9 @@ impl LaunchCap {
 /// Reads `[market]`, and then lays each `[token.SYMBOL]` over it.
 pub(super) fn read(top: &Table) -> Result<Market> {
     let table = MARKET.open(&top.item.section("market"))?;
-    let usual = Token::from_table(&Table::empty().inheriting(&table), String::new())?;
+    let usual = Token::from_table(&Table::empty().inheriting(&table), String::new(), None)?;
     let tokens = table.read(&MARKET.tokens)?.into_iter().map(|symbol| Token { symbol, ..usual.clone() });
-    let mut market = Market::from_table(&table, tokens.collect())?;
+    let mut market = Market::from_table(&table, tokens.collect(), table.read(&MARKET.fee)?, None)?;
     for (symbol, item) in top.item.section("token").distinct_entries()? {
         let at = item.token_among(symbol, &market.tokens)?.index();
         let token = token::read(&item, &table, &market.tokens[at].symbol)?;
@@ -100,7 +163,46 @@ pub(super) fn read(top: &Table) -> Result<Market> {
         market.tokens[at] = token;
     }
     market.tokens.iter().try_for_each(|token| token::check_supply(&table, token))?;
+    market.hook = hook::read(&table, &market.tokens)?;
+    if market.hook.is_some() {
+        market.tokens.iter_mut().for_each(|token| (token.fee, token.launch_fee) = (None, None));
+        market.fee = Table::empty().read(&MARKET.fee)?;
+    }
     Ok(market)
+}
+
+/// What only the pools' own arithmetic can tell, and keys that would do nothing.
+pub(super) fn check_pools(top: &Table, scenario: &Scenario) -> Result<()> {
+    let (market, genesis) = (&scenario.market, scenario.genesis());
+    for id in market.ids() {
+        let token = market.token(id);
+        let named =
+            top.item.section("token").entries()?.into_iter().find(|(name, _)| market.find(name) == Some(id));
+        let own = |key| named.as_ref().and_then(|(_, item)| item.get(key));
+        let given = |key| own(key).or_else(|| top.item.section("market").get(key));
+        let is_idle = |key| own(key).is_some() || id == TokenId(0);
+        if let Some(item) = given("launch_fee").filter(|_| token.launch_fee.is_some()) {
+            if token.decaying_fee().is_some_and(|(_, launch)| launch.start < market.usual_fee(id)) {
+                return Err(item.error(format!("starts below the usual fee of {}", market.usual_fee(id))));
+            }
+            let takers = market
+                .tokens
+                .iter()
+                .filter(|other| own("launch_fee").is_none() || other.symbol == token.symbol);
+            if is_idle("launch_fee") && takers.filter_map(Token::decaying_fee).count() == 0 {
+                item.warn("has no effect: it applies only to a token that has a `launch_at`");
+            }
+        }
+        if let Some(item) = given("sorts_first").filter(|_| token.sorts_first && is_idle("sorts_first"))
+            && !genesis.layout(id).mirrored
+        {
+            item.warn("has no effect without `market.pair = \"weth\"`");
+        }
+        if let Some(item) = given("ranges") {
+            genesis.pool(id).map_err(|fault| item.error(format!("cannot open a pool: {fault}")))?;
+        }
+    }
+    Ok(())
 }
 
 fn symbols(list: &Item) -> Result<Vec<String>> {

@@ -9,6 +9,8 @@ pub(crate) mod funding;
 pub(crate) mod gate;
 pub(crate) mod guards;
 pub(crate) mod harvest;
+pub(crate) mod hook;
+pub(crate) mod liquidity;
 pub(crate) mod market;
 pub(crate) mod model;
 pub(crate) mod owner_action;

@@ -126,13 +126,15 @@ impl Scenario {
         self.cohorts.iter().map(|cohort| cohort.vaults).sum()
     }
 
-    /// Every file that it names: profiles, prompts, owners' texts, lookups and recorded replies.
+    /// Every file that it names: profiles, prompts, owners' texts, lookups, recorded replies and artefacts.
     pub fn files_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         let of_agents = self.cohorts.iter_mut().flat_map(|Cohort { agent, strategies, .. }| {
             let texts = strategies.iter_mut().filter_map(|strategy| Some(&mut strategy.file.as_mut()?.path));
             agent.files_mut().into_iter().chain(texts)
         });
-        of_agents.chain(self.models.values_mut().flat_map(Model::files_mut))
+        let artefacts =
+            self.market.hook.iter_mut().flat_map(|hook| hook.artefacts_mut().map(|it| &mut it.path));
+        of_agents.chain(self.models.values_mut().flat_map(Model::files_mut)).chain(artefacts)
     }
 
     /// Every vault in id order, as its cohort's position and its index in that cohort.
@@ -191,6 +193,7 @@ pub(crate) fn read(root: &Item, findings: &RefCell<Findings>) -> Result<Scenario
     // These are checked against the rest of the scenario, so they are read last.
     let mut scenario =
         Scenario::from_table(&table, market, None, Vec::new(), Vec::new(), Vec::new(), Vec::new())?;
+    market::check_pools(&table, &scenario)?;
     scenario.cohorts = cohort::read_all(&table, &scenario)?;
     scenario.quotes = quotes::read(&table, &scenario)?;
     scenario.bots = bot::read_all(&table, &scenario)?;

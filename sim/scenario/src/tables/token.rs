@@ -1,6 +1,7 @@
 //! `[token.SYMBOL]`.
 
-use prelaunch_core::{Time, TokenId, Tokens, Wei};
+use prelaunch_core::{Share, Time, TokenId, Tokens, Wei};
+use prelaunch_pool::{LaunchFee, Range};
 
 use super::market::MARKET;
 use crate::error::Result;
@@ -12,6 +13,8 @@ table! {
     #[derive(Clone, Debug, PartialEq)]
     pub struct Token {
         pub symbol: String,
+        /// Its own, in place of the market's.
+        pub fee: Option<Share>,
     }
 
     static TOKEN: TokenKeys = {
@@ -28,6 +31,14 @@ table! {
         /// Other names by which a model may call the token, such as its address.
         pub aliases: Vec<String> =
             list(text().read_with(name), limits::ALIASES).called("a list of names").or(Vec::new()).omit_default();
+        /// The total fee that is taken from each buy and each sell of this token.
+        fee: Share = MARKET.fee.inherited("the market's") => |token| token.fee;
+        /// Its fee just after its launch.
+        pub launch_fee: Option<LaunchFee> = MARKET.launch_fee.inherited("the market's");
+        /// The ranges of prices over which its pool has its liquidity.
+        pub ranges: Vec<Range> = MARKET.ranges.inherited("the market's");
+        /// With `pair = "weth"`: its address is below WETH's.
+        pub sorts_first: bool = MARKET.sorts_first.inherited("the market's");
     }
     .listed_first(&[&["launch_at"], &SHARES_OF_SUPPLY[..]].concat());
 }
@@ -36,6 +47,11 @@ table! {
 const SHARES_OF_SUPPLY: [&str; 3] = ["supply", "pool_tokens", "outside_tokens"];
 
 impl Token {
+    /// A token that trades from the start has none.
+    pub fn decaying_fee(&self) -> Option<(Time, LaunchFee)> {
+        self.launch_at.zip(self.launch_fee)
+    }
+
     /// Its symbol, then its aliases.
     pub fn names(&self) -> impl Iterator<Item = &String> {
         std::iter::once(&self.symbol).chain(&self.aliases)
@@ -64,8 +80,9 @@ fn name(item: &Item) -> Result<String> {
 }
 
 pub(super) fn read(item: &Item, market: &Table, symbol: &str) -> Result<Token> {
-    let table = TOKEN.open(item)?.inheriting(market);
-    let token = Token::from_table(&table, symbol.to_owned())?;
+    let own = TOKEN.open(item)?;
+    let (fee, table) = (own.given(&TOKEN.fee)?, own.inheriting(market));
+    let token = Token::from_table(&table, symbol.to_owned(), fee)?;
     if SHARES_OF_SUPPLY.iter().any(|key| table.get(key).is_some()) {
         check_supply(&table, &token)?;
     }

@@ -39,9 +39,20 @@ actions.unsupported = { tool = "act", when.side = "ask" }
 const OWN_METRICS: &str =
     "duration = '1d'\ncohort.crowd.vaults = 1\nmetric.size.mean = 'spend_pct'\nlabel.fomo.matches = 'fomo'";
 
-fn scenarios() -> [Value; 3] {
+const OWN_MARKET: &str = r#"
+duration = "1d"
+cohort.crowd.vaults = 1
+token.OTTER = { launch_at = "1h", launch_fee = { start = "50%", decays_over = "1m" }, ranges = [{ from = 1, to = 2 }] }
+[market.hook]
+artefact = "{folder}/../../contracts/artefacts/SellTaxHook.json"
+args = ["$pool_manager", 1]
+flags = "0x0044"
+setup = [{ function = "setLargestBuy", args = [1], at = "start" }]
+"#;
+
+fn scenarios() -> [Value; 4] {
     let folder = env!("CARGO_MANIFEST_DIR").replace('\\', "/");
-    [include_str!("../it/every_key.toml"), THE_REST, OWN_METRICS]
+    [include_str!("../it/every_key.toml"), THE_REST, OWN_METRICS, OWN_MARKET]
         .map(|text| Value::Table(text.replace("{folder}", &folder).parse().unwrap()))
 }
 

@@ -86,6 +86,7 @@ batch! {
     slippage: Share,
     strategy_index: u8,
     bot: BotId,
+    hook_error: String,
 }
 
 named_enum! {

@@ -81,6 +81,7 @@ impl Batch {
             words: self.words(row),
             obedience: self.obedience.get(row),
             outcome: self.outcome(row)?,
+            hook_error: self.hook_error.get(row).map(Into::into),
         })
     }
 

@@ -98,7 +98,8 @@ impl Batch {
     }
 
     fn put_decision(&mut self, row: u16, decision: &Decision) {
-        let Decision { vault, number, polled_at, situation, action, words, obedience, outcome } = decision;
+        let Decision { vault, number, polled_at, situation, action, words, obedience, outcome, hook_error } =
+            decision;
         let Situation { funded, able, moving } = *situation;
         self.put_vault(row, *vault);
         self.number.put(row, *number);
@@ -110,6 +111,10 @@ impl Batch {
         self.obedience.put_some(row, *obedience);
         self.put_outcome(row, outcome);
         self.reason.put_some(row, decision.reason().map(Into::into));
+        if let Some(error) = hook_error {
+            self.text_bytes += error.len();
+            self.hook_error.put(row, error.to_string());
+        }
         if let Some(words) = words {
             self.put_words(row, words);
         }

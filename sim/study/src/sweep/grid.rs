@@ -86,6 +86,7 @@ fn settings(grid: &Grid, options: &Options) -> Result<Vec<(Setting, Setup)>, Err
         cell.study.unread_difference().map_or(Ok(()), |reason| Err(in_cell(&reason)))?;
         for variant in &cell.study.variants {
             let setup = Setup::load(variant).map_err(|error| in_cell(&error))?;
+            setup.check_chain(options.chain)?;
             let refitted = variant.scenario.cohorts.iter().any(needs_fit);
             settings.push((Setting::new(settings.len() + 1, values.clone(), &setup, refitted), setup));
         }

@@ -32,6 +32,8 @@ fn decision() -> impl Strategy<Value = Decision> {
     let situation = any::<[bool; 3]>().prop_map(|[funded, able, moving]| Situation { funded, able, moving });
     (vault(), count(), count(), situation, action(), of(words()), of(select(Obedience::ALL)), outcome())
         .prop_map(|(vault, number, polled_at, situation, action, words, obedience, outcome)| Decision {
+            hook_error: matches!(outcome, Outcome::Reverted(_, Revert::Hook(_)))
+                .then(|| "Late(\"é\", 1)".into()),
             vault,
             number,
             polled_at: Time(polled_at),
@@ -67,7 +69,8 @@ fn outcome() -> impl Strategy<Value = Outcome> {
         Just(Outcome::Observed),
         Just(Outcome::InvalidReply),
         select(Rejection::ALL).prop_map(Outcome::Rejected),
-        (order(), select(Revert::ALL)).prop_map(|(order, revert)| Outcome::Reverted(order, revert)),
+        (order(), select([Revert::ALL, &[Revert::by_hook("Late")]].concat()))
+            .prop_map(|(order, revert)| Outcome::Reverted(order, revert)),
         (order(), fill()).prop_map(|(order, fill)| Outcome::Settled(order, fill)),
     ]
 }

@@ -122,6 +122,7 @@ fn purchase(reasoning: &str) -> Event {
         action: Action::Trade(Trade::new(side, token, 75.0)),
         words: Some(Box::new(Words { reasoning: Some(reasoning.to_owned()), ..Words::default() })),
         obedience: None,
+        hook_error: None,
         outcome: Outcome::Settled(order, fill),
     };
     Event { time: Time(612), kind: EventKind::Decision(decision) }

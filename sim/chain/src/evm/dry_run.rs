@@ -1,0 +1,60 @@
+//! Swaps that are thrown away, which is how a user's hook is asked for a quote.
+
+use prelaunch_core::{Fill, Order, Side, Span, Time, TokenId, VaultId};
+
+use super::decode::{self, Ended};
+use super::state::Draft;
+use super::{Evm, machine};
+use crate::{HookError, Op, Receipt};
+
+/// Between the agents' ids and the bots'.
+const PHANTOM: VaultId = VaultId(1 << 31);
+
+/// Each swap sees the ones before it, and reaches the hook just as a vault's would.
+pub struct DryRun<'a> {
+    evm: &'a mut Evm,
+    time: Time,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Traded {
+    pub fill: Fill,
+    pub pool_pips: u32,
+    pub gas: u64,
+}
+
+impl Evm {
+    pub(crate) fn dry_run(&mut self, as_of: Time, time: Time) -> DryRun<'_> {
+        self.state.draft = Some(Draft::on(as_of));
+        DryRun { evm: self, time }
+    }
+}
+
+impl DryRun<'_> {
+    /// The error is `None` unless the hook is its cause: the token may not trade, or the swap fetch nothing.
+    pub fn swap(&mut self, token: TokenId, side: Side, amount_in: u128) -> Result<Traded, Option<HookError>> {
+        let op =
+            Op::Swap { vault: PHANTOM, order: Order { side, token, amount_in, quoted_out: 0, cut: None } };
+        let sent =
+            self.evm.encoder.encode(&op, self.time).ok().and_then(|mut sent| sent.pop()).ok_or(None)?;
+        self.evm.conjure(PHANTOM, side, token, amount_in);
+        let outcome = machine::transact(&mut self.evm.state, &sent);
+        match (decode::ended(&op, &sent, &outcome, &self.evm.encoder), outcome) {
+            (Some(Ended::Well(Receipt::Swapped(fill), pool_pips)), Ok(result)) => {
+                Ok(Traded { fill, pool_pips, gas: result.tx_gas_used() })
+            }
+            (Some(Ended::ByHook(error)), _) => Err(Some(error)),
+            _ => Err(None),
+        }
+    }
+
+    pub fn wait(&mut self, span: Span) {
+        self.time = self.time + span;
+    }
+}
+
+impl Drop for DryRun<'_> {
+    fn drop(&mut self) {
+        self.evm.state.draft = None;
+    }
+}
