@@ -83,6 +83,7 @@ interface ITreasury {
     function launch(address token, uint24 fee, int24 tickSpacing, uint160 sqrtPriceX96, Position[] calldata ranges)
         external
         payable;
+    function fundOtherPools() external payable;
     function presale(uint32 id, address token, uint256 amount) external;
 
     // The harvester's.

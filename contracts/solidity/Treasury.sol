@@ -2,6 +2,7 @@
 pragma solidity 0.8.26;
 
 import {BalanceDelta} from "@uniswap/v4-core/src/types/BalanceDelta.sol";
+import {Currency} from "@uniswap/v4-core/src/types/Currency.sol";
 import {PoolKey} from "@uniswap/v4-core/src/types/PoolKey.sol";
 import {ModifyLiquidityParams} from "@uniswap/v4-core/src/types/PoolOperation.sol";
 
@@ -50,6 +51,12 @@ contract Treasury is ITreasury, PoolClient {
         sendEth(admin, address(this).balance);
     }
 
+    /// A real manager holds ETH for its other pools, and hooks count on that when they take a fee before it is paid.
+    function fundOtherPools() external payable {
+        onlyFrom(admin);
+        manager.unlock(abi.encode(weth, 0));
+    }
+
     function presale(uint32 id, address token, uint256 amount) external {
         onlyFrom(admin);
         // It would dilute a harvest's claims, or make one that nobody will pay.
@@ -68,10 +75,16 @@ contract Treasury is ITreasury, PoolClient {
         sendEth(harvester, eth);
     }
 
-    /// Adds all of a token's positions, or removes them.
+    /// Adds all of a token's positions, or removes them. A sign of zero gives the treasury's ETH away.
     function unlockCallback(bytes calldata data) external returns (bytes memory) {
         onlyFrom(address(manager));
         (address token, int256 sign) = abi.decode(data, (address, int256));
+        if (sign == 0) {
+            uint256 given = address(this).balance;
+            payEth(given);
+            manager.clear(Currency.wrap(weth), given);
+            return "";
+        }
         PoolKey memory key = poolOf(token, listings[token]);
         BalanceDelta total;
         for (uint256 i = 0; i < positions[token].length; i++) {

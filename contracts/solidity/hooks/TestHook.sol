@@ -26,6 +26,12 @@ contract TestHook {
         BurnsGas,
         LockedFrom,
         OpensPools,
+        // In seconds, between any two swaps.
+        Cooldown,
+        // In pips for each ETH that a sale fetches.
+        SizeFee,
+        // A timestamp.
+        OpensAt,
         // An address.
         Banned
     }
@@ -38,6 +44,7 @@ contract TestHook {
     address private immutable weth;
     uint256 private immutable born = block.timestamp;
     mapping(Rule => uint256) private rules;
+    uint256 private lastSwap;
 
     struct Places {
         IPoolManager manager;
@@ -62,6 +69,19 @@ contract TestHook {
     function ban(address sender) external {
         rules[Rule.Banned] = uint160(sender);
     }
+
+    /// As a hook does that takes its fee in ETH before the buyer has paid.
+    function borrow() external {
+        manager.unlock("");
+    }
+
+    function unlockCallback(bytes calldata) external returns (bytes memory) {
+        manager.take(Currency.wrap(address(0)), address(this), 1 ether);
+        manager.settle{value: 1 ether}();
+        return "";
+    }
+
+    receive() external payable {}
 
     function openPool(PoolKey calldata key, int24 tick) external {
         manager.initialize(key, TickMath.getSqrtPriceAtTick(tick));
@@ -89,6 +109,8 @@ contract TestHook {
         while (rules[Rule.BurnsGas] != 0) rules[Rule.BurnsGas]++;
         uint256 age = block.timestamp - born;
         if (age < rules[Rule.ClosedUntil] || uint160(sender) == rules[Rule.Banned]) revert Paused();
+        if (block.timestamp < lastSwap + rules[Rule.Cooldown] || block.timestamp < rules[Rule.OpensAt]) revert Paused();
+        lastSwap = block.timestamp;
         Currency paid = params.zeroForOne ? key.currency0 : key.currency1;
         if (!paid.isAddressZero() && Currency.unwrap(paid) != weth) {
             uint256 tokens = uint256(-params.amountSpecified);
@@ -107,6 +129,7 @@ contract TestHook {
         (Currency fetched, int128 amount) =
             params.zeroForOne ? (key.currency1, delta.amount1()) : (key.currency0, delta.amount0());
         uint256 fee = uint128(amount) * rules[Rule.OutputFee] / 1e6;
+        if (fetched.isAddressZero()) fee += uint128(amount) * (uint128(amount) * rules[Rule.SizeFee] / 1 ether) / 1e6;
         manager.take(fetched, address(0xfee), fee);
         return (this.afterSwap.selector, int128(int256(fee)));
     }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use prelaunch_chain::{Chain, Op};
+use prelaunch_chain::{Chain, HookError, Op};
 use prelaunch_core::{Side, Span, Time, TokenId};
 use prelaunch_scenario::Scenario;
 
@@ -42,24 +42,47 @@ impl Hook {
         }
     }
 
-    /// No time asks the pool as it opened, at the end of the run.
-    pub fn sale_value(&self, time: Option<Time>, token: TokenId, pool: &Pool, tokens: u128) -> u128 {
+    /// For this many sellers together. No time asks the pool as it opened, at the end of the run.
+    pub fn sale_value(
+        &self,
+        time: Option<Time>,
+        token: TokenId,
+        pool: &Pool,
+        tokens: u128,
+        sellers: usize,
+    ) -> u128 {
         let mut chain = if time.is_some() { self.chain.borrow_mut() } else { self.untouched.borrow_mut() };
-        let at = self.block_after(time.unwrap_or(self.end).max(chain.last_change()));
-        let mut sell =
-            |tokens| Some(chain.dry_run(Time::NEVER, at).swap(token, Side::Sell, tokens).ok()?.fill.eth.0);
-        if let Some(eth) = sell(tokens) {
-            return eth;
-        }
-        let mut piece = tokens.min(pool.capacity(Side::Sell));
-        for _ in 0..20 {
-            piece /= 2;
-            let without_fees = pool.sale_value(piece);
-            if let Some(eth) = sell(piece).filter(|_| without_fees > 0) {
-                return part(pool.sale_value(tokens), eth, without_fees);
+        let (at, most) =
+            (self.block_after(time.unwrap_or(self.end).max(chain.last_change())), pool.capacity(Side::Sell));
+        let mut judged_by = |first: u128| {
+            let mut refusal = None;
+            for minutes in [0, 1, 10, 60, 24 * 60, 30 * 24 * 60] {
+                for piece in
+                    (0..=20).map(|halvings| if halvings == 0 { first } else { first.min(most) >> halvings })
+                {
+                    let without_fees = pool.sale_value(piece);
+                    if piece != tokens && without_fees == 0 {
+                        continue;
+                    }
+                    match chain.dry_run(Time::NEVER, at + Span::minutes(minutes)).swap(
+                        token,
+                        Side::Sell,
+                        piece,
+                    ) {
+                        Ok(sale) if piece == tokens => return sale.fill.eth.0,
+                        Ok(sale) => return part(pool.sale_value(tokens), sale.fill.eth.0, without_fees),
+                        Err(error) => refusal = refusal.or(error),
+                    }
+                }
+                if refusal.as_ref().is_none_or(|error| error.name == HookError::OUT_OF_GAS) {
+                    break;
+                }
             }
-        }
-        0
+            0
+        };
+        let whole = judged_by(tokens);
+        let in_turn = if sellers > 1 { judged_by(tokens.min(most) / sellers as u128) } else { 0 };
+        if in_turn > whole + whole / 1000 { in_turn } else { whole }
     }
 
     fn block_after(&self, time: Time) -> Time {

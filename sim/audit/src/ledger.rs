@@ -168,13 +168,13 @@ impl<'a> Ledger<'a> {
     }
 
     /// From the pool as it is, at the fees of this time. No time asks the pool as it opened, at its usual fees.
-    pub fn sale_value(&self, token: TokenId, amount: u128, time: Option<Time>) -> u128 {
+    pub fn sale_value(&self, token: TokenId, amount: u128, sellers: usize, time: Option<Time>) -> u128 {
         let coin = self.coin(token);
         let time = time.filter(|_| coin.launched != Time::NEVER).map(|time| time.min(self.scenario.end()));
         match (&self.hook, time) {
             _ if amount == 0 => 0,
             (Some(hook), _) => {
-                hook.sale_value(time, token, time.map_or(&coin.opening, |_| coin.pool.now()), amount)
+                hook.sale_value(time, token, time.map_or(&coin.opening, |_| coin.pool.now()), amount, sellers)
             }
             (None, Some(time)) => self.pool_now(token, time).sale_value(amount),
             (None, None) => coin.opening.charging(Fees::of(self.scenario, token, None)).sale_value(amount),

@@ -15,7 +15,7 @@ pub struct EthBooks {
     pub harvester: Wei,
     /// Must equal [`Self::OWNERS_START`], less deposits, plus what was withdrawn, paid for gas or taken out on closing.
     pub owners: Wei,
-    /// Must equal [`Self::ADMIN_START`], less what opening the pools cost.
+    /// Must equal [`Self::ADMIN_START`], less what it has given the PoolManager.
     pub admin: Wei,
     /// WETH's contract, and whoever a user's hook has paid.
     pub others: Wei,

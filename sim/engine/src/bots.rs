@@ -1,12 +1,13 @@
 //! When bots trade. They act on the world as it is, with no delay, and draw only their places in a block.
 
 mod plans;
+mod snipers;
 
 use std::cmp::Reverse;
 
 use prelaunch_chain::{Op, Receipt};
 use prelaunch_core::{
-    BotAct, BotId, EventKind, Order, Purpose, Side, Span, Stream, TokenId, Tokens, VaultId, Wei,
+    BotAct, BotId, EventKind, Order, Purpose, Side, Span, Stream, Time, TokenId, Tokens, VaultId, Wei,
 };
 use prelaunch_market::UnpaidHarvest;
 use prelaunch_scenario::{BotKind, Scenario};
@@ -17,8 +18,6 @@ use crate::protocol::pool;
 use crate::queue::Task;
 use crate::{Engine, Host};
 
-/// How long after a launch a sniper gives up.
-const PATIENCE: Span = Span::HOUR;
 /// Of an order that a user's hook refuses.
 const HALVINGS: u32 = 10;
 /// Of a sale that it does not allow whole.
@@ -36,7 +35,8 @@ pub(crate) struct Bots {
 pub(crate) enum BotTask {
     /// With a bit for each bot that has yet to buy.
     Snipe(TokenId, u64),
-    Sell(BotId, TokenId),
+    /// With the time at which it first meant to.
+    Sell(BotId, TokenId, Time),
 }
 
 impl Bots {
@@ -53,15 +53,14 @@ impl Engine {
         })
     }
 
-    pub(crate) fn alert_snipers(&mut self, token: TokenId, waiting: u64) {
-        let block = self.now().next_multiple(self.scenario.timing.block);
-        self.schedule(block, Task::Bot(BotTask::Snipe(token, waiting)));
-    }
-
     pub(crate) fn bot_task(&mut self, host: &mut impl Host, task: BotTask) -> Result<(), Broken> {
         match task {
             BotTask::Snipe(token, waiting) => self.snipers_look(host, token, waiting),
-            BotTask::Sell(bot, token) => self.sell_out(host, bot, token),
+            // One that has since bought ahead of a buyback sells after that.
+            BotTask::Sell(bot, token, _) if self.bots.riders.contains(&bot) && self.is_bought_back(token) => {
+                Ok(())
+            }
+            BotTask::Sell(bot, token, since) => self.offer(host, bot, token, since),
         }
     }
 
@@ -120,7 +119,7 @@ impl Engine {
 
     /// Before a token is harvested, and when the run ends.
     pub(crate) fn bots_leave(&mut self, host: &mut impl Host, token: TokenId) -> Result<(), Broken> {
-        if self.world.unpaid_harvest().is_some_and(|harvest| harvest.target == token) {
+        if self.is_bought_back(token) {
             self.riders_sell(host, token)?;
         }
         let holders = BotKind::ALL.iter().flat_map(|&kind| self.in_turn(kind));
@@ -152,43 +151,23 @@ impl Engine {
         bot: BotId,
         token: TokenId,
     ) -> Result<(), Broken> {
+        self.offer(host, bot, token, self.now())
+    }
+
+    /// What it cannot sell now it offers again, less often as time goes by.
+    fn offer(&mut self, host: &mut impl Host, bot: BotId, token: TokenId, since: Time) -> Result<(), Broken> {
         for _ in 0..MOST_PARTS {
             let held = self.world.purse(bot).balance(token);
             if held.is_zero() || !self.trade_what_is_allowed(host, bot, Side::Sell, token, held.0)? {
                 break;
             }
         }
-        Ok(())
-    }
-
-    /// A sniper that is shut out by a user's hook, or put off by the fee, looks again in the next block.
-    fn snipers_look(&mut self, host: &mut impl Host, token: TokenId, waiting: u64) -> Result<(), Broken> {
-        let mut still_waiting = 0;
-        for bot in self.in_turn(BotKind::Sniper).into_iter().filter(|bot| waiting >> bot.0 & 1 == 1) {
-            still_waiting |= u64::from(!self.snipe(host, bot, token)?) << bot.0;
-        }
-        let launch = self.world.board().row(token).launch_at.expect("only a launch alerts them");
-        if still_waiting != 0 && self.now() - launch < PATIENCE {
-            self.alert_snipers(token, still_waiting);
+        if !self.world.purse(bot).balance(token).is_zero() && self.world.board().tradable.contains(token) {
+            let again =
+                (self.now() + Span((self.now() - since).0 / 20)).next_multiple(self.scenario.timing.block);
+            self.schedule(again, Task::Bot(BotTask::Sell(bot, token, since)));
         }
         Ok(())
-    }
-
-    /// Gives whether it is done with this launch.
-    fn snipe(&mut self, host: &mut impl Host, bot: BotId, token: TokenId) -> Result<bool, Broken> {
-        let (sniping, pool) =
-            (self.scenario.bots[bot.index()].sniping.expect("it is a sniper"), self.world.pool(token));
-        if pool.fees(Side::Buy).total() > sniping.max_fee {
-            return Ok(false);
-        }
-        let budget = self.world.purse(bot).eth.0.saturating_sub(2 * self.scenario.market.gas_eth.0);
-        let spend = pool.largest_input(Side::Buy, sniping.max_price_impact).min(budget);
-        if !self.trade_what_is_allowed(host, bot, Side::Buy, token, spend)? {
-            return Ok(spend == 0 || self.scenario.market.hook.is_none());
-        }
-        let sale_at = (self.now() + sniping.hold).back(Span(1)).next_multiple(self.scenario.timing.block);
-        self.schedule(sale_at, Task::Bot(BotTask::Sell(bot, token)));
-        Ok(true)
     }
 
     /// A bot sends its orders and the vault's as one bundle, and so only if the vault's would settle.
@@ -250,6 +229,10 @@ impl Engine {
         agree("a bot's transaction", expected, self.execute(&Op::of_bot(bot.account(), act))?)?;
         self.emit(host, EventKind::Bot { bot, act });
         Ok(())
+    }
+
+    fn is_bought_back(&self, token: TokenId) -> bool {
+        self.world.unpaid_harvest().is_some_and(|harvest| harvest.target == token)
     }
 
     /// The bots of one kind, in the order drawn for this second.

@@ -27,7 +27,8 @@ pub const PERMISSIONS: [&str; 14] = [
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hook {
     pub artefact: Artefact,
-    pub args: Vec<Json>,
+    /// A list, or a table by name.
+    pub args: Json,
     /// Without them, the hook is asked.
     pub flags: Option<Flags>,
     pub setup: Vec<Step>,
@@ -62,7 +63,8 @@ pub struct Code {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
     pub act: Act,
-    pub args: Vec<Json>,
+    /// A list, or a table by name.
+    pub args: Json,
     pub at: Moment,
 }
 
@@ -115,6 +117,11 @@ named_enum! {
 }
 
 impl Placeholder {
+    /// The seconds in such a name as `start_time + 600`.
+    pub fn after_start(name: &str) -> Option<u32> {
+        name.strip_prefix(Self::StartTime.name())?.trim().strip_prefix('+')?.trim().parse().ok()
+    }
+
     /// Whether it is about the token that is being launched.
     pub fn needs_a_launch(self) -> bool {
         self >= Self::Token
@@ -122,16 +129,13 @@ impl Placeholder {
 }
 
 /// The names after each `$` in these arguments, however deep.
-pub fn names_in(args: &[Json]) -> Vec<&str> {
-    fn of_one(arg: &Json) -> Vec<&str> {
-        match arg {
-            Json::String(text) => Vec::from_iter(name_in(text)),
-            Json::Array(items) => names_in(items),
-            Json::Object(fields) => fields.values().flat_map(of_one).collect(),
-            _ => Vec::new(),
-        }
+pub fn names_in(args: &Json) -> Vec<&str> {
+    match args {
+        Json::String(text) => Vec::from_iter(name_in(text)),
+        Json::Array(items) => items.iter().flat_map(names_in).collect(),
+        Json::Object(fields) => fields.values().flat_map(names_in).collect(),
+        _ => Vec::new(),
     }
-    args.iter().flat_map(of_one).collect()
 }
 
 /// `$$` begins plain text with a `$`.

@@ -114,7 +114,7 @@ impl Owners {
         let of_group = |group: &Group| {
             let presales: Vec<Bag> =
                 self.owners[group.vaults.clone()].iter().map(|it| it.presale.clone()).collect();
-            let paid = divide(&presales, |token, all| ledger.sale_value(token, all, None));
+            let paid = divide(&presales, |token, all| ledger.sale_value(token, all, presales.len(), None));
             let fetched = group.sold.clone().unwrap_or_else(|| self.sell(group.vaults.clone(), ledger, time));
             let balance = |(at, vault): (usize, usize)| {
                 let (owner, account) = (&self.owners[vault], ledger.vaults[vault].account.now());
@@ -137,7 +137,8 @@ impl Owners {
             account => account.tokens.clone(),
         };
         let mut bags: Vec<Bag> = vaults.map(bag).collect();
-        let fetches = |token, all| ledger.sale_value(token, all, Some(time));
+        let sellers = bags.len();
+        let fetches = |token, all| ledger.sale_value(token, all, sellers, Some(time));
         let Some(harvest) = ledger.open_harvest() else { return divide(&bags, fetches) };
 
         let claims: Vec<u128> = bags.iter_mut().map(|bag| bag.remove(&harvest.source).unwrap_or(0)).collect();

@@ -83,17 +83,18 @@ fn swapped(
     let [pool_eth, pool_tokens] = if encoder.is_mirrored(token) { [pooled[1], pooled[0]] } else { pooled };
 
     let (eth, tokens) = if side == Side::Buy { (paid, got) } else { (got, paid) };
+    let pips = swap.fee.to();
+    let pool_fee = Fees::beside(pips, Share::ZERO).pool_fee(side, pool_eth);
+    let before_fee = if side == Side::Buy { pool_eth - pool_fee.0 } else { pool_eth + pool_fee.0 };
     let in_eth = |tokens: u128| match pool_tokens.min(pool_eth) {
         0 => (tokens as f64 * price_after.eth_per_token()) as u128,
-        _ => (U256::from(tokens) * U256::from(pool_eth) / U256::from(pool_tokens)).saturating_to(),
+        _ => (U256::from(tokens) * U256::from(before_fee) / U256::from(pool_tokens)).saturating_to(),
     };
     let (more_eth, more_tokens) =
         (eth.cast_signed() - pool_eth.cast_signed(), tokens.cast_signed() - pool_tokens.cast_signed());
     let kept =
         more_eth - more_tokens.signum() * in_eth(more_tokens.unsigned_abs()).min(1 << 126).cast_signed();
     let hook_fee = Wei(u128::try_from(if side == Side::Buy { kept } else { -kept }).unwrap_or(0));
-    let pips = swap.fee.to();
-    let pool_fee = Fees::beside(pips, Share::ZERO).pool_fee(side, pool_eth);
     let fill = Fill { eth: Wei(eth), tokens: Tokens(tokens), hook_fee, pool_fee, price_after };
     Some(Ended::Well(Receipt::Swapped(fill), pips))
 }

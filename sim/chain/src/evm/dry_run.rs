@@ -1,6 +1,6 @@
 //! Swaps that are thrown away, which is how a user's hook is asked for a quote.
 
-use prelaunch_core::{Fill, Order, Side, Span, Time, TokenId, VaultId};
+use prelaunch_core::{Fill, Order, Side, Time, TokenId, VaultId};
 
 use super::decode::{self, Ended};
 use super::state::Draft;
@@ -13,7 +13,8 @@ const PHANTOM: VaultId = VaultId(1 << 31);
 /// Each swap sees the ones before it, and reaches the hook just as a vault's would.
 pub struct DryRun<'a> {
     evm: &'a mut Evm,
-    time: Time,
+    /// Of the next swap.
+    pub time: Time,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -46,10 +47,6 @@ impl DryRun<'_> {
             (Some(Ended::ByHook(error)), _) => Err(Some(error)),
             _ => Err(None),
         }
-    }
-
-    pub fn wait(&mut self, span: Span) {
-        self.time = self.time + span;
     }
 }
 

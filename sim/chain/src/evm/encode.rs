@@ -17,6 +17,8 @@ use crate::{ChainError, Genesis, Op};
 
 /// In a pool's key, in place of a fee.
 const DYNAMIC_FEE: u32 = 0x80_0000;
+/// What the PoolManager holds from the start beside a user's hook.
+const OTHER_POOLS: Wei = Wei::whole(1_000_000);
 
 /// Needs no chain state, so a stored run's transactions can be had from its events alone.
 #[derive(Clone)]
@@ -100,7 +102,11 @@ impl Encoder {
             Transaction::new(ADMIN, None, contract.deployment(&arguments))
         };
         let setup = match &self.hook {
-            Some(hook) => hook.calls_at(Moment::Start, None).collect(),
+            Some(hook) => {
+                let fund =
+                    Transaction::call(ADMIN, TREASURY, &ITreasury::fundOtherPoolsCall {}).paying(OTHER_POOLS);
+                [fund].into_iter().chain(hook.calls_at(Moment::Start, None)).collect()
+            }
             None => Vec::from_iter(self.token_ids().map(|token| self.set_fee(token))),
         };
         contracts.into_iter().map(deploy).chain(tokens).chain(setup).collect()

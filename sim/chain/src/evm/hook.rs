@@ -4,10 +4,10 @@ mod arguments;
 mod errors;
 mod flags;
 
-use alloy_json_abi::{JsonAbi, Param};
+use alloy_json_abi::{JsonAbi, Param, StateMutability};
 use alloy_primitives::Address;
 use prelaunch_core::TokenId;
-use prelaunch_pool::hook::{Act, Artefact, Flags, Hook, Moment};
+use prelaunch_pool::hook::{Act, Artefact, Flags, Hook, Moment, PERMISSIONS};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
@@ -104,7 +104,7 @@ impl UsersHook {
         &self,
         artefact: &Artefact,
         abi: &JsonAbi,
-        args: &[Json],
+        args: &Json,
         given: Arguments,
     ) -> Result<Transaction, String> {
         let mut code = artefact.code.bytecode.clone();
@@ -122,18 +122,30 @@ impl UsersHook {
         &self,
         function: &str,
         to: Option<&str>,
-        args: &[Json],
+        args: &Json,
         given: Arguments,
     ) -> Result<Transaction, String> {
         let named = Vec::from_iter(
             self.abi_of(to).functions().filter(|it| it.name == function || it.signature() == function),
         );
+        let count = args.as_array().map(Vec::len).or(args.as_object().map(|named| named.len()));
         let fitting =
-            Vec::from_iter(named.iter().filter(|it| named.len() == 1 || it.inputs.len() == args.len()));
+            Vec::from_iter(named.iter().filter(|it| named.len() == 1 || Some(it.inputs.len()) == count));
         let [found] = fitting[..] else {
             let signatures = Vec::from_iter(named.iter().map(|it| format!("`{}`", it.signature())));
             return Err(match signatures.is_empty() {
-                true => format!("the ABI has no function `{function}`"),
+                true => {
+                    let changing = self
+                        .abi_of(to)
+                        .functions()
+                        .filter(|it| it.state_mutability == StateMutability::NonPayable);
+                    let names =
+                        changing.map(|it| it.name.as_str()).filter(|name| !PERMISSIONS.contains(name));
+                    format!(
+                        "the ABI has no function `{function}`. It has: {}",
+                        Vec::from_iter(names).join(", ")
+                    )
+                }
                 false => format!(
                     "`{function}` could be {}. Give one of those as `function`",
                     signatures.join(" or ")

@@ -22,6 +22,7 @@ market.hook = { artefact = 'ARTEFACT', args = [['$pool_manager', '$weth']], setu
     { function = 'set', args = [3, <0|0|200>] },
     { function = 'set', args = [4, <0|0|'1e24'>] },
     { function = 'set', args = [5, <0|0|0|1>] },
+    { function = 'set', args = [9, <0|0|1|90>] },
 ] }
 ";
 

@@ -31,6 +31,9 @@ enum Rule {
     BurnsGas,
     LockedFrom,
     OpensPools,
+    Cooldown,
+    SizeFee,
+    OpensAt,
 }
 
 fn set(rule: Rule, value: impl ToString) -> String {
@@ -103,7 +106,7 @@ fn what_a_hook_keeps_is_a_fee_in_either_currency_and_either_order() {
     for pair in ["", "--set market.pair=weth", "--set market.pair=weth --set market.sorts_first=true"] {
         let (summary, rows) = run(&project, pair);
         assert_near(&rows[0]["tokens"], 0.9 * bought);
-        assert_near(&rows[0]["fees_eth"], 0.11);
+        assert_near(&rows[0]["fees_eth"], 0.109);
         assert_near(&rows[1]["eth"], 0.9 * sold(0.45 * bought));
         assert_near(&rows[1]["state"]["portfolio"][0]["sale_value_eth"], 0.9 * sold(0.9 * bought));
         assert_near(&rows[1]["state"]["pools"]["A"]["sell_fee_pct"], 10.9);
@@ -150,7 +153,7 @@ fn a_revert_is_an_outcome_in_the_hooks_own_words() {
 #[test]
 fn tokens_that_cannot_be_sold_are_worth_nothing() {
     let project = project(&(test_hook(&[set(Rule::NoSales, 1)]) + MARKET));
-    project.run("validate s.toml").ok().says("refuses every sale of A");
+    project.run("validate s.toml").ok().says("refuses every sale of A, B");
     let (summary, rows) = run(&project, "");
     assert_eq!(
         (&rows[1]["reason"], &summary["metrics"]["owner_profit_eth"]),
@@ -168,6 +171,58 @@ fn tokens_that_can_be_sold_in_parts_keep_their_value() {
     project.write("s.toml", limited + &MARKET.replace("'30m'", "'2h'"));
     let profit = run(&project, "").0["metrics"]["owner_profit_eth"].as_f64().unwrap();
     assert!(free < -0.1 && (profit - free).abs() < 1e-4, "{profit} {free}");
+}
+
+#[test]
+fn a_sniper_waits_to_be_let_in_and_sells_in_parts_until_it_is_out() {
+    let hook = test_hook(&[set(Rule::ClosedUntil, 400), set(Rule::LargestSale, "1e23")]);
+    let sniper = "token.B.launch_at = '5m'\nbot.s = { kind = 'sniper', hold = '5m' }\n";
+    let (summary, _) = run(&project(&format!("{hook}{sniper}{MARKET}")), "");
+    // It bought 18 million tokens, and so lost only the pool's fee of 0.3% each way.
+    let bot = &summary["bots"][0];
+    assert!(
+        bot["trades"].as_u64().unwrap() > 180
+            && (-0.05..-0.03).contains(&bot["profit_eth"].as_f64().unwrap()),
+        "{bot}"
+    );
+}
+
+#[test]
+fn a_cooldown_changes_neither_what_tokens_are_worth_nor_the_fee_that_is_shown() {
+    let late = MARKET.replace("'30m'", "'55m'");
+    let [free, cooled] = [0, 900].map(|seconds| {
+        let project = project(&(test_hook(&[set(Rule::Cooldown, seconds)]) + &late));
+        assert_eq!(project.run("validate s.toml").ok().stderr, "");
+        let (summary, _) = run(&project, "");
+        let polls = project.run("trace run --json --state").ok().json_lines();
+        assert!(polls.iter().all(|row| row["state"]["pools"]["A"]["sell_fee_pct"] == 0.3));
+        summary["metrics"]["owner_profit_eth"].clone()
+    });
+    assert_eq!(free, cooled);
+}
+
+#[test]
+fn a_group_pays_a_fee_that_grows_with_size_at_the_size_of_one_vaults_sale() {
+    let crowd = MARKET.replace("vaults = 1", "vaults = 5").replace("'30m'", "'2h'");
+    let project = project(&(test_hook(&[set(Rule::SizeFee, 100_000)]) + &crowd));
+    // They paid 5 ETH. One alone would sell for about 1.07 and so pay 10.7%, where all in one sale would pay 50%.
+    let profit = run(&project, "").0["metrics"]["owner_profit_eth"].as_f64().unwrap();
+    assert!((profit + 0.03 + 4.97 * 0.107).abs() < 0.02, "{profit}");
+}
+
+#[test]
+fn arguments_can_go_by_name_and_so_be_swept() {
+    let hook = "market.hook = { artefact = 'SellTaxHook.json', flags = '0x44', args.manager = '$pool_manager', args.taxBasisPoints = 0 }\n";
+    let project = project(&format!("{hook}{MARKET}"));
+    let [free, taxed] = [0, 5000]
+        .map(|tax| run(&project, &format!("--set market.hook.args.taxBasisPoints={tax}")).1.remove(1));
+    assert_near(&taxed["eth"], free["eth"].as_f64().unwrap() / 2.0);
+}
+
+#[test]
+fn the_manager_has_eth_to_lend_and_a_time_can_count_from_the_start() {
+    let hook = test_hook(&["{ function = 'borrow' }".into(), set(Rule::OpensAt, "$start_time + 1200")]);
+    assert_eq!(run(&project(&(hook + MARKET)), "").1[0]["reason"], "hook: Paused");
 }
 
 #[test]

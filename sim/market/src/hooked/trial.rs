@@ -2,12 +2,13 @@
 
 use std::iter::successors;
 
-use prelaunch_chain::{Chain, ChainError, HookError, Op, Receipt, Traded};
+use prelaunch_chain::{Chain, ChainError, HookError, Op, Receipt};
 use prelaunch_core::{Side, Span, Time, TokenId, Wei};
 use prelaunch_scenario::Scenario;
 use serde::Serialize;
 
-use super::{launches, probe, rates};
+use super::probes::{RoundTrip, Tried, WAITS, rates, sizes};
+use super::{launches, probe};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -45,9 +46,6 @@ pub struct Cost {
     pub gas: u64,
 }
 
-/// The hook's own error, where it is the cause.
-type Tried<T> = Result<T, Option<HookError>>;
-
 /// `None` without a hook. The error says what is wrong with it, and what to do.
 pub fn try_hook(scenario: &Scenario) -> Result<Option<HookTrial>, String> {
     if scenario.market.hook.is_none() {
@@ -55,93 +53,135 @@ pub fn try_hook(scenario: &Scenario) -> Result<Option<HookTrial>, String> {
     }
     let mut chain = Chain::with_past(&scenario.genesis(), Span::ZERO).map_err(|error| error.to_string())?;
     let mut trial = HookTrial { address: chain.hook_address(), tokens: Vec::new(), warnings: Vec::new() };
+    let (mut unsellable, mut has_pool_fee) = (Vec::new(), false);
     for (launch, token) in launches(scenario) {
         chain.advance(launch);
         chain.execute(&Op::Launch { token }).map_err(|error| error.to_string())?;
-        trial.try_token(&mut chain, scenario, launch, token)?;
+        let Some(trips @ [first, _]) = &round_trips(&mut chain, scenario, launch, token)? else { continue };
+        let symbol = scenario.market.token(token).symbol.clone();
+        unsellable.extend(first.sale.as_ref().err().map(|refusal| (symbol.clone(), why(refusal))));
+        has_pool_fee |=
+            trips.iter().flat_map(|trip| [&trip.buy, &trip.sale]).flatten().any(|(_, it)| it.pool_pips > 0);
+        trial.tokens.push(TokenTrial::of(
+            symbol,
+            trips,
+            starts(scenario, launch).map(|start| start - launch),
+        ));
     }
+    if let Some((_, why)) = unsellable.first() {
+        let symbols = Vec::from_iter(unsellable.iter().map(|(symbol, _)| symbol.as_str())).join(", ");
+        let warning = format!(
+            "the hook refuses every sale of {symbols} that was tried, so such tokens count as worth nothing"
+        );
+        trial.warnings.push(format!("{warning}. {why}"));
+    }
+    let waits = trial.tokens.iter().filter_map(|it| Some((&it.symbol, it.sale?.seconds_after_launch)));
+    let mut locked = waits.filter(|&(_, wait)| wait > scenario.duration.0 + 2 * scenario.timing.block.0);
+    if let Some((symbol, _)) = locked.next() {
+        let warning = format!(
+            "the hook allows no sale of {symbol} within the run, so returns count what it would fetch later"
+        );
+        trial.warnings.push(warning);
+    }
+    trial.warnings.extend(unheard_pool_fee(scenario, has_pool_fee).map(str::to_owned));
     trial.try_harvest(&mut chain, scenario).map_err(|error| error.to_string())?;
     Ok(Some(trial))
 }
 
-impl HookTrial {
-    fn try_token(
-        &mut self,
-        chain: &mut Chain,
-        scenario: &Scenario,
-        launch: Time,
-        token: TokenId,
-    ) -> Result<(), String> {
-        let (block, symbol, usual) =
-            (scenario.timing.block, &scenario.market.token(token).symbol, probe(scenario, token).0);
-        let for_sale = scenario.genesis().pool(token)?.capacity(Side::Buy);
-        if for_sale == 0 {
-            return Ok(());
-        }
-        let mut round_trip = |time: Time, eth: u128| -> Tried<(Cost, Tried<Cost>)> {
-            let mut run = chain.dry_run(Time::NEVER, time);
-            let buy = run.swap(token, Side::Buy, eth.min(for_sale))?;
-            run.wait(block);
-            let sale = run.swap(token, Side::Sell, buy.fill.tokens.0);
-            Ok((
-                cost(Side::Buy, &buy, time - launch),
-                sale.map(|sale| cost(Side::Sell, &sale, time + block - launch)),
-            ))
-        };
-        let (first, last) = (launch.next_multiple(block), scenario.end().next_multiple(block));
-        let ages = successors(Some(Span::MINUTE), |age| Some(Span(age.0 * 2))).map(|age| launch + age);
-        let times = [first]
-            .into_iter()
-            .chain(ages.take_while(|&time| time < last).filter(|&time| time > first))
-            .chain([last]);
-        let (mut buy, mut sale, mut refusal) = (None, None, None);
-        for (time, eth) in times.flat_map(|time| [usual, usual / 100, usual * 20].map(|eth| (time, eth))) {
-            match round_trip(time, eth).and_then(|(bought, sold)| {
-                sold.map(|sold| (bought, sold)).inspect_err(|_| _ = buy.get_or_insert(bought))
-            }) {
-                Ok((bought, sold)) => {
-                    (buy, sale) = (buy.or(Some(bought)), Some(sold));
-                    break;
-                }
-                Err(Some(error)) if error.name == HookError::OUT_OF_GAS => {
-                    return Err(format!(
-                        "the hook burns all the gas of a swap of {symbol}, which has 15 million. Look for a loop \
-                         without an end, or for one over ticks that a wider `market.tick_spacing` would shorten"
-                    ));
-                }
-                Err(Some(error)) if error.blames_flags() => {
-                    return Err(format!("a swap of {symbol} fails with {}", error.explained()));
-                }
-                Err(error) => refusal = error.or(refusal),
-            }
-        }
-        let why = refusal.map_or("It would fetch nothing".to_owned(), |error| {
-            format!("It reverts with {}", error.explained())
-        });
-        let Some(buy) = buy else {
-            return Err(format!(
-                "the hook refuses every buy of {symbol} that was tried: from {} to {} ETH, from its launch to the \
-                 end of the run. {why}. Vaults' swaps come from \"$router\", which a call in `market.hook.setup` can allow",
-                Wei(usual / 100),
-                Wei(usual * 20),
-            ));
-        };
-        if sale.is_none() && self.tokens.iter().all(|earlier| earlier.sale.is_some()) {
-            self.warnings.push(format!(
-                "the hook refuses every sale of {symbol} that was tried, so such tokens count as worth nothing. {why}"
-            ));
-        }
-        let (late_buy, late_sale) = round_trip(last, usual).ok().unzip();
-        self.tokens.push(TokenTrial {
-            symbol: symbol.clone(),
-            buy,
-            sale,
-            late_buy,
-            late_sale: late_sale.and_then(Result::ok),
-        });
-        Ok(())
-    }
+/// The first block after the launch, and after the run's end.
+fn starts(scenario: &Scenario, launch: Time) -> [Time; 2] {
+    [launch, scenario.end()].map(|time| time.next_multiple(scenario.timing.block))
+}
 
+/// From each of the [`starts`]. The first has a buy. `None` if the pool has no tokens for sale.
+fn round_trips(
+    chain: &mut Chain,
+    scenario: &Scenario,
+    launch: Time,
+    token: TokenId,
+) -> Result<Option<[RoundTrip; 2]>, String> {
+    let (pool, symbol, usual) =
+        (scenario.genesis().pool(token)?, &scenario.market.token(token).symbol, probe(scenario, token));
+    if pool.capacity(Side::Buy) == 0 {
+        return Ok(None);
+    }
+    let [first, last] = starts(scenario, launch);
+    let doubling =
+        successors(Some(Span::MINUTE), |wait| Some(Span(wait.0 * 2))).take_while(|&wait| wait < last - first);
+    let waits = Vec::from_iter([Span::ZERO].into_iter().chain(doubling).chain([last - first]));
+    let trips = [(first, &waits[..]), (last, &WAITS[..1])].map(|(start, waits)| {
+        RoundTrip::of(
+            &mut chain.dry_run(Time::NEVER, start),
+            token,
+            &pool,
+            usual,
+            scenario.timing.block,
+            waits,
+        )
+    });
+    for error in
+        trips.iter().flat_map(|trip| [&trip.buy, &trip.sale]).filter_map(|it| it.as_ref().err()?.as_ref())
+    {
+        if error.name == HookError::OUT_OF_GAS {
+            return Err(format!(
+                "the hook burns all the gas of a swap of {symbol}, which has 15 million. Look for a loop without an \
+                 end, or for one over ticks that a wider `market.tick_spacing` would shorten"
+            ));
+        } else if error.is_a_fault() {
+            return Err(format!("a swap of {symbol} fails with {}", error.explained()));
+        }
+    }
+    let ([_, least, most], Err(refusal)) = (sizes(usual), &trips[0].buy) else { return Ok(Some(trips)) };
+    Err(format!(
+        "the hook refuses every buy of {symbol} that was tried: from {least} to {most} ETH, from its launch to the end \
+         of the run. {}. Vaults' swaps come from \"$router\", which a call in `market.hook.setup` can allow",
+        why(refusal)
+    ))
+}
+
+fn why(refusal: &Option<HookError>) -> String {
+    refusal
+        .as_ref()
+        .map_or("It would fetch nothing".to_owned(), |error| format!("It reverts with {}", error.explained()))
+}
+
+/// The PoolManager ignores a fee that a hook sets, unless the pool's is dynamic. Nor does it mind if the hook sets none.
+fn unheard_pool_fee(scenario: &Scenario, has_pool_fee: bool) -> Option<&'static str> {
+    let mut genesis = scenario.genesis();
+    let Some(given) = genesis.hook.as_mut()?.pool_fee.take() else {
+        return (!has_pool_fee).then_some(
+            "`market.pool_fee` is \"dynamic\", but the hook set none, so the pools' own fee is 0%",
+        );
+    };
+    let (mut chain, &(launch, token)) =
+        (Chain::with_past(&genesis, Span::ZERO).ok()?, launches(scenario).first()?);
+    chain.advance(launch);
+    chain.execute(&Op::Launch { token }).ok()?;
+    let (block, pool) = (scenario.timing.block, genesis.pool(token).ok()?);
+    let trip = RoundTrip::of(
+        &mut chain.dry_run(Time::NEVER, launch + block),
+        token,
+        &pool,
+        probe(scenario, token),
+        block,
+        &WAITS,
+    );
+    [trip.buy, trip.sale].into_iter().flatten().any(|(_, it)| ![0, given].contains(&it.pool_pips)).then_some(
+        "the hook sets a fee for its pools, which the PoolManager ignores. To use it, set `market.pool_fee = \"dynamic\"`",
+    )
+}
+
+impl TokenTrial {
+    /// `ages` are those of the token when each round trip starts.
+    fn of(symbol: String, trips: &[RoundTrip; 2], ages: [Span; 2]) -> Self {
+        let [[buy, sale], [late_buy, late_sale]] = [0, 1].map(|at| {
+            [cost(Side::Buy, &trips[at].buy, ages[at]), cost(Side::Sell, &trips[at].sale, ages[at])]
+        });
+        Self { symbol, buy: buy.expect("a buy was allowed"), sale, late_buy, late_sale }
+    }
+}
+
+impl HookTrial {
     fn try_harvest(&mut self, chain: &mut Chain, scenario: &Scenario) -> Result<(), ChainError> {
         let last = scenario.harvest.at.iter().copied().rfind(|&time| time < scenario.end());
         let (Some(last), &[(_, target), (_, source), ..]) = (last, &launches(scenario)[..]) else {
@@ -166,11 +206,8 @@ impl HookTrial {
     }
 }
 
-fn cost(side: Side, traded: &Traded, age: Span) -> Cost {
-    Cost {
-        seconds_after_launch: age.0,
-        eth: traded.fill.eth.to_f64(),
-        fee: rates(side, traded).total().to_f64(),
-        gas: traded.gas,
-    }
+fn cost(side: Side, tried: &Tried, age: Span) -> Option<Cost> {
+    let (waited, traded) = tried.as_ref().ok()?;
+    let (eth, fee) = (traded.fill.eth.to_f64(), rates(side, traded).total().to_f64());
+    Some(Cost { seconds_after_launch: age.0 + waited.0, eth, fee, gas: traded.gas })
 }

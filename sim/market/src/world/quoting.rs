@@ -72,14 +72,18 @@ impl World {
     /// The ETH that selling `tokens` would fetch now, if nobody else sold.
     #[inline]
     pub fn sale_value(&self, token: TokenId, tokens: Tokens) -> Wei {
-        self.sale_value_at(self.board.time, token, tokens)
+        self.sale_value_at(self.board.time, token, tokens, 1)
     }
 
     /// The same from the pool as it opens, once any launch fee is over.
     pub fn opening_value(&self, token: TokenId, tokens: Tokens) -> Wei {
+        self.opening_value_for(token, tokens, 1)
+    }
+
+    pub(super) fn opening_value_for(&self, token: TokenId, tokens: Tokens, sellers: u32) -> Wei {
         let pool = self.opening_pool(token);
         match &self.hooked {
-            Some(hooked) if !tokens.is_zero() => hooked.opening_value(token, pool, tokens),
+            Some(hooked) if !tokens.is_zero() => hooked.opening_value(token, pool, tokens, sellers),
             _ => pool.sale_value(tokens),
         }
     }
@@ -97,12 +101,12 @@ impl World {
 
     /// At a time since the last transaction. Fees stand still once the run has ended.
     #[inline]
-    pub(super) fn sale_value_at(&self, time: Time, token: TokenId, tokens: Tokens) -> Wei {
+    pub(super) fn sale_value_at(&self, time: Time, token: TokenId, tokens: Tokens, sellers: u32) -> Wei {
         let (pool, time) = (self.pool(token), time.min(self.scenario.end()));
         match (&self.hooked, self.board.row(token).stage) {
             _ if tokens.is_zero() => Wei::ZERO,
-            (_, Stage::Upcoming) => self.opening_value(token, tokens),
-            (Some(hooked), _) => hooked.sale_value(token, pool, tokens, time),
+            (_, Stage::Upcoming) => self.opening_value_for(token, tokens, sellers),
+            (Some(hooked), _) => hooked.sale_value(token, pool, tokens, sellers, time),
             (None, _) if self.listings[token.index()].fees.launch.is_none() => pool.sale_value(tokens),
             (None, _) => pool.charging(self.fees_at(token, time)).sale_value(tokens),
         }

@@ -78,7 +78,7 @@ impl JointSale<'_> {
         let alone = |lots: Option<&Lots>| lots.map_or(Wei::ZERO, |lots| lots.alone);
         let presale_value = presale.into_iter().flat_map(|lots| &lots.tokens).map(|&(token, tokens)| {
             let all = self.group.presale[token.index()];
-            pro_rata(self.world.opening_value(token, all), tokens, all)
+            pro_rata(self.world.opening_value_for(token, all, self.size()), tokens, all)
         });
         let positions = account.positions.iter().map(|position| self.share(position.token, position.balance));
         let kept_value = kept.filter(|_| self.with_leavers).map(|lots| match &self.group.sold {
@@ -146,8 +146,9 @@ impl JointSale<'_> {
         pro_rata(self.proceeds(token, all), tokens, all)
     }
 
-    fn proceeds(&self, token: TokenId, tokens: Tokens) -> Wei {
-        self.world.sale_value_at(self.time, token, tokens)
+    /// Of the group's sale of this many.
+    pub fn proceeds(&self, token: TokenId, tokens: Tokens) -> Wei {
+        self.world.sale_value_at(self.time, token, tokens, self.size())
     }
 
     fn held(&self, token: TokenId) -> Tokens {
@@ -156,7 +157,11 @@ impl JointSale<'_> {
     }
 
     fn is_lone(&self) -> bool {
-        self.group.vaults.end.0 - self.group.vaults.start.0 == 1
+        self.size() == 1
+    }
+
+    fn size(&self) -> u32 {
+        self.group.vaults.end.0 - self.group.vaults.start.0
     }
 }
 

@@ -71,7 +71,7 @@ impl Earnings {
         for (token, price) in world.scenario().market.ids().zip(&mut self.sale_prices) {
             let offered = sale.offered(token);
             if !offered.is_zero() {
-                *price = world.sale_value(token, offered).to_f64() / offered.to_f64();
+                *price = sale.proceeds(token, offered).to_f64() / offered.to_f64();
             }
         }
         self.departures.sort_by_key(|departure| departure.token);
@@ -108,9 +108,9 @@ impl Earnings {
         let sale = self.sale(world);
         self.departures.extend(world.account(vault).positions.iter().map(|position| {
             let (token, tokens) = (position.token, position.balance);
-            let (value, offered) = (|tokens| world.sale_value(token, tokens), sale.offered(token));
+            let (value, offered) = (|tokens| sale.proceeds(token, tokens), sale.offered(token));
             let added = value(offered).0.saturating_sub(value(offered - tokens).0);
-            Departure { vault, token, tokens, alone: value(tokens), added: Wei(added) }
+            Departure { vault, token, tokens, alone: world.sale_value(token, tokens), added: Wei(added) }
         }));
     }
 

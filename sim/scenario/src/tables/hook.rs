@@ -23,7 +23,7 @@ keys! {
         /// The JSON file that Foundry or Hardhat wrote for the contract.
         artefact: Artefact = artefact::kind().required("\"out/MyHook.sol/MyHook.json\"") => |hook| hook.artefact.clone();
         /// The [arguments](hooks.md#arguments) of its constructor.
-        args: Vec<Json> = arguments().or(Vec::new()) => |hook| hook.args.clone();
+        args: Json = arguments().or(Json::Array(Vec::new())) => |hook| hook.args.clone();
         /// The flags in its address, such as `"0x0080"`.
         flags: Option<Flags> = flags().optional().unset("what its `getHookPermissions()` says") => |hook| hook.flags;
         /// The [calls and helper contracts](hooks.md#set-up) that it needs, in order.
@@ -46,7 +46,7 @@ keys! {
         name: Option<String> = filled_text().optional().unset("the file's name, without `.json`")
             => |step| if let Act::Deploy { name, .. } = &step.act { Some(name.clone()) } else { None };
         /// The [arguments](hooks.md#arguments) of the function or the constructor.
-        args: Vec<Json> = arguments().or(Vec::new()) => |step| step.args.clone();
+        args: Json = arguments().or(Json::Array(Vec::new())) => |step| step.args.clone();
         /// When a call is made: once, or at each token's launch.
         at: Option<Moment> = keyword(Moment::ALL, Moment::name).optional()
             .unset("`\"before_launch\"` if an argument is about that token, or else `\"start\"`") => |step| Some(step.at);
@@ -58,6 +58,13 @@ pub(super) fn pool_fee() -> Kind<Option<u32>> {
     let read = |item: &Item| {
         if item.text().is_ok_and(|text| text.trim().eq_ignore_ascii_case("dynamic")) {
             return Ok(None);
+        }
+        if let Ok(pips) = item.whole(1..=990_000u32) {
+            let help = format!(
+                "if that is in millionths, as in a pool's key, write \"{}\"",
+                Share(pips * BILLIONTHS_PER_PIP)
+            );
+            return Err(item.error("must be a percentage, or \"dynamic\"").help(help));
         }
         let share = item
             .share(Share::ZERO..=Share::percent(99))
@@ -94,6 +101,9 @@ pub(super) fn read(market: &Table, tokens: &[Token]) -> Result<Option<Hook>> {
     if item.is_false() {
         return Ok(None);
     }
+    if let Some(misplaced) = ONLY_BESIDE_A_HOOK.iter().find_map(|key| item.get(key)) {
+        return Err(misplaced.key_error("is a key of the market").help("move it to `[market]`"));
+    }
     let table = HOOK.open(&item)?;
     let hook = Hook {
         artefact: table.read(&HOOK.artefact)?,
@@ -123,12 +133,15 @@ pub(super) fn read(market: &Table, tokens: &[Token]) -> Result<Option<Hook>> {
     Ok(Some(hook))
 }
 
-fn arguments() -> Kind<Vec<Json>> {
-    let read = |item: &Item| item.list(limits::HOOK_STEPS)?.iter().map(Item::json).collect();
+fn arguments() -> Kind<Json> {
+    let read = |item: &Item| match item.is_table() {
+        true => item.json(),
+        false => item.list(limits::HOOK_STEPS)?.iter().map(Item::json).collect(),
+    };
     Kind::new(
-        || Shape::Anything.list().called("a list of values"),
+        || Shape::Anything.list().called("a list of values, or a table of them by name"),
         read,
-        |args: &Vec<Json>, _| args.clone().into(),
+        |args, _| args.clone(),
     )
 }
 
@@ -179,10 +192,11 @@ fn check_names(table: &Table, hook: &Hook, tokens: &[Token]) -> Result<()> {
     let tokens = Vec::from_iter(tokens.iter().map(|token| format!("token.{}", token.symbol)));
     let ours = Placeholder::ALL.iter().map(|placeholder| placeholder.name());
     let known = ours.chain(helpers.iter().copied()).chain(tokens.iter().map(String::as_str));
-    let check = |item: &Item, args: &[Json], at: Moment, code: Option<&Artefact>| {
+    let check = |item: &Item, args: &Json, at: Moment, code: Option<&Artefact>| {
         for name in names_in(args) {
-            if known.clone().all(|known| known != name) {
-                let help = suggestion(name, known.clone().filter(|name| !name.starts_with("token.")));
+            if known.clone().all(|known| known != name) && Placeholder::after_start(name).is_none() {
+                let written = Vec::from_iter(known.clone().map(|known| format!("${known}")));
+                let help = suggestion(&format!("${name}"), written.iter().map(String::as_str));
                 return Err(item
                     .error(format!("has `${name}`, which stands for nothing"))
                     .help(help)
@@ -202,7 +216,7 @@ fn check_names(table: &Table, hook: &Hook, tokens: &[Token]) -> Result<()> {
         }
     };
     check(&table.item.section("args"), &hook.args, Moment::Start, None)?;
-    check(&table.item.section("artefact"), &[], Moment::Start, Some(&hook.artefact))?;
+    check(&table.item.section("artefact"), &Json::Null, Moment::Start, Some(&hook.artefact))?;
     for (at, (item, step)) in table.list("setup", limits::HOOK_STEPS)?.iter().zip(&hook.setup).enumerate() {
         let is_deployed = |name: &str| {
             hook.helpers().any(|(own, other, _)| other == name && (own < at || step.at != Moment::Start))

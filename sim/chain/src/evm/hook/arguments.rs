@@ -23,18 +23,24 @@ pub(super) struct Arguments<'a> {
 
 impl Arguments<'_> {
     /// The error is a sentence without its capital.
-    pub fn encode(&self, function: &str, inputs: &[Param], args: &[Json]) -> Result<Vec<u8>, String> {
+    pub fn encode(&self, function: &str, inputs: &[Param], args: &Json) -> Result<Vec<u8>, String> {
         let signature = format!("`{function}({})`", listed(inputs));
-        if args.len() != inputs.len() {
-            let (wanted, given) = (inputs.len(), args.len());
-            return Err(format!("`args` must have {wanted} for {signature}, and has {given}"));
-        }
+        let Some(given) = in_order(inputs, args) else {
+            return Err(match args.as_array() {
+                Some(list) => {
+                    format!("`args` must have {} for {signature}, and has {}", inputs.len(), list.len())
+                }
+                None => format!("a table of `args` must have just the names in {signature}, and has {args}"),
+            });
+        };
         let value = |(at, (input, arg)): (usize, (&Param, &Json))| {
             let kind = input.resolve().map_err(|error| error.to_string());
             let value = kind.and_then(|kind| self.value(&kind, &input.components, arg));
-            value.map_err(|fault| format!("`args[{at}]` does not fit {signature}: {fault}"))
+            let key =
+                if args.is_array() { format!("args[{at}]") } else { format!("args.{}", bare(&input.name)) };
+            value.map_err(|fault| format!("`{key}` does not fit {signature}: {fault}"))
         };
-        let values = inputs.iter().zip(args).enumerate().map(value).collect::<Result<_, _>>()?;
+        let values = inputs.iter().zip(given).enumerate().map(value).collect::<Result<_, _>>()?;
         Ok(DynSolValue::Tuple(values).abi_encode_params())
     }
 
@@ -42,14 +48,6 @@ impl Arguments<'_> {
     fn value(&self, kind: &DynSolType, fields: &[Param], arg: &Json) -> Result<DynSolValue, String> {
         let each = |kind, items: &[Json]| {
             items.iter().map(|item| self.value(kind, fields, item)).collect::<Result<_, _>>()
-        };
-        let of_struct = |kinds: &[DynSolType], items: Vec<&Json>| {
-            let values = kinds
-                .iter()
-                .zip(fields)
-                .zip(items)
-                .map(|((kind, field), item)| self.value(kind, &field.components, item));
-            values.collect::<Result<_, _>>().map(DynSolValue::Tuple)
         };
         let plain =
             |text: &str| kind.coerce_str(text).map_err(|_| format!("{arg} is no {kind}{}", advice(kind)));
@@ -64,17 +62,15 @@ impl Arguments<'_> {
             (DynSolType::FixedArray(kind, length), Json::Array(items)) if items.len() == *length => {
                 each(kind, items).map(DynSolValue::FixedArray)
             }
-            (DynSolType::Tuple(kinds), Json::Array(items)) if items.len() == kinds.len() => {
-                of_struct(kinds, items.iter().collect())
-            }
             (DynSolType::Tuple(kinds), _) => {
-                let items: Option<Vec<_>> = fields.iter().map(|field| arg.get(&field.name)).collect();
-                let items =
-                    items.filter(|_| arg.as_object().is_some_and(|given| given.len() == fields.len()));
-                of_struct(
-                    kinds,
-                    items.ok_or_else(|| format!("the struct needs just these: {}", listed(fields)))?,
-                )
+                let items = in_order(fields, arg)
+                    .ok_or_else(|| format!("the struct needs just these: {}", listed(fields)))?;
+                let values = kinds
+                    .iter()
+                    .zip(fields)
+                    .zip(items)
+                    .map(|((kind, field), item)| self.value(kind, &field.components, item));
+                values.collect::<Result<_, _>>().map(DynSolValue::Tuple)
             }
             (DynSolType::Array(_) | DynSolType::FixedArray(..), _)
             | (_, Json::Array(_) | Json::Object(_)) => Err(format!("{arg} is no {kind}")),
@@ -90,6 +86,9 @@ impl Arguments<'_> {
     /// The scenario has checked that the name exists.
     fn named(&self, name: &str) -> Json {
         let Self { encoder, hook, token } = *self;
+        if let Some(seconds) = Placeholder::after_start(name) {
+            return json!(Block::FIRST.timestamp + u64::from(seconds));
+        }
         let Some(placeholder) = Placeholder::from_name(name) else {
             let is_named = |id: &TokenId| {
                 Some(&*encoder.genesis.tokens[id.index()].symbol) == name.strip_prefix("token.")
@@ -120,6 +119,25 @@ impl Arguments<'_> {
             }
         })
     }
+}
+
+/// One value for each parameter, from a list or from a table by name.
+fn in_order<'a>(params: &[Param], given: &'a Json) -> Option<Vec<&'a Json>> {
+    match given {
+        Json::Array(items) if items.len() == params.len() => Some(items.iter().collect()),
+        Json::Object(named) if named.len() == params.len() => {
+            let like = |param: &Param| {
+                named.iter().find(|(name, _)| bare(name) == bare(&param.name)).map(|(_, it)| it)
+            };
+            params.iter().map(|param| named.get(&param.name).or_else(|| like(param))).collect()
+        }
+        _ => None,
+    }
+}
+
+/// Solidity's authors mark a parameter with an underscore, on either side.
+fn bare(name: &str) -> &str {
+    name.trim_matches('_')
 }
 
 fn listed(params: &[Param]) -> String {

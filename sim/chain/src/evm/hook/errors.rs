@@ -20,7 +20,7 @@ const NO_REASON: &str = "no reason given";
 const TOO_LARGE: &str = "its code is larger than the EVM allows";
 
 /// What the PoolManager and our contracts raise because of a hook, with the likely cause.
-const KNOWN: [(&str, &str); 14] = [
+const KNOWN: [(&str, &str); 15] = [
     (
         "CurrencyNotSettled()",
         "The hook took or gave money that it did not account for. Do its flags lack a ReturnDelta?",
@@ -38,14 +38,15 @@ const KNOWN: [(&str, &str); 14] = [
     ),
     ("PoolNotInitialized()", "A call that needs the pool must have `at = \"after_launch\"`"),
     (
-        "WrongPrice(uint160,uint160)",
-        "The hook opened the pool at another price than the scenario's. Pass it \"$sqrt_price\" or \"$tick\"",
+        "WrongPrice(uint160 opened,uint160 wanted)",
+        "The hook opened the pool at another price than the scenario's. Pass it \"$sqrt_price\" or \"$tick\", which follow the pool's order of currencies. If it negates that tick itself, set `sorts_first`",
     ),
     ("WrongValue()", "The hook charges for liquidity more ETH than `pool_eth` leaves"),
     (
         "NativeTransferFailed()",
         "The hook sent ETH that the PoolManager does not hold yet, or to an account that refuses it",
     ),
+    ("InsufficientBalance()", ""),
     ("PoolAlreadyInitialized()", ""),
     ("HookDeltaExceedsSwapAmount()", ""),
     ("LPFeeTooLarge(uint24)", ""),
@@ -88,7 +89,7 @@ impl UsersHook {
                 "the hook's constructor".to_owned(),
                 "Check `market.hook.args`, and `flags` if it tests its own address",
             ),
-            _ => (format!("`{key}`"), cause(&error)),
+            _ => (format!("`{key}`, which \"$deployer\" sends from {},", self.deployer), cause(&error)),
         };
         ChainError::Hook(sentences(&format!("{what} failed: {error}"), advice))
     }
@@ -145,7 +146,7 @@ impl Encoder {
             }
             (Op::Launch { token }, None) => (
                 format!("the hook refused to let {}'s pool open and take liquidity", symbol(token)),
-                "\"$treasury\" does both. A call in `market.hook.setup` can allow it that, or open the pool",
+                "\"$treasury\" does both. A call in `market.hook.setup` can allow it that, or open the pool with the scenario's `pool_fee`, `tick_spacing` and `pair`",
             ),
             (Op::Harvest { source, .. }, _) => (
                 format!("the hook refused to let a harvest pull {}'s liquidity", symbol(source)),
@@ -159,8 +160,8 @@ impl Encoder {
 }
 
 impl HookError {
-    /// Whether it comes of flags that do not fit the hook, and not of a rule that the hook means to have.
-    pub fn blames_flags(&self) -> bool {
+    /// Whether it comes of flags or wiring that do not fit the hook, and not of a rule that the hook means to have.
+    pub fn is_a_fault(&self) -> bool {
         cause(self).contains("flags")
     }
 
@@ -174,7 +175,7 @@ fn cause(error: &HookError) -> &'static str {
     let known = KNOWN.iter().find(|(signature, _)| signature.split('(').next() == Some(&error.name));
     match error.name.strip_prefix(NO_REASON) {
         Some(place) if !place.is_empty() => {
-            "Does the hook have that callback? If not, correct `market.hook.flags`"
+            "Was it given \"$pool_manager\", and all the set-up that it needs? If it has no such callback, correct `market.hook.flags`"
         }
         _ => known.map_or("", |(_, cause)| cause),
     }
