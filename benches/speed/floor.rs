@@ -33,7 +33,7 @@ pub fn measure(scenario: &Scenario, lab: &mut Lab, table: &mut Table) -> Result<
     Ok(())
 }
 
-/// Every order is quoted by a dry run, which costs as much as its swap.
+/// Every order is quoted by a dry run, which costs most of what its swap does.
 pub fn measure_on_hook(scenario: &Scenario, lab: &mut Lab, table: &mut Table) -> Result<()> {
     let run = lab.run(scenario, Chain::Evm, Trace::Full)?;
     against_bare_loop("a day on a user's hook", scenario, &run, 2.5, table).map(drop)

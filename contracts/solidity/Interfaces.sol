@@ -58,6 +58,7 @@ interface IErrors {
     error WrongValue();
     error TransferFailed();
     error ExactOutput();
+    error Quoted(uint256 amountOut);
     error WrongPrice(uint160 opened, uint160 wanted);
 }
 
@@ -104,6 +105,9 @@ interface IVaults {
     function swap(uint32 id, address token, bool isBuy, uint128 amountIn, uint128 quotedOut)
         external
         returns (uint256 amountOut);
+
+    // Anyone's. It always reverts, with `Quoted` if the swap would settle. It costs less, since nothing is paid.
+    function quote(address token, Listing calldata listed, bool isBuy, uint128 amountIn) external;
 
     // The treasury's and the harvester's, after they have sent the tokens.
     function credit(uint32 id, address token, uint256 amount) external;

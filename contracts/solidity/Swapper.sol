@@ -19,20 +19,28 @@ abstract contract Swapper is PoolClient {
         internal
         returns (uint256 amountOut)
     {
+        return swapOrQuote(token, listed, isBuy, amountIn, true);
+    }
+
+    function swapOrQuote(address token, Listing memory listed, bool isBuy, uint256 amountIn, bool settles)
+        internal
+        returns (uint256 amountOut)
+    {
         if (amountIn == 0) revert Slippage();
-        return abi.decode(manager.unlock(abi.encode(token, listed, isBuy, amountIn)), (uint256));
+        return abi.decode(manager.unlock(abi.encode(token, listed, isBuy, amountIn, settles)), (uint256));
     }
 
     function unlockCallback(bytes calldata data) external returns (bytes memory) {
         onlyFrom(address(manager));
-        (address token, Listing memory listed, bool isBuy, uint256 amountIn) =
-            abi.decode(data, (address, Listing, bool, uint256));
+        (address token, Listing memory listed, bool isBuy, uint256 amountIn, bool settles) =
+            abi.decode(data, (address, Listing, bool, uint256, bool));
         int256 specified = -int256(amountIn);
         bool down = isBuy == weth < token;
         BalanceDelta delta =
             manager.swap(poolOf(token, listed), SwapParams(down, specified, down ? LOWEST_PRICE : HIGHEST_PRICE), "");
         (int128 paid, int128 fetched) = down ? (delta.amount0(), delta.amount1()) : (delta.amount1(), delta.amount0());
         if (paid != specified || fetched <= 0) revert Slippage();
+        if (!settles) revert Quoted(uint128(fetched));
 
         if (isBuy) {
             payEth(amountIn);

@@ -76,6 +76,10 @@ contract Vaults is IVaults, Swapper {
         else vault.eth += amountOut;
     }
 
+    function quote(address token, Listing calldata listed, bool isBuy, uint128 amountIn) external {
+        swapOrQuote(token, listed, isBuy, amountIn, false);
+    }
+
     function open(uint32 id, uint32 maxTrade, uint32 slippage) external payable {
         if (vaults[id].status != Status.Unopened) revert VaultExists();
         if (maxTrade > BILLION || slippage > BILLION) revert BadLimits();

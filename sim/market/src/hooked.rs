@@ -11,13 +11,15 @@ use prelaunch_core::{Event, Span, Time, TokenId, Tokens, Wei};
 use prelaunch_pool::{Fees, Pool};
 use prelaunch_scenario::Scenario;
 
+pub(crate) use self::probes::fee_share;
 use self::probes::{RoundTrip, WAITS, sell};
 pub use self::trial::{Cost, HookTrial, TokenTrial, try_hook};
 
 const CHECKED: &str = "a hook is tried before any run";
 /// Fees are measured with a trade of this part of `pool_eth`.
 const PROBE: u128 = 1000;
-const LONGEST_UNMEASURED: Span = Span::minutes(5);
+/// Between two measurements: of fees that change, and of those that do not.
+const LONGEST_GAPS: [Span; 2] = [Span::minutes(5), Span::minutes(30)];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Hooked {
@@ -29,7 +31,16 @@ pub(crate) struct Hooked {
     opening_sales: RefCell<Sales>,
     block: Span,
     end: Time,
-    probes: Vec<Wei>,
+    /// By token.
+    gauges: Vec<Gauge>,
+}
+
+/// How one token's fees are measured.
+#[derive(Clone, Copy, Debug)]
+struct Gauge {
+    probe: Wei,
+    launch: Time,
+    last: Time,
 }
 
 type Sales = BTreeMap<(TokenId, Tokens, u32), Wei>;
@@ -42,6 +53,10 @@ impl Hooked {
             opening.advance(time);
             opening.execute(&Op::Launch { token }).expect(CHECKED);
         }
+        let gauge = |token| {
+            let launch = scenario.market.token(token).launch_at.unwrap_or(Time::START);
+            Gauge { probe: probe(scenario, token), launch, last: launch }
+        };
         Self {
             chain: chain.into(),
             opening: opening.into(),
@@ -49,7 +64,7 @@ impl Hooked {
             opening_sales: RefCell::default(),
             block: scenario.timing.block,
             end: scenario.end(),
-            probes: scenario.market.ids().map(|token| probe(scenario, token)).collect(),
+            gauges: scenario.market.ids().map(gauge).collect(),
         }
     }
 
@@ -94,12 +109,20 @@ impl Hooked {
         let mut chain = if time.is_some() { &self.chain } else { &self.opening }.borrow_mut();
         let time = time.unwrap_or(self.end).max(chain.last_change());
         let mut run = chain.dry_run(Time::NEVER, self.next_block(time));
-        RoundTrip::of(&mut run, token, pool, self.probes[token.index()], self.block, &WAITS).fees()
+        RoundTrip::of(&mut run, token, pool, self.gauges[token.index()].probe, self.block, &WAITS).fees()
     }
 
-    /// When fees are measured after this time. It is often in a token's first minutes, when they change fastest.
-    pub fn next_measurement(&self, launch: Time, last: Time) -> Time {
-        last + Span((last - launch).0 / 10).min(LONGEST_UNMEASURED).max(self.block)
+    /// Gives the time of the next measurement. While fees stay the same, each gap is half as long again as the last.
+    pub fn measured(&mut self, token: TokenId, time: Time, have_changed: bool) -> Time {
+        let gap = time - std::mem::replace(&mut self.gauges[token.index()].last, time);
+        let soonest = self.soonest_measurement(token, time);
+        if have_changed { soonest } else { soonest.max(time + Span(gap.0 + gap.0 / 2).min(LONGEST_GAPS[1])) }
+    }
+
+    /// After `now`. Gaps are short in a token's first minutes, when fees change fastest.
+    pub fn soonest_measurement(&self, token: TokenId, now: Time) -> Time {
+        let Gauge { launch, last, .. } = self.gauges[token.index()];
+        (last + Span((last - launch).0 / 10).min(LONGEST_GAPS[0])).max(now + self.block)
     }
 }
 

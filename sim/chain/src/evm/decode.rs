@@ -128,6 +128,7 @@ pub(super) fn refusal(output: &[u8]) -> Option<Refusal> {
         | Error::WrongValue(_)
         | Error::TransferFailed(_)
         | Error::WrongPrice(_)
+        | Error::Quoted(_)
         | Error::ExactOutput(_) => {
             return None;
         }

@@ -1,6 +1,10 @@
 //! Swaps that are thrown away, which is how a user's hook is asked for a quote.
 
+use alloy_sol_types::SolError;
+use prelaunch_contracts::abi::IErrors::Quoted;
+use prelaunch_contracts::abi::IPoolManager::WrappedError;
 use prelaunch_core::{Fill, Order, Side, Time, TokenId, VaultId};
+use revm::context::result::ExecutionResult;
 
 use super::decode::{self, Ended};
 use super::state::Draft;
@@ -32,6 +36,18 @@ impl Evm {
 }
 
 impl DryRun<'_> {
+    /// What [`Self::swap`] would fetch, in less time, and unseen by later swaps. The token must trade.
+    pub fn quote(&mut self, token: TokenId, side: Side, amount_in: u128) -> Result<u128, Option<HookError>> {
+        let Evm { state, encoder, .. } = &mut *self.evm;
+        let outcome = machine::transact(state, &encoder.quote(token, side, amount_in, self.time));
+        let output = outcome.as_ref().ok().and_then(ExecutionResult::output).map_or(&[][..], |output| output);
+        if let Ok(quoted) = Quoted::abi_decode(output) {
+            return Ok(quoted.amountOut.to());
+        }
+        let is_ours = decode::refusal(output).is_some() && !output.starts_with(&WrappedError::SELECTOR);
+        Err(encoder.hook.as_ref().filter(|_| !is_ours).map(|hook| hook.error(&outcome)))
+    }
+
     /// The error is `None` unless the hook is its cause: the token may not trade, or the swap fetch nothing.
     pub fn swap(&mut self, token: TokenId, side: Side, amount_in: u128) -> Result<Traded, Option<HookError>> {
         let op =

@@ -4,7 +4,7 @@ use alloy_primitives::aliases::{I24, U24};
 use alloy_primitives::{Address, B256, Bytes, U256, keccak256};
 use alloy_sol_types::{SolCall, SolValue};
 use prelaunch_contracts::Contract;
-use prelaunch_contracts::abi::{IFeeHook, IHarvester, ITreasury, IVaults, PoolKey, Position, Wiring};
+use prelaunch_contracts::abi::{self, IFeeHook, IHarvester, ITreasury, IVaults, PoolKey, Position, Wiring};
 use prelaunch_core::{Guard, Side, SqrtPrice, Time, TokenId, Wei};
 use prelaunch_pool::hook::{Flags, Moment, Pair};
 use prelaunch_pool::{Fees, Pool, price_at_tick};
@@ -135,13 +135,28 @@ impl Encoder {
             all.splice(..0, hook.calls_at(Moment::BeforeLaunch, Some(token)));
             all.extend(hook.calls_at(Moment::AfterLaunch, Some(token)));
         }
+        all.iter_mut().for_each(|transaction| transaction.block = self.block(time));
+        Ok(all)
+    }
+
+    pub(super) fn quote(&self, token: TokenId, side: Side, amount_in: u128, time: Time) -> Transaction {
+        let key = self.pool_key(token);
+        let listed = abi::Listing { stage: abi::Stage::Trading, fee: key.fee, tickSpacing: key.tickSpacing };
+        let quote = IVaults::quoteCall {
+            token: self.token(token),
+            listed,
+            isBuy: side == Side::Buy,
+            amountIn: amount_in,
+        };
+        Transaction { block: self.block(time), ..Transaction::call(OPERATOR, VAULTS, &quote) }
+    }
+
+    fn block(&self, time: Time) -> Block {
         let seconds = time.in_block(self.genesis.block).0;
-        let block = Block {
+        Block {
             number: Block::FIRST.number + u64::from(seconds / self.genesis.block.0),
             timestamp: Block::FIRST.timestamp + u64::from(seconds),
-        };
-        all.iter_mut().for_each(|transaction| transaction.block = block);
-        Ok(all)
+        }
     }
 
     fn transaction(&self, op: &Op) -> Transaction {

@@ -49,7 +49,7 @@ fn project(scenario: &str) -> Project {
     let project = Project::with(&[("s.toml", scenario)]);
     for name in ["FeeHook", "TestHook", "SellTaxHook", "LinkedHook", "FeeBoard", "Pips"] {
         let path = format!("{}/../../contracts/artefacts/{name}.json", env!("CARGO_MANIFEST_DIR"));
-        project.write(&format!("{name}.json"), std::fs::read(path).unwrap());
+        project.write(&format!("{name}.json"), std::fs::read(path).expect("an artefact"));
     }
     project
 }

@@ -1,7 +1,7 @@
 //! Dry runs that go on where a hook refuses: with another size, and then at a later time.
 
 use prelaunch_chain::{Chain, DryRun, HookError, Traded};
-use prelaunch_core::{Share, Side, Span, Time, TokenId, Tokens, Wei};
+use prelaunch_core::{Fill, Share, Side, Span, Time, TokenId, Tokens, Wei};
 use prelaunch_pool::{Fees, Pool};
 
 /// After which a refused swap is tried again, since a cooldown or a lock may end.
@@ -53,10 +53,12 @@ pub(super) fn sizes(usual: Wei) -> [Wei; 3] {
 
 /// To the nearest millionth.
 pub(super) fn rates(side: Side, traded: &Traded) -> Fees {
-    let Traded { fill, pool_pips, .. } = *traded;
+    Fees::beside(traded.pool_pips, Share((fee_share(side, &traded.fill) * 1e6).round() as u32 * 1000))
+}
+
+pub(crate) fn fee_share(side: Side, fill: &Fill) -> f64 {
     let gross = if side == Side::Buy { fill.eth } else { fill.eth + fill.fees() };
-    let pips = (fill.fees().to_f64() / gross.to_f64()).min(1.0) * 1e6;
-    Fees::beside(pool_pips, Share(pips.round() as u32 * 1000))
+    (fill.fees().to_f64() / gross.to_f64()).min(1.0)
 }
 
 /// What these tokens would fetch for this many sellers together.

@@ -83,6 +83,7 @@ impl World {
         row.price_eth = listing.tape.latest().price;
         row.market_cap_eth = row.price_eth * self.scenario.market.token(token).supply.to_f64();
         row.pool_eth = listing.pool.reserves().0.to_f64();
+        self.notice_fee(token, side, fill);
         self.refresh_rows();
     }
 

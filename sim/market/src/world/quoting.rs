@@ -7,6 +7,7 @@ use prelaunch_core::{Fill, Share, Side, SqrtPrice, Time, TokenId, Tokens, Wei};
 use prelaunch_pool::{Fees, Pool};
 
 use super::World;
+use crate::hooked::fee_share;
 use crate::{Account, Stage};
 
 impl World {
@@ -38,16 +39,10 @@ impl World {
         amount_in: u128,
     ) -> Option<u128> {
         let (time, pool) = (poll.0, self.pool(token).at(poll.1));
-        let fill = match &self.hooked {
-            None => pool.charging(self.fees_at(token, time)).quote(side, amount_in),
-            Some(hooked) => {
-                match hooked.chain().dry_run(time, hooked.next_block(time)).swap(token, side, amount_in) {
-                    Ok(traded) => Some(traded.fill),
-                    Err(by_hook) => by_hook.and_then(|_| pool.without_fees().quote(side, amount_in)),
-                }
-            }
-        };
-        fill.map(|fill| fill.amount_out(side))
+        let by = |pool: Pool| pool.quote(side, amount_in).map(|fill| fill.amount_out(side));
+        let Some(hooked) = &self.hooked else { return by(pool.charging(self.fees_at(token, time))) };
+        let quote = hooked.chain().dry_run(time, hooked.next_block(time)).quote(token, side, amount_in);
+        quote.map_or_else(|by_hook| by_hook.and_then(|_| by(pool.without_fees())), Some)
     }
 
     /// Of a swap that comes next, in this block. `None` if it would fail.
@@ -116,28 +111,34 @@ impl World {
     pub(super) fn refresh_fees(&mut self) {
         let now = self.board.time;
         for token in self.board.tradable.iter() {
-            let listing = &self.listings[token.index()];
-            if now < listing.fees_stale_at {
-                continue;
+            while let due = self.listings[token.index()].fees_stale_at
+                && due <= now
+            {
+                let time = if self.hooked.is_some() { due } else { now };
+                let pool = self.pool(token).charging(self.fees_at(token, time));
+                let listing = &mut self.listings[token.index()];
+                listing.fees_stale_at = match &mut self.hooked {
+                    Some(hooked) => hooked.measured(token, time, pool != listing.pool),
+                    None => listing.fees.changes_after(now),
+                };
+                listing.pool = pool;
             }
-            let (time, next) = match &self.hooked {
-                None => (now, listing.fees.changes_after(now)),
-                Some(hooked) => {
-                    let after = |last| {
-                        hooked.next_measurement(self.board.row(token).launch_at.unwrap_or(Time::START), last)
-                    };
-                    let due = std::iter::successors(Some(listing.fees_stale_at), |&last| Some(after(last)));
-                    let last = due.take_while(|&time| time <= now).last().expect("one is due");
-                    (last, after(last))
-                }
-            };
-            let pool = listing.pool.charging(self.fees_at(token, time));
-            let listing = &mut self.listings[token.index()];
-            (listing.pool, listing.fees_stale_at) = (pool, next);
         }
         let stale_at = self.board.tradable.iter().map(|token| self.listings[token.index()].fees_stale_at);
         self.fees_stale_at = stale_at.min().unwrap_or(Time::NEVER);
         self.board.fee = self.typical_fee();
+    }
+
+    /// A fill that paid another fee than the one that is shown brings the next measurement forward.
+    pub(super) fn notice_fee(&mut self, token: TokenId, side: Side, fill: &Fill) {
+        let listing = &mut self.listings[token.index()];
+        if let Some(hooked) = &mut self.hooked
+            && (fee_share(side, fill) - listing.pool.fees(side).total().to_f64()).abs() > 1e-4
+        {
+            listing.fees_stale_at =
+                listing.fees_stale_at.min(hooked.soonest_measurement(token, self.board.time));
+            self.fees_stale_at = self.fees_stale_at.min(listing.fees_stale_at);
+        }
     }
 
     /// The median over the tokens that trade, or over all if none does. Of two in the middle it is the lower.
