@@ -26,6 +26,8 @@ pub struct Counts {
     longest_delay: Span,
     /// When each stretch starts.
     starts: Vec<Time>,
+    /// The stretch that was last asked for, which is nearly always the next one's too.
+    latest: usize,
     cohorts: Vec<CohortCounts>,
     violations: BTreeMap<Violation, u64>,
     has_quotes: bool,
@@ -71,6 +73,7 @@ impl Counts {
             longest_delay: scenario.timing.longest_flight(),
             cohorts: cohorts.collect(),
             starts,
+            latest: 0,
             violations: BTreeMap::new(),
             has_quotes: scenario.quotes.is_some(),
         }
@@ -183,8 +186,13 @@ impl Counts {
     }
 
     #[inline]
-    fn stretch(&self, time: Time) -> usize {
-        self.starts.partition_point(|&start| start <= time) - 1
+    fn stretch(&mut self, time: Time) -> usize {
+        if time < self.starts[self.latest]
+            || self.starts.get(self.latest + 1).is_some_and(|&next| next <= time)
+        {
+            self.latest = self.starts.partition_point(|&start| start <= time) - 1;
+        }
+        self.latest
     }
 
     #[inline]

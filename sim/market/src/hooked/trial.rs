@@ -53,20 +53,20 @@ pub fn try_hook(scenario: &Scenario) -> Result<Option<HookTrial>, String> {
     }
     let mut chain = Chain::with_past(&scenario.genesis(), Span::ZERO).map_err(|error| error.to_string())?;
     let mut trial = HookTrial { address: chain.hook_address(), tokens: Vec::new(), warnings: Vec::new() };
-    let (mut unsellable, mut has_pool_fee) = (Vec::new(), false);
+    let (mut unsellable, mut locked, mut has_pool_fee) = (Vec::new(), None, false);
     for (launch, token) in launches(scenario) {
         chain.advance(launch);
         chain.execute(&Op::Launch { token }).map_err(|error| error.to_string())?;
         let Some(trips @ [first, _]) = &round_trips(&mut chain, scenario, launch, token)? else { continue };
         let symbol = scenario.market.token(token).symbol.clone();
         unsellable.extend(first.sale.as_ref().err().map(|refusal| (symbol.clone(), why(refusal))));
+        let ([start, end], block) = (starts(scenario, launch), scenario.timing.block);
+        if first.sale.as_ref().is_ok_and(|&(waited, _)| start + waited > end + block) {
+            locked.get_or_insert(symbol.clone());
+        }
         has_pool_fee |=
             trips.iter().flat_map(|trip| [&trip.buy, &trip.sale]).flatten().any(|(_, it)| it.pool_pips > 0);
-        trial.tokens.push(TokenTrial::of(
-            symbol,
-            trips,
-            starts(scenario, launch).map(|start| start - launch),
-        ));
+        trial.tokens.push(TokenTrial::of(symbol, trips, [start - launch, end - launch]));
     }
     if let Some((_, why)) = unsellable.first() {
         let symbols = Vec::from_iter(unsellable.iter().map(|(symbol, _)| symbol.as_str())).join(", ");
@@ -75,9 +75,7 @@ pub fn try_hook(scenario: &Scenario) -> Result<Option<HookTrial>, String> {
         );
         trial.warnings.push(format!("{warning}. {why}"));
     }
-    let waits = trial.tokens.iter().filter_map(|it| Some((&it.symbol, it.sale?.seconds_after_launch)));
-    let mut locked = waits.filter(|&(_, wait)| wait > scenario.duration.0 + 2 * scenario.timing.block.0);
-    if let Some((symbol, _)) = locked.next() {
+    if let Some(symbol) = locked {
         let warning = format!(
             "the hook allows no sale of {symbol} within the run, so returns count what it would fetch later"
         );

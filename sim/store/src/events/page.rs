@@ -23,9 +23,12 @@ impl PageBody {
         self.with_length(|body| {
             body.packed_run_header(rows);
             let start = body.0.len();
+            // The busiest columns have a value in every row.
+            let full_bytes = if present.len() == rows { rows / 8 } else { 0 };
+            body.0.resize(start + full_bytes, u8::MAX);
             body.0.resize(start + rows.div_ceil(8), 0);
             let bits = &mut body.0[start..];
-            for row in present {
+            for row in &present[8 * full_bytes..] {
                 bits[usize::from(row / 8)] |= 1 << (row % 8);
             }
         });
