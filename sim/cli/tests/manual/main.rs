@@ -1,6 +1,6 @@
 //! Holds the manual to the product.
 //!
-//! Each page's `sh` blocks are run in order, in a folder that holds the shipped scenarios and prompts, with a scripted
+//! Each page's `sh` blocks are run in order, in a folder that holds the shipped scenarios and their files, with a scripted
 //! model at `$MODEL_URL`. A command must exit with 0, unless its comment says `exits N`. A block that begins with a
 //! file's name is saved first. A `shell` block needs something that a test lacks, such as a cluster or a real model, so
 //! only the arguments of its `prelaunch` commands are checked. Commands of other programs are left to `.ci/`.
@@ -87,7 +87,8 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn new(server: &'a Server) -> Self {
         let project = Project::new();
-        let shipped = ["scenarios", "agents/prompts", "agents/profiles", "agents/samples"];
+        let shipped =
+            ["scenarios", "agents/prompts", "agents/profiles", "agents/samples", "contracts/artefacts"];
         for path in shipped.into_iter().flat_map(|folder| files(folder.as_ref())) {
             let contents = String::from_utf8(fs::read(root().join(&path)).unwrap());
             let contents =
