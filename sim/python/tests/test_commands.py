@@ -100,7 +100,8 @@ def test_a_trace_is_the_commands_and_keeps_amounts_exact(cli, model):
     trace = prelaunch.trace(run)
     assert list(trace) == list(trace) == printed
     asked = next(row for row in printed if row["agent"] == "llm")
-    assert set(trace.to_dicts()[0]) == {*asked, *asked["sliders"]} - {"sliders", "request", "response"}
+    columns = {*asked, *asked["sliders"], "hook_error"} - {"sliders", "request", "response"}
+    assert set(trace.to_dicts()[0]) == columns
     amounts = [row["token_wei"] for row in printed]
     assert max(map(int, amounts)) > 2**64
     assert list(trace.to_pandas().token_wei) == list(trace.to_polars()["token_wei"]) == amounts
