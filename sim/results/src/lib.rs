@@ -32,7 +32,7 @@ mod trace;
 mod valuation;
 mod why;
 
-pub use buybacks::unspent_buybacks;
+pub use buybacks::{Buybacks, unspent_buybacks};
 pub use check::{CaseKind, CaseOutcome, Check, CheckCase, MovedMetric, ScenarioCheck};
 pub use comparison::{Comparison, RunEntry};
 pub use contents::{Contents, HasContents};

@@ -6,7 +6,7 @@ use prelaunch_analysis::Outcomes;
 use prelaunch_core::Rejection;
 use serde::{Deserialize, Serialize};
 
-use crate::{AgentSource, Summary, unspent_buybacks};
+use crate::{AgentSource, Buybacks, Summary, unspent_buybacks};
 
 /// Of one cohort.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,7 +74,7 @@ impl Summary {
         let mut alerts = mostly_rejected(&place, &self.rejections());
         let shares = self.measures.cohorts.values().filter_map(|cohort| cohort.unreadable_notes);
         alerts.extend(shares.reduce(f64::max).and_then(|share| unreadable_notes(&place, share)));
-        alerts.extend(unspent_buybacks(&place, [&self.measures]));
+        alerts.extend(unspent_buybacks(&place, [Buybacks::of(&self.measures)]));
         alerts
     }
 }

@@ -8,7 +8,7 @@ use prelaunch_core::Metric;
 use prelaunch_drive::{Session, coverage_warnings};
 use prelaunch_project::{Error, Options, Project, Setup, Update, hash};
 use prelaunch_results::{
-    AgentSource, Comparison, Finished, RUNS, RunEntry, Summary, folder_inputs, unspent_buybacks,
+    AgentSource, Buybacks, Comparison, Finished, RUNS, RunEntry, Summary, folder_inputs, unspent_buybacks,
 };
 use prelaunch_scenario::Gate;
 use serde_json::{Value, json};
@@ -167,15 +167,16 @@ fn judge(
     let idle = idle.filter_map(|(arm, _)| idle_market(arm, None, None));
     let weak = arms.iter().filter_map(|arm| arm.fit.as_ref()?.too_weak.clone());
     let failed = arms.iter().filter_map(|arm| arm.fit.as_ref()?.failed_check.clone());
+    let unspent = arms
+        .iter()
+        .filter_map(|arm| unspent_buybacks(&format!("`{}`", arm.name), arm.measures().map(Buybacks::of)));
     comparison.alerts = distinct(
         failed
             .chain(rejected.concat())
             .chain(idle)
             .chain(weak)
             .chain(arms.iter().filter_map(|arm| unreadable(arm, None)))
-            .chain(
-                arms.iter().filter_map(|arm| unspent_buybacks(&format!("`{}`", arm.name), arm.measures())),
-            ),
+            .chain(unspent),
     );
     comparison.results = prelaunch_analysis::compare(&arms, project.experiment());
     let gated = project.study.gates.iter().map(|gate| gate.metric);

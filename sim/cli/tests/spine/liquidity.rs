@@ -74,6 +74,11 @@ fn a_buyback_ends_where_the_targets_ranges_do() {
     for command in ["run s.toml", "compare s.toml --seeds 2"] {
         assert!(project.run(command).ok().stdout.contains("buybacks could not spend"), "{command}");
     }
+    let axis = "[sweep]\n'token.A.ranges' = [[{ from = 1, to = 1e6 }], [{ from = 1, to = 4 }]]";
+    let project = Project::with(&[("s.toml", &format!("{MARKET}{more}\n{axis}"))]);
+    let alerts = project.run("sweep s.toml --seeds 2 --json").ok().json()["alerts"].to_string();
+    assert!(alerts.contains("in 2 of the runs of setting 2, buybacks could not spend 100.0%"), "{alerts}");
+    assert!(!alerts.contains("setting 1"), "{alerts}");
 }
 
 #[test]

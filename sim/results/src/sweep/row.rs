@@ -8,7 +8,7 @@ use prelaunch_core::{Metric, named_enum};
 use prelaunch_project::Error;
 use serde::{Deserialize, Serialize};
 
-use crate::{RUNS, Rejections, Summary, Sweep};
+use crate::{Buybacks, RUNS, Rejections, Summary, Sweep};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -40,6 +40,10 @@ pub struct SweepRun {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[doc(hidden)]
     pub rejections: BTreeMap<String, Rejections>,
+    /// Only if they left ETH unspent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
+    pub buybacks: Option<Buybacks>,
 }
 
 named_enum! {
@@ -95,6 +99,7 @@ impl SweepRun {
             cohort_metrics: sweep.cohort.as_deref().map(of_cohort),
             out_of: measured.map(|(_, out_of)| out_of.clone()).unwrap_or_default(),
             rejections,
+            buybacks: Some(Buybacks::of(&measures)).filter(Buybacks::fell_short),
         }
     }
 
@@ -114,6 +119,7 @@ impl SweepRun {
             cohort_metrics: None,
             out_of: Denominators::default(),
             rejections: BTreeMap::new(),
+            buybacks: None,
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use prelaunch_analysis::{Column, too_many_invalid};
 use prelaunch_core::Metric;
-use prelaunch_results::{Estimate, Rank, RankOrder, Setting, Sweep, SweepRun};
+use prelaunch_results::{Estimate, Rank, RankOrder, Setting, Sweep, SweepRun, unspent_buybacks};
 
 use crate::alerts::{distinct, nobody_could_trade, rejected_trades};
 
@@ -69,6 +69,8 @@ fn alerts(sweep: &Sweep) -> Vec<String> {
         }
         rejected.extend(fit.and_then(|fit| fit.failed_check.clone()).into_iter().chain(own));
         others.extend(fit.and_then(|fit| fit.too_weak.clone()));
+        let short = Vec::from_iter(runs.iter().filter_map(|run| run.buybacks));
+        others.extend(unspent_buybacks(&format!("{} of the runs of {name}", short.len()), short));
     }
     let mut alerts = distinct(rejected.into_iter().chain(others));
     if alerts.len() > MOST_ALERTS {
