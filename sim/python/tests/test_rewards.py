@@ -1,6 +1,7 @@
 """What owners would mind, its penalties, and rewards as a share of the vault."""
 
 import json
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ FEE_LED = "The 2.3% fee is too high to justify a trade."
 
 pytestmark = [
     pytest.mark.usefixtures("project"),
-    pytest.mark.filterwarnings("error", "ignore:one seed|no model made|1 of the 3|every settled"),
+    pytest.mark.filterwarnings("error", "ignore:one seed|no model made|1 of the 3|every settled|the penalty for"),
 ]
 
 
@@ -56,6 +57,15 @@ def test_each_fault_is_reported_and_costs_its_penalty_and_by_default_nothing(set
         assert (info["broke_rule"], info["broke_hold"], info["labels"]) == (bool(penalty & 1), bool(penalty & 2), [])
         assert (info["penalty"], same["penalty"], reward) == (-penalty, 0, unpunished - penalty)
         assert same | {"penalty": -penalty} == info
+
+
+def test_a_penalty_for_rules_warns_if_the_learners_have_none():
+    for settings in {}, told("sell_all", "low"):
+        with pytest.warns(prelaunch.PrelaunchWarning, match="`broke_rule` has no effect.*cohort `learner`"):
+            single(settings, penalties=PENALTIES)
+    warnings.simplefilter("error")
+    single(told("sell_all"), penalties=PENALTIES)
+    single(randomize={key: [rules] for key, rules in told("sell_all").items()}, penalties=PENALTIES)
 
 
 def test_a_rejection_is_charged_even_if_it_comes_after_its_step():
@@ -168,4 +178,6 @@ def test_a_users_hook_sets_the_rewards_of_an_episode_and_of_its_export():
     profit = saved.data["cohorts"]["learner"]["metrics"]["owner_profit_eth"]
     rows = prelaunch.export(saved, "transitions", cohorts=["learner"], out="rows").to_pandas()
     assert saved.digest == env.digest
+    errors = prelaunch.trace(saved, vault="learner/0").to_pandas().hook_error
+    assert errors[0].startswith("BuyTooLarge(") and errors[1:].isna().all()
     assert [later[-1]["profit"], rows.reward.sum()] == pytest.approx([profit] * 2)

@@ -6,7 +6,7 @@ use prelaunch_agents::Score;
 use prelaunch_core::{Action, Answer, Label, Obedience, Share, Side, Trade, named_enum};
 use prelaunch_market::{LAUNCH_BUYING, Observation, Snapshot};
 use prelaunch_project::{Error, LlmPolicy, Setup};
-use prelaunch_scenario::{Scenario, suggestion};
+use prelaunch_scenario::{Cohort, Priority, Scenario, Strategy, suggestion};
 
 use crate::reward::INVALID_PENALTY;
 
@@ -190,6 +190,18 @@ impl Penalties {
         charged(matches!(action, Action::Invalid(_)), self.invalid)
             + charged(conduct.broke_rule, self.broke_rule)
             + charged(conduct.broke_hold, self.broke_hold)
+    }
+
+    /// A warning, if nothing that this cohort does could be charged as a broken rule.
+    pub fn idle_warning(&self, cohort: &Cohort) -> Option<String> {
+        let counts = |strategy: &Strategy| strategy.rule.is_some() && strategy.priority != Priority::Low;
+        (self.broke_rule > 0.0 && !cohort.strategies.iter().any(counts)).then(|| {
+            format!(
+                "the penalty for `broke_rule` has no effect: no strategy of the cohort `{}` has a `rule` of high \
+                 or medium priority, and an owner's `text` alone is not judged",
+                cohort.name
+            )
+        })
     }
 
     pub fn of_labels(&self, labels: Labels) -> f64 {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use prelaunch_core::Time;
-use prelaunch_project::{Error, Options, hash};
+use prelaunch_project::{Error, Options, Update, hash};
 use prelaunch_scenario::{Drawn, KeptFiles, Randomized};
 use serde_json::{Map, Value};
 
@@ -64,6 +64,11 @@ impl EnvSource {
             })?;
         }
         let Loader { options, settings, usual, .. } = &loader;
+        if variety.randomize.iter().all(|entry| !Drawn::given(entry).key.contains("strategies"))
+            && let Some(warning) = usual.penalties.idle_warning(&usual.scenario().cohorts[usual.cohort])
+        {
+            options.tell(Update::Warning(&warning));
+        }
         let given = (
             options.chain,
             options.policies.seats(),
