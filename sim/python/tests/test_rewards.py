@@ -17,7 +17,7 @@ FEE_LED = "The 2.3% fee is too high to justify a trade."
 
 pytestmark = [
     pytest.mark.usefixtures("project"),
-    pytest.mark.filterwarnings("error", "ignore:one seed|no model made|1 of the 3|every settled|the penalty for"),
+    pytest.mark.filterwarnings("error", "ignore:one seed|no model made|1 of the 3|every settled"),
 ]
 
 
@@ -51,6 +51,7 @@ def reply(tool, token="OTTER", content="Why not."):
     ],
 )
 def test_each_fault_is_reported_and_costs_its_penalty_and_by_default_nothing(settings, actions, penalties):
+    warnings.filterwarnings("ignore", "the penalty for `broke_rule` has no effect")
     env, free = single(settings, penalties=PENALTIES), single(settings)
     for action, penalty in zip(actions, penalties, strict=True):
         (_, reward, *_, info), (_, unpunished, *_, same) = env.step(action), free.step(action)
@@ -63,7 +64,6 @@ def test_a_penalty_for_rules_warns_if_the_learners_have_none():
     for settings in {}, told("sell_all", "low"):
         with pytest.warns(prelaunch.PrelaunchWarning, match="`broke_rule` has no effect.*cohort `learner`"):
             single(settings, penalties=PENALTIES)
-    warnings.simplefilter("error")
     single(told("sell_all"), penalties=PENALTIES)
     single(randomize={key: [rules] for key, rules in told("sell_all").items()}, penalties=PENALTIES)
 
